@@ -7,6 +7,7 @@
 
 #include "capture/defaults.h"
 #include "capture/hex/hex.h"
+#include "capture/hex/survey.h"
 #include "capture/infer/inference.h"
 
 enum {
@@ -17,8 +18,6 @@ enum {
     PATIENCE = 50,
     MOST_LOOKS = 8,
     ENOUGH_MESSAGES = 200,
-    SPARSEST_HEX = 32, /* characters for each byte */
-    LEAST_HEX = 4,     /* bytes */
 };
 
 static cw_status survey_file(struct inference *inference, struct file *file)
@@ -33,52 +32,6 @@ static cw_status survey_file(struct inference *inference, struct file *file)
     inference->dump = (struct dump){file, file->size, pointer == file->size ? 0 : pointer};
     infer_layout(inference);
     return CW_OK;
-}
-
-static bool is_told_how(const struct options *options)
-{
-    return options->settings.count || options->framing.given || options->id_count;
-}
-
-static cw_status refuse_text(cw_capture *capture, const struct file *text)
-{
-    return capture_fail(capture, CW_ERROR_FORMAT, "%s is text, with no hex dump of trace in it",
-                        text->path);
-}
-
-/* Groups of 2 or 8 bytes are numbers to od and debuggers, but strings of bytes to xxd. Inference
- * itself tries both orders of 4. */
-static cw_status survey_hex(struct inference *inference, struct file *text)
-{
-    cw_capture *capture = inference->capture;
-    struct hex hex, other;
-    cw_status status = capture_save_stream(capture, &text);
-    if (status != CW_OK || (status = hex_convert(capture, text, false, &hex)))
-        return status;
-    if (hex.bytes->size < LEAST_HEX &&
-        options_find(&capture->options, EVERY_ID, SETTING_PROTOCOL).given)
-        return survey_file(inference, text);
-    if (hex.bytes->size < LEAST_HEX)
-        return refuse_text(capture, text);
-    if ((status = survey_file(inference, hex.bytes)))
-        return status;
-    if ((hex.word_size == 2 || hex.word_size == 8) && !survey_is_conclusive(&inference->survey)) {
-        struct survey first = inference->survey;
-        if ((status = hex_convert(capture, text, true, &other)) ||
-            (status = survey_file(inference, other.bytes)))
-            return status;
-        if (!survey_is_better(&inference->survey, &first))
-            status = survey_file(inference, hex.bytes);
-    }
-    /* A document has numbers in it too. */
-    if (status == CW_OK && hex.bytes->size < text->size / SPARSEST_HEX &&
-        !inference->survey.is_certain && !is_told_how(&capture->options))
-        return refuse_text(capture, text);
-    if (status != CW_OK || !hex.doubtful_line)
-        return status;
-    return capture_note(
-        capture, "hex-gap", "Correct the line: what follows a hole is read out of place.",
-        "Data may be missing at line %u of %s: %s.", hex.doubtful_line, text->path, hex.doubt);
 }
 
 /* Whether to start on a live stream with what has come. */
@@ -135,12 +88,7 @@ static cw_status refuse_by_signature(cw_capture *capture, const struct file *fil
         if (size >= kinds[i].offset + strlen(kinds[i].signature) &&
             !memcmp(head + kinds[i].offset, kinds[i].signature, strlen(kinds[i].signature)))
             return capture_fail(capture, CW_ERROR_FORMAT, "%s is %s", file->path, kinds[i].what);
-    uint64_t start = size >= sizeof start ? load(head, sizeof start) : 0;
-    if (((uint16_t)start == 0xfeff && !(start & 0xff00ff00ff000000)) ||
-        ((uint16_t)start == 0xfffe && !(start & 0x00ff00ff00ff0000)))
-        return capture_fail(capture, CW_ERROR_FORMAT,
-                            "%s is UTF-16 text; save it as ASCII or UTF-8", file->path);
-    return hex_refuse_records(capture, file->path, head, size);
+    return CW_OK;
 }
 
 static cw_status survey(struct inference *inference, struct file *file)
@@ -154,7 +102,7 @@ static cw_status survey(struct inference *inference, struct file *file)
     if (status != CW_OK || (status = refuse_by_signature(capture, file)))
         return status;
     if (is_text(file->ahead.items, file->ahead.count))
-        return survey_hex(inference, file);
+        return hex_survey(inference, file, survey_file);
     if (is_stream && !file->ended && !capture->options.write_pointer.given)
         return CW_OK;
     return (status = capture_save_stream(capture, &file)) ? status : survey_file(inference, file);
@@ -164,7 +112,7 @@ static cw_status refuse_unless_trace(const struct inference *inference)
 {
     const struct dump *dump = &inference->dump;
     if (inference->survey.source_count || inference->survey.is_framed || inference->is_blank ||
-        is_told_how(&inference->capture->options))
+        options_say_how_to_read(&inference->capture->options))
         return CW_OK;
     const cw_finding *notes;
     bool has_hole = capture_notes(inference->capture, &notes);

@@ -233,3 +233,8 @@ cw_status cw_capture_set(cw_capture *capture, const char *option, const char *va
     }
     return capture_fail(capture, CW_ERROR_ARGUMENT, "there is no option --%s", option);
 }
+
+bool options_say_how_to_read(const struct options *options)
+{
+    return options->settings.count || options->framing.given || options->id_count;
+}

@@ -52,4 +52,7 @@ cw_core_profile core_profile_named(const char *name);
 /* CW_REGISTER_COUNT for one that does not change how trace is read. */
 cw_register register_named(const char *name, size_t length);
 
+/* Whether the user gave a framing, an ID or a setting, and so vouches that the input is trace. */
+bool options_say_how_to_read(const struct options *options);
+
 #endif

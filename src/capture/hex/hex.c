@@ -26,9 +26,18 @@ struct shape {
     size_t longest; /* line, in tokens */
 };
 
+static bool is_utf16(const uint8_t *bytes, size_t size)
+{
+    uint64_t start = size >= sizeof start ? load(bytes, sizeof start) : 0;
+    return ((uint16_t)start == 0xfeff && !(start & 0xff00ff00ff000000)) ||
+           ((uint16_t)start == 0xfffe && !(start & 0x00ff00ff00ff0000));
+}
+
 bool is_text(const uint8_t *bytes, size_t size)
 {
     size_t ascii = 0, header = 0;
+    if (is_utf16(bytes, size))
+        return true;
     /* Characters written to an ITM port each follow its header, which for port 1 is a tab. */
     while (header < size && bytes[header] == bytes[0] && bytes[0] % 8 == 1)
         header += 2;
@@ -49,6 +58,9 @@ cw_status hex_refuse_records(cw_capture *capture, const char *path, const uint8_
     enum {
         SHORTEST_RECORD = 10
     };
+    if (is_utf16(bytes, size))
+        return capture_fail(capture, CW_ERROR_FORMAT,
+                            "%s is UTF-16 text; save it as ASCII or UTF-8", path);
     size_t length = 1;
     while (length < MIN(size, SHORTEST_RECORD) && isxdigit(bytes[length]))
         length++;
