@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "protocol/architecture.h"
+
 __attribute__((format(printf, 2, 0))) static const char *
 keep_text(cw_capture *capture, const char *format, va_list arguments)
 {
@@ -104,6 +106,7 @@ cw_status capture_add_source(cw_capture *capture, cw_source source)
     if (capture->sources.count >= CW_NO_SOURCE)
         return capture_fail(capture, CW_ERROR_FORMAT, "a capture may have at most %d sources",
                             CW_NO_SOURCE);
+    source.protocol = source_true_protocol(&source);
     options_apply(&capture->options, &source);
     if (source.name && !(source.name = capture_text(capture, "%s", source.name)))
         return capture_out_of_memory(capture);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "capture/perf/units.h"
+#include "protocol/architecture.h"
 
 enum {
     FRAME_SIZE = 16,
@@ -87,7 +88,7 @@ static bool adopt_orphans(struct assembly *assembly)
         struct fragment last = {.cpu = UNKNOWN, .tid = UNKNOWN};
         if (number)
             last = recording->fragments.items[*number - 1];
-        else if (recording->units.items[0].source.protocol == CW_PROTOCOL_ETE)
+        else if (source_true_protocol(&recording->units.items[0].source) == CW_PROTOCOL_ETE)
             last.flags = PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
         uint64_t position = MAX(chunk->position, last.position + last.size);
         if (end_of(chunk) < FRAME_SIZE || position > end_of(chunk) - FRAME_SIZE ||
