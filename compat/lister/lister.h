@@ -12,8 +12,7 @@ struct listed_channel {
     const cw_source *source; /* NULL if there is no such channel */
     uint16_t source_index;
     uint8_t number;
-    uint64_t last_end; /* of a range */
-    uint32_t view;     /* that has its core's code for every state */
+    uint32_t view; /* that has its core's code for every state */
 };
 
 struct lister {
@@ -38,11 +37,6 @@ struct frame_output lister_frame_output(struct lister *lister);
 /* Says why, on standard error too unless the listing can be seen, and has the exit status fail.
  * Returns false. */
 PRINTF_LIKE(2) bool lister_fail(struct lister *lister, const char *format, ...);
-
-/* quirks.c */
-
-/* False if the element is not to be listed. */
-bool quirks_edit(struct listed_channel *channel, struct generic_element *element);
 
 /* summary.c */
 

@@ -63,8 +63,7 @@ static bool choose_sources(struct lister *lister)
         uint8_t number = tree_channel_number(lister->tree, source->id);
         if (decoder_name_of(source->protocol) && !lister->channels[number].source &&
             (!options->has_ids || options->ids[source->id])) {
-            lister->channels[number] =
-                (struct listed_channel){lister, source, index, number, CW_NO_ADDRESS, 0};
+            lister->channels[number] = (struct listed_channel){lister, source, index, number, 0};
             any = true;
         }
     }

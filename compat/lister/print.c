@@ -26,22 +26,15 @@ static enum response after_line(struct lister *lister)
     return RESPONSE_WAIT;
 }
 
-static enum response edit_and_print(struct lister *lister, unsigned channel, uint8_t id,
-                                    uint64_t index, struct generic_element *element)
+static enum response print_element(void *self, unsigned channel, uint8_t id, uint64_t index,
+                                   const struct generic_element *element)
 {
-    if (!quirks_edit(&lister->channels[channel], element))
-        return RESPONSE_CONTINUE;
+    struct lister *lister = self;
+    (void)channel;
     lister->element_counts[element->type]++;
     if (!lister->options.profile)
         lister->output.next = put_element_line(output_room(&lister->output), index, id, element);
     return after_line(lister);
-}
-
-static enum response print_element(void *self, unsigned channel, uint8_t id, uint64_t index,
-                                   const struct generic_element *element)
-{
-    struct generic_element copy = *element;
-    return edit_and_print(self, channel, id, index, &copy);
 }
 
 static enum response print_ranges(void *self, const cw_event **next)
@@ -52,7 +45,7 @@ static enum response print_ranges(void *self, const cw_event **next)
     do {
         const cw_event *event = (*next)++;
         generic_set_range(&element, &event->range);
-        response = edit_and_print(self, event->source, event->id, event->offset, &element);
+        response = print_element(self, event->source, event->id, event->offset, &element);
     } while (response == RESPONSE_CONTINUE && event_heading(*next) == heading);
     return response;
 }

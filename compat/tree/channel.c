@@ -44,22 +44,6 @@ static void choose_whether_to_watch(struct channel *channel)
     channel->options.monitor = watches ? see_packet : NULL;
 }
 
-/* OpenCSD believes the image unless it is asked to check. */
-static struct walker_options walker_options_of(cw_protocol protocol, unsigned flags)
-{
-    bool checks_all = flags & CHANNEL_CHECK_ALL_BRANCHES;
-    bool checks_direct = checks_all || flags & CHANNEL_CHECK_DIRECT_BRANCHES;
-    bool checks_walks = flags & (CHANNEL_CHECK_CONTINUITY | CHANNEL_CHECK_OPCODES);
-    return (struct walker_options){
-        .trust = (checks_direct ? 0 : TRUST_DIRECT) | (checks_all ? 0 : TRUST_INDIRECT) |
-                 (flags & CHANNEL_NO_THUMB_CHECKS ? TRUST_T32 : 0) |
-                 (checks_walks ? 0 : TRUST_WALKS),
-        .join_source_address = !(flags & CHANNEL_SPLIT_SOURCE_ADDRESS),
-        .repeat_missing_code = adapters[protocol] == &etm4_adapter,
-        .ignore_it_blocks = protocol == CW_PROTOCOL_PTM && !checks_direct,
-    };
-}
-
 unsigned tree_channel_number(const struct tree *tree, uint8_t id)
 {
     return tree->framing == CW_FRAMING_BARE ? 0 : id;
@@ -102,7 +86,8 @@ bool tree_add_channel(struct tree *tree, const cw_source *source, unsigned flags
                     .hold_elements = true,
                     .range_per_instruction = true,
                     .await_sync = !(flags & CHANNEL_NEEDS_NO_SYNC),
-                    .walker = walker_options_of(source->protocol, flags)},
+                    .walker = {.join_source_address = !(flags & CHANNEL_SPLIT_SOURCE_ADDRESS),
+                               .repeat_missing_code = adapter == &etm4_adapter}},
         .start_reason = UNSYNC_AT_START,
     };
     channel_reset(channel);

@@ -59,8 +59,7 @@ static bool same_dialect(const struct dialect *a, const struct dialect *b)
 {
     return a->atoms == b->atoms && !memcmp(&a->waypoints, &b->waypoints, sizeof a->waypoints) &&
            a->implies_exception_return == b->implies_exception_return &&
-           a->has_return_stack == b->has_return_stack &&
-           a->calls_may_return == b->calls_may_return && a->trust == b->trust;
+           a->has_return_stack == b->has_return_stack && a->calls_may_return == b->calls_may_return;
 }
 
 struct graph *atlas_graph(struct atlas *atlas, const struct dialect *dialect)

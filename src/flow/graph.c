@@ -171,7 +171,6 @@ static uint32_t block_in_region(struct graph *graph, uint32_t region, uint32_t v
     struct scanner scanner = {
         .region = graph->regions.items[region],
         .waypoints = graph->dialect.waypoints,
-        .pass_undefined = graph->dialect.trust & TRUST_WALKS,
     };
     struct scan scan = scan_code(&scanner, location_address(location),
                                  location_isa(location, aarch64), UINT64_MAX, UINT32_MAX);

@@ -63,15 +63,6 @@ struct dialect {
     bool has_return_stack;
     /* PTM: an indirect call may go to the top of the return stack, so its edge is never linked. */
     bool calls_may_return;
-    uint8_t trust; /* TRUST_* */
-};
-
-/* Checks of the trace against the image that are not to be made. */
-enum {
-    TRUST_DIRECT = 1,   /* an unconditional direct branch may be not taken */
-    TRUST_INDIRECT = 2, /* and so may any other unconditional waypoint */
-    TRUST_T32 = 4,      /* both of those, in T32 */
-    TRUST_WALKS = 8,    /* a walk may cross waypoints and data, or miss the trace's address */
 };
 
 struct graph {

@@ -10,7 +10,6 @@ struct waypoint_options {
     bool barriers;  /* DMB and DSB */
     bool waits;     /* WFI, WFE, WFIT and WFET */
     bool loads, stores;
-    bool ignore_it_blocks; /* see walker_options */
 };
 
 /* How an instruction moves data. */

@@ -30,12 +30,6 @@ static struct scan scan_across(struct walker *walker, uint64_t stop, uint32_t co
     return whole;
 }
 
-static bool is_trusted(struct walker *walker, const struct scan *scan)
-{
-    (void)scan;
-    return step_trusts(walker, TRUST_WALKS);
-}
-
 static bool is_not_branch(struct walker *walker, const struct scan *scan)
 {
     (void)walker;
@@ -51,10 +45,9 @@ static void run_to_exception(struct walker *walker, uint64_t return_address)
                   &(struct scan){.range.end = course->missing_address, .end = SCAN_MISSING});
     if (course->position == POSITION_UNKNOWN || !step_prepare(walker))
         return;
-    bool trusting = step_trusts(walker, TRUST_WALKS);
     uint64_t address = location_address(course->location);
     if (address > return_address) {
-        if (course->position == POSITION_REACHED && !trusting)
+        if (course->position == POSITION_REACHED)
             step_lose(walker, CW_GAP_IMAGE_MISMATCH, address,
                       "the walk came here, past where the exception was taken");
         else
@@ -62,8 +55,8 @@ static void run_to_exception(struct walker *walker, uint64_t return_address)
         return;
     }
 
-    struct scan scan = scan_across(walker, return_address, UINT32_MAX, is_trusted);
-    if (scan.end == SCAN_WAYPOINT && !trusting)
+    struct scan scan = step_scan(walker, return_address, UINT32_MAX);
+    if (scan.end == SCAN_WAYPOINT)
         step_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
                   "a branch before the exception is not traced");
     else if (scan.end == SCAN_MISSING || scan.end == SCAN_DATA)
@@ -75,6 +68,8 @@ static void run_to_exception(struct walker *walker, uint64_t return_address)
 void walker_exception(struct walker *walker, const cw_exception *exception, bool t32)
 {
     struct course *course = &walker->course;
+    if (course->halted && !step_prepare(walker))
+        return;
     if (exception->return_address == CW_NO_ADDRESS) {
         walker_leave(walker);
     } else {
@@ -127,7 +122,7 @@ void walker_source_address(struct walker *walker, uint64_t location)
         return;
     /* However execution got there, that one instruction ran. */
     bool just_failed_there = course->loss != NO_LOSS && course->missing_address == address;
-    if (course->has_context && walker->graph && !just_failed_there) {
+    if (course->has_context && !course->halted && walker->graph && !just_failed_there) {
         course->position = POSITION_PRESUMED;
         course->location = location;
         run_to_source(walker, address);
@@ -174,7 +169,7 @@ static bool run_counted(struct walker *walker, uint32_t count, uint64_t next)
     if (!count || range->instructions != count || (!branches && range->end != next))
         return false;
     bool skipped = branches && range->flags & CW_RANGE_CONDITIONAL && range->end == next;
-    step_report(walker, *range, !skipped || step_trusts(walker, TRUST_WALKS));
+    step_report(walker, *range, !skipped);
     if (waypoint_is_indirect(range->waypoint) && !skipped) {
         walker->course.position = POSITION_AWAITED;
         walker->course.location = range_last_address(range);

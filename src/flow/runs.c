@@ -6,7 +6,7 @@
 static struct scan scan_run(struct walker *walker, uint32_t count, bool pass_undefined)
 {
     struct scanner scanner = step_scanner(walker);
-    scanner.pass_undefined |= pass_undefined;
+    scanner.pass_undefined = pass_undefined;
     uint64_t location = walker->course.location;
     return scan_code(&scanner, location_address(location), location_isa(location, false),
                      UINT64_MAX, count);

@@ -67,8 +67,7 @@ struct scan scan_code(struct scanner *scanner, uint64_t address, cw_isa isa, uin
         range->end += instruction.size;
         range->instructions++;
         range->last_size = instruction.size;
-        bool flagged = scanner->waypoints.ignore_it_blocks ? instruction.conditional : conditional;
-        range->flags = flagged ? CW_RANGE_CONDITIONAL : 0;
+        range->flags = conditional ? CW_RANGE_CONDITIONAL : 0;
         it_left = instruction.it_length ? instruction.it_length : it_left - (it_left > 0);
         if (instruction.waypoint != CW_WAYPOINT_NONE) {
             range->waypoint = instruction.waypoint;

@@ -13,6 +13,8 @@ bool step_prepare(struct walker *walker)
 
     if (course->position == POSITION_AWAITED)
         step_lose(walker, CW_GAP_NO_ADDRESS, course->location, "an indirect branch has no target");
+    else if (course->position == POSITION_UNKNOWN && course->halted)
+        step_lose(walker, CW_GAP_NO_SYNC, CW_NO_ADDRESS, HALTED_DETAIL);
     else if (course->position == POSITION_UNKNOWN)
         step_lose(walker, CW_GAP_NO_ADDRESS, CW_NO_ADDRESS, "no address has been traced yet");
     else if (course->position != POSITION_LOST && !course->has_context)
@@ -27,7 +29,6 @@ struct scanner step_scanner(struct walker *walker)
         .provider = &walker->atlas->provider,
         .selection = &walker->course.selection,
         .waypoints = walker->dialect.waypoints,
-        .pass_undefined = step_trusts(walker, TRUST_WALKS),
     };
 }
 
@@ -77,8 +78,7 @@ bool step_may_skip(struct walker *walker, const struct scan *scan)
 {
     const cw_range *range = &scan->range;
     bool direct = waypoint_is_direct(range->waypoint);
-    if (range->flags & CW_RANGE_CONDITIONAL ||
-        step_trusts(walker, direct ? TRUST_DIRECT : TRUST_INDIRECT))
+    if (range->flags & CW_RANGE_CONDITIONAL)
         return true;
     /* Some trace units give N for a branch to the next instruction. */
     if (direct && scan->target == range_end_location(range))
@@ -86,7 +86,7 @@ bool step_may_skip(struct walker *walker, const struct scan *scan)
     if (range->isa != CW_ISA_T32)
         return false;
     struct scanner scanner = step_scanner(walker);
-    return step_trusts(walker, TRUST_T32) || scan_finds_it_before(&scanner, range);
+    return scan_finds_it_before(&scanner, range);
 }
 
 void step_fail(struct walker *walker, const struct scan *scan)

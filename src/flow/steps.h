@@ -62,9 +62,4 @@ static inline bool step_miss_again(struct walker *walker)
 /* Reports a scan that ended in SCAN_MISSING or SCAN_DATA. */
 void step_fail(struct walker *walker, const struct scan *scan);
 
-static inline bool step_trusts(const struct walker *walker, unsigned trust)
-{
-    return walker->dialect.trust & trust;
-}
-
 #endif

@@ -20,8 +20,6 @@ static void select_code(struct walker *walker)
 void walker_start(struct walker *walker, struct dialect dialect, bool has_return_stack)
 {
     bool first = !walker->dialect.atoms;
-    dialect.trust = walker->options->trust;
-    dialect.waypoints.ignore_it_blocks = walker->options->ignore_it_blocks;
     dialect.has_return_stack = has_return_stack;
     walker->dialect = dialect;
     walker->graph = atlas_graph(walker->atlas, &dialect);
@@ -39,7 +37,7 @@ bool walkers_agree(const struct walker *first, const struct walker *second)
                    sizeof first->dialect.waypoints) &&
            a->position == b->position && (!located || a->location == b->location) &&
            (a->position != POSITION_AWAITED || a->branch_view == b->branch_view) &&
-           a->loss == b->loss &&
+           a->loss == b->loss && a->halted == b->halted &&
            (a->loss == NO_LOSS ||
             (a->missing_address == b->missing_address && a->missing_view == b->missing_view)) &&
            a->has_context == b->has_context && a->resynchronising == b->resynchronising &&
@@ -52,14 +50,15 @@ void walker_target(struct walker *walker, uint64_t location)
 {
     struct course *course = &walker->course;
     uint64_t address = location_address(location);
+    if (course->halted)
+        return;
     if (course->position == POSITION_AWAITED && walker->emitter->counting &&
         walker->atlas->counts_branches)
         atlas_count_branch(walker->atlas, course->branch_view,
                            &(cw_branch){course->location, address, course->selection.view});
 
     /* A sync or a broadcast branch repeats what the walk should have found. */
-    if (course->position == POSITION_REACHED && address != location_address(course->location) &&
-        !step_trusts(walker, TRUST_WALKS))
+    if (course->position == POSITION_REACHED && address != location_address(course->location))
         step_lose(walker, CW_GAP_IMAGE_MISMATCH, location_address(course->location),
                   "the walk came here, but the trace is elsewhere");
 
@@ -113,12 +112,20 @@ void walker_trace_on(struct walker *walker, cw_trace_on_reason reason)
 {
     walker_leave(walker);
     walker->course.return_stack.depth = 0;
+    walker->course.halted = false;
     emit(walker->emitter, CW_EVENT_TRACE_ON)->trace_on = reason;
 }
 
 void walker_sync(struct walker *walker)
 {
     walker->course.resynchronising = true;
+    walker->course.halted = false;
+}
+
+void walker_halt(struct walker *walker)
+{
+    walker_leave(walker);
+    walker->course.halted = true;
 }
 
 void walker_break(struct walker *walker, cw_gap_reason reason, const char *detail)

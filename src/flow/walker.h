@@ -8,11 +8,11 @@
 #include "flow/return_stack.h"
 
 struct walker_options {
-    uint8_t trust;            /* TRUST_* */
     bool join_source_address; /* one range for an ETE Source Address, over the branches it skips */
     bool repeat_missing_code; /* report it again where an exception may have come after it */
-    bool ignore_it_blocks;    /* in saying whether a range's last instruction is conditional */
 };
+
+#define HALTED_DETAIL "trace after a Debug halt, with no sync"
 
 enum position {
     POSITION_UNKNOWN,  /* the trace has yet to say */
@@ -35,6 +35,7 @@ struct course {
     uint8_t loss; /* cw_gap_reason: why nothing has been walked lately, or NO_LOSS */
     bool has_context;
     bool resynchronising; /* a periodic sync has yet to give its address */
+    bool halted;          /* in Debug state, so trace that tells of instructions is older trace */
     uint32_t branch_view;
     uint32_t missing_view; /* of the last gap, which may outlast its context */
     uint64_t missing_address;
@@ -89,6 +90,8 @@ void walker_trace_on(struct walker *walker, cw_trace_on_reason reason);
 void walker_sync(struct walker *walker);
 /* Execution goes on somewhere that the trace has yet to give. */
 void walker_leave(struct walker *walker);
+/* The processor has entered Debug state. Nothing is walked until trace comes on, or a sync. */
+void walker_halt(struct walker *walker);
 /* Reports a gap after which neither the address nor the context is known. */
 void walker_break(struct walker *walker, cw_gap_reason reason, const char *detail);
 

@@ -84,7 +84,7 @@ ALWAYS_INLINE bool stride_over_cycle_count(struct stride *stride, struct intake 
     const struct etm4_state *state = source->state;
     struct etm4_cycle_count count =
         etm4_read_cycle_count(&state->unit, state->history.cycle_threshold, intake->next);
-    if (!intake_has_payload(intake, count.payload_size) || source->options->hold_elements ||
+    if (!intake_has_payload(intake, count.payload_size) ||
         !(state->history.info & ETM4_INFO_CYCLE_COUNTS))
         return false;
     if (!(mode & STRIDE_COUNTS))
@@ -183,7 +183,7 @@ static void pass_over_lost_code(struct source *source)
                 break;
             if (walker->course.position == POSITION_LOST)
                 intake_pass_atoms(&intake);
-        } else if (!source->options->hold_elements && intake_address(&intake, header, &address)) {
+        } else if (intake_address(&intake, header, &address)) {
             walker_target(walker, address.location);
             intake_pass_address(&intake, address);
         } else {
