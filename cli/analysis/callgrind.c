@@ -101,13 +101,13 @@ static size_t at_least(size_t count, const cw_routine *routine)
     return routine->number < count ? count : routine->number + 1;
 }
 
-void export_callgrind(const struct gathering *gathering, struct output *output)
+void export_callgrind(const struct loaded_profile *loaded, struct output *output)
 {
     const cw_profile_row *busiest;
     const cw_call_site *sites;
     size_t row_count, site_count, routine_count = 1;
-    check(cw_profile_lines(gathering->profile, &busiest, &row_count));
-    check(cw_profile_call_sites(gathering->profile, &sites, &site_count));
+    check(cw_profile_lines(loaded->profile, &busiest, &row_count));
+    check(cw_profile_call_sites(loaded->profile, &sites, &site_count));
     cw_profile_row *rows = must(calloc(row_count + 1, sizeof *rows));
     for (size_t i = 0; i < row_count; i++) {
         rows[i] = busiest[i];
@@ -117,12 +117,12 @@ void export_callgrind(const struct gathering *gathering, struct output *output)
         routine_count = at_least(at_least(routine_count, &sites[i].caller), &sites[i].callee);
     qsort(rows, row_count, sizeof *rows, compare_rows);
 
-    cw_cost total = cw_profile_total(gathering->profile);
+    cw_cost total = cw_profile_total(loaded->profile);
     struct writer writer = {output, total.cycles != 0,
                             .homes = must(calloc(routine_count, sizeof *writer.homes))};
     text_printf(&output->text, "# callgrind format\nversion: 1\ncreator: corewalk %s\n",
                 cw_version());
-    add_name(&output->text, "cmd: ", gathering->options->inputs[0]);
+    add_name(&output->text, "cmd: ", loaded->options->inputs[0]);
     text_printf(&output->text,
                 "positions: line\nevents: Ir%s\nsummary:", writer.has_cycles ? " Cycles" : "");
     add_cost(&writer, total);

@@ -2,16 +2,16 @@
 #ifndef CLI_EXPORTS_H
 #define CLI_EXPORTS_H
 
-#include "analysis/gathering.h"
+#include "analysis/load_profile.h"
 
 /* For optimisers. */
-void export_autofdo(const struct gathering *gathering, struct output *output);
-void export_llvm(const struct gathering *gathering, struct output *output);
-void export_bolt(const struct gathering *gathering, struct output *output);
+void export_autofdo(const struct loaded_profile *loaded, struct output *output);
+void export_llvm(const struct loaded_profile *loaded, struct output *output);
+void export_bolt(const struct loaded_profile *loaded, struct output *output);
 
 /* For viewers. */
-void export_folded(const struct gathering *gathering, struct output *output);
-void export_callgrind(const struct gathering *gathering, struct output *output);
-void export_perfetto(const struct gathering *gathering, struct output *output);
+void export_folded(const struct loaded_profile *loaded, struct output *output);
+void export_callgrind(const struct loaded_profile *loaded, struct output *output);
+void export_perfetto(const struct loaded_profile *loaded, struct output *output);
 
 #endif

@@ -37,11 +37,11 @@ static void add_tree(struct output *output, const cw_call_tree *tree)
     text_free(&stack);
 }
 
-void export_folded(const struct gathering *gathering, struct output *output)
+void export_folded(const struct loaded_profile *loaded, struct output *output)
 {
     const cw_call_tree *trees;
     size_t count;
-    check(cw_profile_trees(gathering->profile, &trees, &count));
+    check(cw_profile_trees(loaded->profile, &trees, &count));
     for (size_t i = 0; i < count; i++)
         add_tree(output, &trees[i]);
 }

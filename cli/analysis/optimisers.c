@@ -17,21 +17,21 @@ static struct edges edges_of(cw_profile *profile, const cw_module *module)
 }
 
 /* An optimiser would take an empty profile as saying that nothing is hot. */
-static size_t modules_that_ran(const struct gathering *gathering, const cw_module_count **modules)
+static size_t modules_that_ran(const struct loaded_profile *loaded, const cw_module_count **modules)
 {
     size_t count;
-    check(cw_profile_modules(gathering->profile, modules, &count));
+    check(cw_profile_modules(loaded->profile, modules, &count));
     if (!count)
         fail(EXIT_FAILURE, "no instruction was decoded, so there is no profile to write");
     return count;
 }
 
 /* The module that --module names, or else the busiest. */
-static const cw_module *only_module(const struct gathering *gathering)
+static const cw_module *only_module(const struct loaded_profile *loaded)
 {
-    const cw_module *chosen = gathering_chosen_module(gathering);
+    const cw_module *chosen = loaded_profile_chosen_module(loaded);
     const cw_module_count *modules;
-    size_t count = modules_that_ran(gathering, &modules);
+    size_t count = modules_that_ran(loaded, &modules);
     if (!chosen && count > 1)
         say("of the %zu modules that ran this is for the busiest, %s; --module chooses another",
             count, cw_module_path(modules[0].module));
@@ -64,25 +64,25 @@ static void add_to_autofdo(struct autofdo *autofdo, cw_profile *profile, const c
     }
 }
 
-void export_autofdo(const struct gathering *gathering, struct output *output)
+void export_autofdo(const struct loaded_profile *loaded, struct output *output)
 {
-    const cw_module *chosen = gathering_chosen_module(gathering);
+    const cw_module *chosen = loaded_profile_chosen_module(loaded);
     const cw_module_count *modules;
-    size_t count = modules_that_ran(gathering, &modules);
+    size_t count = modules_that_ran(loaded, &modules);
     struct autofdo autofdo = {0};
     for (size_t i = 0; i < count; i++)
         if (!chosen || chosen == modules[i].module)
-            add_to_autofdo(&autofdo, gathering->profile, modules[i].module);
+            add_to_autofdo(&autofdo, loaded->profile, modules[i].module);
     autofdo_write(output, &autofdo);
 }
 
 /* llvm-profgen counts from the 4 KiB page where the first executable segment begins. It gives every
  * place outside the binary the address 1, and has no use for branches to there. */
-void export_llvm(const struct gathering *gathering, struct output *output)
+void export_llvm(const struct loaded_profile *loaded, struct output *output)
 {
-    const cw_module *module = only_module(gathering);
+    const cw_module *module = only_module(loaded);
     const uint64_t base = cw_module_text_address(module) & ~UINT64_C(0xfff), outside = 1;
-    struct edges edges = edges_of(gathering->profile, module);
+    struct edges edges = edges_of(loaded->profile, module);
     struct autofdo_entries list = {0};
     for (size_t i = 0; i < edges.range_count; i++) {
         const cw_range_count *range = &edges.ranges[i];
@@ -116,10 +116,10 @@ static void add_bolt_line(struct output *output, char kind, uint64_t from, uint6
 }
 
 /* BOLT's parser takes no comments, so those that simpleperf ends with are left out. */
-void export_bolt(const struct gathering *gathering, struct output *output)
+void export_bolt(const struct loaded_profile *loaded, struct output *output)
 {
-    struct edges edges = edges_of(gathering->profile, only_module(gathering));
-    bool all_edges = option_value(gathering->options, OPTION_ALL_EDGES);
+    struct edges edges = edges_of(loaded->profile, only_module(loaded));
+    bool all_edges = option_value(loaded->options, OPTION_ALL_EDGES);
     for (size_t i = 0; i < edges.range_count; i++) {
         const cw_range_count *range = &edges.ranges[i];
         add_bolt_line(output, 'F', range->first, range->last, range->count);

@@ -36,14 +36,14 @@ static void add_thread(struct text *text, const cw_call_tree *trees, size_t inde
     text_free(&name);
 }
 
-void export_perfetto(const struct gathering *gathering, struct output *output)
+void export_perfetto(const struct loaded_profile *loaded, struct output *output)
 {
     struct text *text = &output->text;
     const cw_call_tree *trees;
     size_t tree_count;
     cw_timeline timeline;
-    check(cw_profile_trees(gathering->profile, &trees, &tree_count));
-    check(cw_profile_timeline(gathering->profile, &timeline));
+    check(cw_profile_trees(loaded->profile, &trees, &tree_count));
+    check(cw_profile_timeline(loaded->profile, &timeline));
     /* Readers parse times as doubles, which would lose the low digits of a late timestamp. */
     uint64_t origin = timeline.count ? UINT64_MAX : 0;
     for (size_t i = 0; i < timeline.count; i++)
@@ -66,7 +66,7 @@ void export_perfetto(const struct gathering *gathering, struct output *output)
     }
     text_add(text, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{");
     const char *tick =
-        cw_capture_counts_nanoseconds(gathering->last_capture) ? "nanosecond" : "timestamp tick";
+        cw_capture_counts_nanoseconds(loaded->last_capture) ? "nanosecond" : "timestamp tick";
     json_string(text, "nanosecond", timeline.has_timestamps ? tick : "instruction");
     json_hex(text, "origin", origin);
     text_add(text, "}}\n");

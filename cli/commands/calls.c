@@ -8,25 +8,25 @@ enum {
     FORMAT_PERFETTO,
 };
 
-struct layout {
+struct tree_columns {
     size_t number_width, cycles_width, calls_width;
     bool has_cycles;
     uint64_t depth; /* how many levels to show */
 };
 
-static struct layout make_layout(const cw_call_tree *trees, size_t count, cw_cost total)
+static struct tree_columns make_layout(const cw_call_tree *trees, size_t count, cw_cost total)
 {
     uint64_t most_calls = 0;
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < trees[i].node_count; j++)
             if (trees[i].nodes[j].calls > most_calls)
                 most_calls = trees[i].nodes[j].calls;
-    return (struct layout){column_width("total", total.instructions),
-                           column_width("cycles", total.cycles), column_width("calls", most_calls),
-                           .has_cycles = total.cycles != 0};
+    return (struct tree_columns){
+        column_width("total", total.instructions), column_width("cycles", total.cycles),
+        column_width("calls", most_calls), .has_cycles = total.cycles != 0};
 }
 
-static void add_headings(struct output *output, const struct layout *layout,
+static void add_headings(struct output *output, const struct tree_columns *layout,
                          const cw_call_tree *tree)
 {
     struct text *text = &output->text;
@@ -65,7 +65,8 @@ static bool *find_followed(const cw_call_tree *tree)
     return followed;
 }
 
-static void add_tree(struct output *output, const struct layout *layout, const cw_call_tree *tree)
+static void add_tree(struct output *output, const struct tree_columns *layout,
+                     const cw_call_tree *tree)
 {
     struct text *text = &output->text;
     bool *followed = find_followed(tree);
@@ -95,12 +96,12 @@ static void add_tree(struct output *output, const struct layout *layout, const c
     free(followed);
 }
 
-static void write_text(const struct gathering *gathering, struct output *output, uint64_t depth)
+static void write_text(const struct loaded_profile *loaded, struct output *output, uint64_t depth)
 {
     const cw_call_tree *trees;
     size_t count;
-    check(cw_profile_trees(gathering->profile, &trees, &count));
-    struct layout layout = make_layout(trees, count, cw_profile_total(gathering->profile));
+    check(cw_profile_trees(loaded->profile, &trees, &count));
+    struct tree_columns layout = make_layout(trees, count, cw_profile_total(loaded->profile));
     layout.depth = depth;
     if (!count)
         say("no instruction was decoded, so there are no calls to show");
@@ -129,14 +130,14 @@ static void json_thread(struct text *text, const cw_call_tree *tree)
 }
 
 /* Nodes are listed with their depths, since many parsers refuse deep nesting. */
-static void write_json(const struct gathering *gathering, struct output *output, uint64_t depth)
+static void write_json(const struct loaded_profile *loaded, struct output *output, uint64_t depth)
 {
     struct text *text = &output->text;
     const cw_call_tree *trees;
     size_t count;
-    check(cw_profile_trees(gathering->profile, &trees, &count));
-    bool has_cycles = cw_profile_total(gathering->profile).cycles;
-    gathering_begin_json(gathering, text);
+    check(cw_profile_trees(loaded->profile, &trees, &count));
+    bool has_cycles = cw_profile_total(loaded->profile).cycles;
+    loaded_profile_begin_json(loaded, text);
     text_add(text, ",\"threads\":[");
     for (size_t i = 0; i < count; i++) {
         json_element(text);
@@ -165,13 +166,13 @@ static int run(const struct options *options, struct output *output)
     bool is_timeline = options->format == FORMAT_PERFETTO;
     if (is_timeline && option_value(options, OPTION_DEPTH))
         usage_error(options, "--depth does not go with the format perfetto");
-    struct gathering gathering;
-    gather(&gathering, options, output, is_timeline ? CW_PROFILE_TIMELINE : CW_PROFILE_TREES);
+    struct loaded_profile loaded;
+    load_profile(&loaded, options, output, is_timeline ? CW_PROFILE_TIMELINE : CW_PROFILE_TREES);
     if (is_timeline)
-        export_perfetto(&gathering, output);
+        export_perfetto(&loaded, output);
     else
-        (options->format == FORMAT_JSON ? write_json : write_text)(&gathering, output, depth);
-    return gathering_end(&gathering);
+        (options->format == FORMAT_JSON ? write_json : write_text)(&loaded, output, depth);
+    return loaded_profile_free(&loaded);
 }
 
 const struct command calls_command = {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/columns.h"
-#include "analysis/gathering.h"
+#include "analysis/load_profile.h"
 
 enum {
     FORMAT_TEXT,
@@ -28,11 +28,11 @@ static void add_to(cw_ratio *sum, cw_ratio ratio)
     sum->all += ratio.all;
 }
 
-static struct coverage find_coverage(const struct gathering *gathering)
+static struct coverage find_coverage(const struct loaded_profile *loaded)
 {
     struct coverage coverage = {0};
-    const cw_module *chosen = gathering_chosen_module(gathering);
-    check(cw_profile_coverage(gathering->profile, chosen, &coverage.files, &coverage.count));
+    const cw_module *chosen = loaded_profile_chosen_module(loaded);
+    check(cw_profile_coverage(loaded->profile, chosen, &coverage.files, &coverage.count));
     for (size_t i = 0; i < coverage.count; i++) {
         add_to(&coverage.all.line_ratio, coverage.files[i].line_ratio);
         add_to(&coverage.all.function_ratio, coverage.files[i].function_ratio);
@@ -41,7 +41,7 @@ static struct coverage find_coverage(const struct gathering *gathering)
 
     const cw_module_count *modules;
     size_t count;
-    check(cw_profile_modules(gathering->profile, &modules, &count));
+    check(cw_profile_modules(loaded->profile, &modules, &count));
     coverage.bare = must(calloc(count + 1, sizeof *coverage.bare));
     for (size_t i = 0; i < count; i++) {
         const cw_module *module = modules[i].module;
@@ -50,7 +50,7 @@ static struct coverage find_coverage(const struct gathering *gathering)
             continue;
         struct bare_module *bare = &coverage.bare[coverage.bare_count];
         bare->path = cw_module_path(module);
-        check(cw_profile_functions_run(gathering->profile, module, &bare->functions));
+        check(cw_profile_functions_run(loaded->profile, module, &bare->functions));
         coverage.bare_count += bare->functions.all != 0;
         say("%s has no line table; build it with -g, or install its debug file", bare->path);
     }
@@ -230,17 +230,17 @@ static void write_lcov(const struct coverage *coverage, struct output *output)
 
 static int run(const struct options *options, struct output *output)
 {
-    struct gathering gathering;
-    gather(&gathering, options, output, CW_PROFILE_FLAT);
-    struct coverage coverage = find_coverage(&gathering);
+    struct loaded_profile loaded;
+    load_profile(&loaded, options, output, CW_PROFILE_FLAT);
+    struct coverage coverage = find_coverage(&loaded);
     if (options->format == FORMAT_JSON) {
-        gathering_begin_json(&gathering, &output->text);
+        loaded_profile_begin_json(&loaded, &output->text);
         write_json(&coverage, output);
     } else {
         (options->format == FORMAT_LCOV ? write_lcov : write_text)(&coverage, output);
     }
     free(coverage.bare);
-    return gathering_end(&gathering);
+    return loaded_profile_free(&loaded);
 }
 
 const struct command coverage_command = {

@@ -1,7 +1,7 @@
 /* corewalk decode: what ran, in order. */
 #include "common/command.h"
 #include "listing/listing.h"
-#include "listing/relay.h"
+#include "listing/parallel_writer.h"
 
 enum {
     FORMAT_TEXT,
@@ -38,12 +38,12 @@ static void free_listing(void *listing)
 
 static int run(const struct options *options, struct output *output)
 {
-    static const struct relay_work work = {sizeof(cw_event), read_events, new_listing, add_events,
-                                           free_listing};
+    static const struct listing_format work = {sizeof(cw_event), read_events, new_listing,
+                                               add_events, free_listing};
     struct input input;
     input_open(&input, options, options->inputs[0], output);
     input_start(&input, CW_DECODE_EVENTS);
-    relay_run(&work, &input);
+    write_in_parallel(&work, &input);
     int status = input_conclude(&input);
     if (option_value(options, OPTION_SOURCE) && !has_shown_source && status == EXIT_SUCCESS)
         say("no code with a line table ran; build it with -g, or install its debug file");

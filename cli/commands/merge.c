@@ -5,14 +5,14 @@
 #include <stdio.h>
 
 #include "analysis/autofdo.h"
-#include "analysis/gathering.h"
+#include "analysis/load_profile.h"
 
 /* No line of a profile is longer than a path. */
 enum {
     LINE_LIMIT = 1 << 15
 };
 
-struct reader {
+struct autofdo_reader {
     const char *path;
     FILE *file;
     uint64_t line_number;
@@ -20,7 +20,7 @@ struct reader {
     char buffer[LINE_LIMIT];
 };
 
-static _Noreturn void refuse(const struct reader *reader, const char *expected)
+static _Noreturn void refuse(const struct autofdo_reader *reader, const char *expected)
 {
     if (!reader->line)
         fail(EXIT_FAILURE, "%s ends where %s should be; it may have been cut short", reader->path,
@@ -29,7 +29,7 @@ static _Noreturn void refuse(const struct reader *reader, const char *expected)
          reader->path, reader->line_number, expected, reader->line);
 }
 
-static void next_line(struct reader *reader)
+static void next_line(struct autofdo_reader *reader)
 {
     char *line = reader->buffer;
     size_t size = 0;
@@ -73,19 +73,20 @@ static bool take_number(const char **at, int base, uint64_t *number)
     return is_there;
 }
 
-static void skip_blanks(struct reader *reader)
+static void skip_blanks(struct autofdo_reader *reader)
 {
     while (reader->line && !*reader->line)
         next_line(reader);
 }
 
-static void skip_blanks_and_comments(struct reader *reader)
+static void skip_blanks_and_comments(struct autofdo_reader *reader)
 {
     while (reader->line && (!*reader->line || strncmp(reader->line, "//", 2) == 0))
         next_line(reader);
 }
 
-static void read_list(struct reader *reader, enum autofdo_list kind, struct autofdo_entries *list)
+static void read_list(struct autofdo_reader *reader, enum autofdo_list kind,
+                      struct autofdo_entries *list)
 {
     static const char *const examples[AUTOFDO_LISTS] = {"a range such as 1000-1004:1",
                                                         "an address such as 1000:1",
@@ -109,7 +110,7 @@ static void read_list(struct reader *reader, enum autofdo_list kind, struct auto
 }
 
 /* Either comment may be absent. */
-static void read_names(struct reader *reader, struct autofdo_binary *binary)
+static void read_names(struct autofdo_reader *reader, struct autofdo_binary *binary)
 {
     skip_blanks(reader);
     const char *at = reader->line;
@@ -124,7 +125,7 @@ static void read_names(struct reader *reader, struct autofdo_binary *binary)
     binary->path = must(strdup(take(&at, "// ") ? at : ""));
 }
 
-static void read_binary(struct reader *reader, struct autofdo *sum, const char *wanted)
+static void read_binary(struct autofdo_reader *reader, struct autofdo *sum, const char *wanted)
 {
     struct autofdo_binary read = {0};
     for (int kind = 0; kind < AUTOFDO_LISTS; kind++)
@@ -145,8 +146,8 @@ static void read_binary(struct reader *reader, struct autofdo *sum, const char *
 static void read_file(const char *path, struct autofdo *sum, const char *wanted)
 {
     bool is_standard_input = strcmp(path, "-") == 0;
-    struct reader reader = {.path = is_standard_input ? "standard input" : path,
-                            .file = is_standard_input ? stdin : fopen(path, "r")};
+    struct autofdo_reader reader = {.path = is_standard_input ? "standard input" : path,
+                                    .file = is_standard_input ? stdin : fopen(path, "r")};
     if (!reader.file)
         fail(EXIT_FAILURE, "cannot open %s: %s", path, strerror(errno));
     next_line(&reader);

@@ -2,7 +2,7 @@
 #include "common/command.h"
 #include "listing/fields.h"
 #include "listing/line_cache.h"
-#include "listing/relay.h"
+#include "listing/parallel_writer.h"
 
 enum {
     FORMAT_TEXT,
@@ -156,13 +156,13 @@ static void free_formatter(void *self)
 
 static int list_packets(struct input *input)
 {
-    static const struct relay_work work = {sizeof(cw_packet), read_packets, new_formatter,
-                                           add_packets, free_formatter};
+    static const struct listing_format work = {sizeof(cw_packet), read_packets, new_formatter,
+                                               add_packets, free_formatter};
     if (input->live && option_count(input->options, SELECTION_OPTIONS & ~OPTION_BIT(OPTION_CPU)))
         usage_error(input->options,
                     "packets are selected in two passes, so save the stream to a file first");
     input_start(input, CW_DECODE_PACKETS);
-    relay_run(&work, input);
+    write_in_parallel(&work, input);
     return input_conclude(input);
 }
 

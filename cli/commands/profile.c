@@ -23,14 +23,14 @@ struct table {
     bool names_modules; /* there are several */
 };
 
-static struct table make_table(const struct gathering *gathering)
+static struct table make_table(const struct loaded_profile *loaded)
 {
-    cw_profile *profile = gathering->profile;
+    cw_profile *profile = loaded->profile;
     struct table table = {
         .total = cw_profile_total(profile),
         .samples = cw_profile_samples(profile),
-        .by_line = option_value(gathering->options, OPTION_LINES),
-        .has_totals = option_value(gathering->options, OPTION_TOTALS),
+        .by_line = option_value(loaded->options, OPTION_LINES),
+        .has_totals = option_value(loaded->options, OPTION_TOTALS),
     };
     check((table.by_line ? cw_profile_lines : cw_profile_functions)(profile, &table.rows,
                                                                     &table.count));
@@ -103,9 +103,9 @@ static void add_row(struct output *output, const struct table *table, const cw_p
     text_char(text, '\n');
 }
 
-static void write_text(const struct gathering *gathering, struct output *output)
+static void write_text(const struct loaded_profile *loaded, struct output *output)
 {
-    struct table table = make_table(gathering);
+    struct table table = make_table(loaded);
     if (!table.count)
         say("no instruction or PC sample was decoded, so there is nothing to count");
     add_headings(output, &table);
@@ -140,10 +140,10 @@ static void json_row(struct text *text, const struct table *table, const cw_prof
     text_char(text, '}');
 }
 
-static void write_json(const struct gathering *gathering, struct output *output)
+static void write_json(const struct loaded_profile *loaded, struct output *output)
 {
-    struct table table = make_table(gathering);
-    gathering_begin_json(gathering, &output->text);
+    struct table table = make_table(loaded);
+    loaded_profile_begin_json(loaded, &output->text);
     text_add(&output->text, table.by_line ? ",\"lines\":[" : ",\"functions\":[");
     for (size_t i = 0; i < table.count; i++) {
         json_row(&output->text, &table, &table.rows[i]);
@@ -156,7 +156,7 @@ static void write_json(const struct gathering *gathering, struct output *output)
 #define EDGE_OPTIONS (OPTION_BIT(OPTION_MODULE) | OPTION_BIT(OPTION_ALL_EDGES))
 
 static const struct {
-    void (*write)(const struct gathering *gathering, struct output *output);
+    void (*write)(const struct loaded_profile *loaded, struct output *output);
     cw_profile_detail detail;
     option_set options;
 } formats[] = {
@@ -186,10 +186,10 @@ static cw_profile_detail detail_for(const struct options *options)
 
 static int run(const struct options *options, struct output *output)
 {
-    struct gathering gathering;
-    gather(&gathering, options, output, detail_for(options));
-    formats[options->format].write(&gathering, output);
-    return gathering_end(&gathering);
+    struct loaded_profile loaded;
+    load_profile(&loaded, options, output, detail_for(options));
+    formats[options->format].write(&loaded, output);
+    return loaded_profile_free(&loaded);
 }
 
 const struct command profile_command = {

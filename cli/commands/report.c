@@ -1,6 +1,6 @@
 /* corewalk report: one HTML page. The page in report/ draws the JSON that is written into it. */
 #include "analysis/columns.h"
-#include "analysis/gathering.h"
+#include "analysis/load_profile.h"
 
 /* These keep the page small and quick, however long the trace. */
 enum {
@@ -156,10 +156,10 @@ static void json_trees(struct text *text, cw_profile *profile)
     free(routines.places);
 }
 
-static void json_source(struct text *text, const struct gathering *gathering, size_t index)
+static void json_source(struct text *text, const struct loaded_profile *loaded, size_t index)
 {
-    const cw_source *source = cw_capture_source(gathering->last_capture, index);
-    const cw_lane *lane = cw_profile_lane(gathering->profile, index);
+    const cw_source *source = cw_capture_source(loaded->last_capture, index);
+    const cw_lane *lane = cw_profile_lane(loaded->profile, index);
     if (!lane)
         return;
     json_element(text);
@@ -177,17 +177,17 @@ static void json_source(struct text *text, const struct gathering *gathering, si
     text_char(text, '}');
 }
 
-static void add_data(struct text *text, const struct gathering *gathering)
+static void add_data(struct text *text, const struct loaded_profile *loaded)
 {
-    gathering_begin_json(gathering, text);
-    json_string(text, "input", gathering->options->inputs[0]);
+    loaded_profile_begin_json(loaded, text);
+    json_string(text, "input", loaded->options->inputs[0]);
     json_string(text, "version", cw_version());
-    json_bool(text, "counts_nanoseconds", cw_capture_counts_nanoseconds(gathering->last_capture));
-    json_functions(text, gathering->profile);
-    json_trees(text, gathering->profile);
+    json_bool(text, "counts_nanoseconds", cw_capture_counts_nanoseconds(loaded->last_capture));
+    json_functions(text, loaded->profile);
+    json_trees(text, loaded->profile);
     text_add(text, ",\"sources\":[");
-    for (size_t i = 0; i < cw_capture_source_count(gathering->last_capture); i++)
-        json_source(text, gathering, i);
+    for (size_t i = 0; i < cw_capture_source_count(loaded->last_capture); i++)
+        json_source(text, loaded, i);
     text_add(text, "]}");
 }
 
@@ -203,17 +203,17 @@ static int run(const struct options *options, struct output *output)
 {
     if (output->terminal)
         usage_error(options, "the report is a web page: name a file for it, as in -o report.html");
-    struct gathering gathering;
-    gather(&gathering, options, output, CW_PROFILE_ACTIVITY);
+    struct loaded_profile loaded;
+    load_profile(&loaded, options, output, CW_PROFILE_ACTIVITY);
     struct text *text = &output->text;
     const char *page = add_up_to(text, report_page, "/* style.css */");
     text_add(text, report_style);
     page = add_up_to(text, page, "/* data */");
-    add_data(text, &gathering);
+    add_data(text, &loaded);
     page = add_up_to(text, page, "/* script.js */");
     text_add(text, report_script);
     text_add(text, page);
-    return gathering_end(&gathering);
+    return loaded_profile_free(&loaded);
 }
 
 const struct command report_command = {

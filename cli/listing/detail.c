@@ -14,7 +14,7 @@ enum {
     SHOW_INSTRUCTIONS = 2,
 };
 
-struct instruction {
+struct listed_instruction {
     uint64_t address;
     const uint8_t *bytes;
     size_t size;
@@ -22,7 +22,7 @@ struct instruction {
 };
 
 /* An instruction's line, then those that it was inlined at. */
-struct origin {
+struct source_position {
     cw_line lines[DEEPEST_INLINING];
     size_t depth;
 };
@@ -43,7 +43,7 @@ void detail_free(struct detail *detail)
 }
 
 /* As objdump shows it: a word, or T32's halfwords in order. */
-static void add_opcode(struct text *text, const struct instruction *instruction,
+static void add_opcode(struct text *text, const struct listed_instruction *instruction,
                        const char *between)
 {
     size_t unit = instruction->isa == CW_ISA_T32 ? 2 : 4;
@@ -56,7 +56,7 @@ static void add_opcode(struct text *text, const struct instruction *instruction,
 }
 
 static void add_disassembly(struct text *text, struct disassembly disassembly,
-                            const struct instruction *instruction, size_t mnemonic_width)
+                            const struct listed_instruction *instruction, size_t mnemonic_width)
 {
     size_t start = text->size;
     text_add(text, disassembly.mnemonic ? disassembly.mnemonic : ".inst");
@@ -70,7 +70,7 @@ static void add_disassembly(struct text *text, struct disassembly disassembly,
 }
 
 static void add_instruction(const struct detail *detail, const struct fields *fields,
-                            const struct instruction *instruction)
+                            const struct listed_instruction *instruction)
 {
     struct text *text = fields->text;
     struct disassembly disassembly = disassembler_next(detail->disassembler, instruction->bytes,
@@ -106,7 +106,7 @@ static void json_line(struct text *text, const cw_line *line)
     json_string(text, "function", line->function);
 }
 
-static void json_origin(struct text *text, const struct origin *origin, uint64_t address)
+static void json_origin(struct text *text, const struct source_position *origin, uint64_t address)
 {
     json_line(text, &origin->lines[0]);
     json_hex(text, "address", address);
@@ -130,7 +130,7 @@ static void add_position(struct text *text, const cw_line *line)
 
 /* "sort.c:12 (swap, inlined at sort.c:40)  *a = *b;" */
 static void add_origin(struct detail *detail, const struct fields *fields,
-                       const struct origin *origin)
+                       const struct source_position *origin)
 {
     struct text *text = fields->text;
     const cw_line *lines = origin->lines;
@@ -155,7 +155,7 @@ static void add_origin(struct detail *detail, const struct fields *fields,
 }
 
 /* Moves `origin` on to an address. True if that is on another line, which is known. */
-static bool reach_line(struct origin *origin, const cw_capture *capture, uint32_t view,
+static bool reach_line(struct source_position *origin, const cw_capture *capture, uint32_t view,
                        uint64_t address)
 {
     cw_location location = cw_capture_locate(capture, view, address);
@@ -177,8 +177,8 @@ static void add_parts(struct detail *detail, const struct fields *fields, const 
                       unsigned parts)
 {
     const cw_range *range = &event->range;
-    struct instruction instruction = {.address = range->start, .isa = range->isa};
-    struct origin origin;
+    struct listed_instruction instruction = {.address = range->start, .isa = range->isa};
+    struct source_position origin;
     origin.depth = 0;
     if (parts & SHOW_INSTRUCTIONS)
         disassembler_start(detail->disassembler, cw_capture_source(fields->capture, event->source),

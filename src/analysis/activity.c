@@ -13,7 +13,7 @@ static void halve(uint64_t bins[CW_LANE_BINS])
 }
 
 /* The bin of a position, after widening the bins to reach it. */
-static size_t reach(cw_lane *lane, uint64_t position)
+static size_t bin_at(cw_lane *lane, uint64_t position)
 {
     if (!lane->count)
         *lane = (cw_lane){lane->has_timestamps, .origin = position, .width = 1};
@@ -30,103 +30,102 @@ static size_t reach(cw_lane *lane, uint64_t position)
 
 /* Spreads what came since the last timestamp evenly up to this one. Until then it lay at the last.
  */
-static void add_timestamp(struct history *history, uint64_t time)
+static void add_timestamp(struct source_activity *source, uint64_t time)
 {
-    cw_lane *lane = &history->by_time;
+    cw_lane *lane = &source->by_time;
     lane->has_timestamps = true;
     bool is_first = !lane->count;
-    size_t last = reach(lane, time), first = is_first ? last : reach(lane, history->time);
+    size_t last = bin_at(lane, time), first = is_first ? last : bin_at(lane, source->time);
     if (!is_first) {
-        lane->instructions[first] -= history->undated_instructions;
-        lane->gaps[first] -= history->undated_gaps;
+        lane->instructions[first] -= source->undated_instructions;
+        lane->gaps[first] -= source->undated_gaps;
     }
     first = MIN(first, last);
-    uint64_t left = history->undated_instructions;
+    uint64_t left = source->undated_instructions;
     for (size_t bin = first; left; bin++) {
         uint64_t share = left / (last - bin + 1);
         lane->instructions[bin] += share;
         left -= share;
     }
-    lane->gaps[first] += history->undated_gaps;
-    history->undated_instructions = history->undated_gaps = 0;
-    history->time = time;
+    lane->gaps[first] += source->undated_gaps;
+    source->undated_instructions = source->undated_gaps = 0;
+    source->time = time;
 }
 
-static void add(struct history *history, size_t bin, uint64_t instructions, uint64_t gaps)
+static void add(struct source_activity *source, size_t bin, uint64_t instructions, uint64_t gaps)
 {
-    history->by_offset.instructions[bin] += instructions;
-    history->by_offset.gaps[bin] += gaps;
-    history->undated_instructions += instructions;
-    history->undated_gaps += gaps;
-    if (history->by_time.count) {
-        bin = reach(&history->by_time, history->time);
-        history->by_time.instructions[bin] += instructions;
-        history->by_time.gaps[bin] += gaps;
+    source->by_offset.instructions[bin] += instructions;
+    source->by_offset.gaps[bin] += gaps;
+    source->undated_instructions += instructions;
+    source->undated_gaps += gaps;
+    if (source->by_time.count) {
+        bin = bin_at(&source->by_time, source->time);
+        source->by_time.instructions[bin] += instructions;
+        source->by_time.gaps[bin] += gaps;
     }
 }
 
-static void settle(struct history *history)
+static void flush_bin(struct source_activity *source)
 {
-    if (history->open_instructions)
-        add(history, reach(&history->by_offset, history->open_start), history->open_instructions,
-            0);
-    history->open_instructions = 0;
+    if (source->open_instructions)
+        add(source, bin_at(&source->by_offset, source->open_start), source->open_instructions, 0);
+    source->open_instructions = 0;
 }
 
-void activity_add_range(struct history *history, const cw_event *event)
+void activity_add_range(struct source_activity *source, const cw_event *event)
 {
-    if (event->offset - history->open_start >= history->open_width) {
-        settle(history);
-        size_t bin = reach(&history->by_offset, event->offset);
-        history->open_width = history->by_offset.width;
-        history->open_start = history->by_offset.origin + bin * history->open_width;
+    if (event->offset - source->open_start >= source->open_width) {
+        flush_bin(source);
+        size_t bin = bin_at(&source->by_offset, event->offset);
+        source->open_width = source->by_offset.width;
+        source->open_start = source->by_offset.origin + bin * source->open_width;
     }
-    history->open_instructions += event->range.instructions;
+    source->open_instructions += event->range.instructions;
 }
 
 void activity_note(struct activity *activity, const cw_event *event)
 {
-    struct history *history = &activity->histories[event->source];
+    struct source_activity *source = &activity->sources[event->source];
     if (event->type == CW_EVENT_GAP) {
-        add(history, reach(&history->by_offset, event->offset), 0, 1);
+        add(source, bin_at(&source->by_offset, event->offset), 0, 1);
     } else if (event->type == CW_EVENT_TIMESTAMP && !event->timestamp.local) {
-        settle(history);
-        add_timestamp(history, event->timestamp.value);
+        flush_bin(source);
+        add_timestamp(source, event->timestamp.value);
     }
 }
 
 bool activity_begin(struct activity *activity, size_t sources)
 {
     activity_free(activity);
-    activity->histories = calloc(sources + 1, sizeof *activity->histories);
-    activity->count = activity->histories ? sources : 0;
-    return activity->histories;
+    activity->sources = calloc(sources + 1, sizeof *activity->sources);
+    activity->count = activity->sources ? sources : 0;
+    return activity->sources;
 }
 
 void activity_end(struct activity *activity)
 {
     bool any = false, all = true;
     for (size_t i = 0; i < activity->count; i++) {
-        struct history *history = &activity->histories[i];
-        settle(history);
-        bool ran = history->open_width;
-        any |= ran && history->by_time.count > 1;
-        all &= !ran || history->by_time.count;
+        struct source_activity *source = &activity->sources[i];
+        flush_bin(source);
+        bool ran = source->open_width;
+        any |= ran && source->by_time.count > 1;
+        all &= !ran || source->by_time.count;
     }
     activity->has_timestamps = any && all;
 }
 
 void activity_free(struct activity *activity)
 {
-    free(activity->histories);
+    free(activity->sources);
     *activity = (struct activity){0};
 }
 
-const cw_lane *activity_lane(const struct activity *activity, size_t source)
+const cw_lane *activity_lane(const struct activity *activity, size_t index)
 {
-    if (source >= activity->count || !activity->histories[source].by_offset.count)
+    if (index >= activity->count || !activity->sources[index].by_offset.count)
         return NULL;
-    const struct history *history = &activity->histories[source];
-    const cw_lane *lane = activity->has_timestamps ? &history->by_time : &history->by_offset;
+    const struct source_activity *source = &activity->sources[index];
+    const cw_lane *lane = activity->has_timestamps ? &source->by_time : &source->by_offset;
     return lane->count ? lane : NULL;
 }

@@ -4,7 +4,7 @@
 
 #include <corewalk/activity.h>
 
-struct history {
+struct source_activity {
     /* The bin of offsets that ranges are now falling in, and what has not yet been put there. */
     uint64_t open_start, open_width, open_instructions;
     uint64_t time;                               /* of the last timestamp */
@@ -14,7 +14,7 @@ struct history {
 
 /* Zeroed, it is empty. */
 struct activity {
-    struct history *histories; /* by source */
+    struct source_activity *sources; /* by source */
     size_t count;
     bool has_timestamps;
 };
@@ -22,19 +22,19 @@ struct activity {
 /* Forgets any earlier capture. False if out of memory. */
 bool activity_begin(struct activity *activity, size_t sources);
 
-void activity_add_range(struct history *history, const cw_event *event);
+void activity_add_range(struct source_activity *source, const cw_event *event);
 
 /* Takes a run of one source's ranges, with the sum of their instructions. */
 static inline void activity_add_ranges(struct activity *activity, const cw_event *event,
                                        const cw_event *end, uint64_t instructions)
 {
-    struct history *history = &activity->histories[event->source];
-    if (event->offset - history->open_start < history->open_width &&
-        end[-1].offset - history->open_start < history->open_width)
-        history->open_instructions += instructions;
+    struct source_activity *source = &activity->sources[event->source];
+    if (event->offset - source->open_start < source->open_width &&
+        end[-1].offset - source->open_start < source->open_width)
+        source->open_instructions += instructions;
     else
         for (; event < end; event++)
-            activity_add_range(history, event);
+            activity_add_range(source, event);
 }
 
 /* Takes any other event of a source. */

@@ -1,16 +1,16 @@
 /* Lays a module's counts over its line table, and finds the branches in code that never ran. */
-#include "analysis/code.h"
+#include "analysis/instructions.h"
 #include "analysis/line_table.h"
 #include "analysis/profile.h"
 
 /* From this address on, each instruction ran `change` more times than those before. */
-struct edge {
+struct count_change {
     uint64_t address, change;
 };
 
 /* One line, function or branch of one module. */
-struct item {
-    const char *path; /* the catalogue's copy */
+struct coverage_item {
+    const char *path; /* the function table's copy */
     uint32_t line;
     enum {
         ITEM_LINE,
@@ -23,84 +23,91 @@ struct item {
     uint64_t counts[2]; /* a branch's by CW_RANGE_TAKEN; a function's calls and instructions */
 };
 
-struct survey {
-    struct catalogue *catalogue;
-    const struct tally *tally;
-    ARRAY(struct item) items;
+struct coverage_builder {
+    struct function_table *table;
+    const struct range_counts *ranges;
+    ARRAY(struct coverage_item) items;
     TABLE(const char *) texts; /* by a module's own pointer to a path */
 
     /* Of the module in hand. */
     uint32_t number;
     const cw_module *module;
-    ARRAY(struct edge) edges;
-    TABLE(struct item) lines, branches;
+    ARRAY(struct count_change) changes;
+    TABLE(struct coverage_item) lines, branches;
     struct map targets; /* of the branches seen so far */
 };
 
-static struct item new_item(struct survey *survey, int kind, const char *file, uint32_t line)
+static struct coverage_item new_item(struct coverage_builder *builder, int kind, const char *file,
+                                     uint32_t line)
 {
-    const char **path =
-        TABLE_GET(survey->texts, (uintptr_t)file, 0, catalogue_text(survey->catalogue, "%s", file));
-    survey->catalogue->failed |= !path;
-    return (struct item){.path = path ? *path : "", .line = line, .kind = kind};
+    const char **path = TABLE_GET(builder->texts, (uintptr_t)file, 0,
+                                  function_table_text(builder->table, "%s", file));
+    builder->table->failed |= !path;
+    return (struct coverage_item){.path = path ? *path : "", .line = line, .kind = kind};
 }
 
-static int compare_edges(const void *left, const void *right)
+static int compare_changes(const void *left, const void *right)
 {
-    return COMPARE(((const struct edge *)left)->address, ((const struct edge *)right)->address);
+    return COMPARE(((const struct count_change *)left)->address,
+                   ((const struct count_change *)right)->address);
 }
 
-static bool count_branch(struct survey *survey, uint64_t address, const uint64_t outcomes[2])
+static bool count_branch(struct coverage_builder *builder, uint64_t address,
+                         const uint64_t outcomes[2])
 {
-    cw_line_range row = line_at(survey->module, address);
+    cw_line_range row = line_at(builder->module, address);
     if (!row.file)
         return true;
-    struct item *branch =
-        TABLE_GET(survey->branches, address, 0, new_item(survey, ITEM_BRANCH, row.file, row.line));
+    struct coverage_item *branch = TABLE_GET(builder->branches, address, 0,
+                                             new_item(builder, ITEM_BRANCH, row.file, row.line));
     if (!branch)
         return false;
-    branch->module = survey->number;
+    branch->module = builder->number;
     branch->address = address;
     branch->counts[0] += outcomes[0];
     branch->counts[1] += outcomes[1];
     return true;
 }
 
-static bool read_blocks(struct survey *survey)
+static bool read_blocks(struct coverage_builder *builder)
 {
-    survey->edges.count = 0;
-    for (size_t i = 0; i < survey->tally->blocks.count; i++) {
-        const struct block *block = &survey->tally->blocks.items[i];
+    builder->changes.count = 0;
+    for (size_t i = 0; i < builder->ranges->blocks.count; i++) {
+        const struct counted_range *block = &builder->ranges->blocks.items[i];
         const cw_range *range = &block->range;
-        if (block->module != survey->number)
+        if (block->module != builder->number)
             continue;
-        if (!ARRAY_PUSH(survey->edges, (struct edge){range->start, block_count(block)}) ||
-            !ARRAY_PUSH(survey->edges, (struct edge){range->end, -block_count(block)}))
+        if (!ARRAY_PUSH(builder->changes,
+                        (struct count_change){range->start, block_count(block)}) ||
+            !ARRAY_PUSH(builder->changes, (struct count_change){range->end, -block_count(block)}))
             return false;
         if (waypoint_is_branch(range->waypoint) && range->flags & CW_RANGE_CONDITIONAL &&
-            !count_branch(survey, range->end - range->last_size, block->outcomes))
+            !count_branch(builder, range->end - range->last_size, block->outcomes))
             return false;
     }
-    SORT(survey->edges, compare_edges);
+    SORT(builder->changes, compare_changes);
     return true;
 }
 
 /* Within one function a line's count is that of its most executed instruction. */
-static bool count_lines(struct survey *survey, const cw_line_range *rows, size_t row_count)
+static bool count_lines(struct coverage_builder *builder, const cw_line_range *rows,
+                        size_t row_count)
 {
     size_t next = 0;
     uint64_t level = 0;
     for (const cw_line_range *row = rows; row < rows + row_count; row++) {
         uint64_t most = 0, end;
         for (uint64_t at = row->start; at < row->end;) {
-            while (next < survey->edges.count && survey->edges.items[next].address <= at)
-                level += survey->edges.items[next++].change;
+            while (next < builder->changes.count && builder->changes.items[next].address <= at)
+                level += builder->changes.items[next++].change;
             most = MAX(most, level);
-            at = next < survey->edges.count ? survey->edges.items[next].address : UINT64_MAX;
+            at = next < builder->changes.count ? builder->changes.items[next].address : UINT64_MAX;
         }
-        uint32_t routine = catalogue_routine(survey->catalogue, survey->number, row->start, &end);
-        struct item *line = TABLE_GET(survey->lines, (uintptr_t)row->file, pair(routine, row->line),
-                                      new_item(survey, ITEM_LINE, row->file, row->line));
+        uint32_t routine =
+            function_table_routine(builder->table, builder->number, row->start, &end);
+        struct coverage_item *line =
+            TABLE_GET(builder->lines, (uintptr_t)row->file, pair(routine, row->line),
+                      new_item(builder, ITEM_LINE, row->file, row->line));
         if (!line)
             return false;
         line->counts[0] = MAX(line->counts[0], most);
@@ -110,18 +117,18 @@ static bool count_lines(struct survey *survey, const cw_line_range *rows, size_t
 
 /* AArch32 functions hold data too, which follows a branch that is always taken. Code begins again
  * at a branch's target or at a row of the line table. */
-static bool find_branches(struct survey *survey, const cw_function *function)
+static bool find_branches(struct coverage_builder *builder, const cw_function *function)
 {
-    struct code code = {.isa = function->isa};
+    struct code_bytes code = {.isa = function->isa};
     unsigned it_left = 0;
     bool is_code = true;
     for (uint64_t at = function->start; at < function->end;) {
-        code.size = cw_module_code(survey->module, at, &code.bytes);
+        code.size = cw_module_code(builder->module, at, &code.bytes);
         struct instruction instruction = code_classify(code, at, true);
         if (!instruction.size)
             break;
-        if (!is_code && !map_find(&survey->targets, at, 0)) {
-            cw_line_range row = line_at(survey->module, at);
+        if (!is_code && !map_find(&builder->targets, at, 0)) {
+            cw_line_range row = line_at(builder->module, at);
             if (!row.file || row.start != at) {
                 at += code.isa == CW_ISA_T32 ? 2 : 4;
                 continue;
@@ -129,9 +136,9 @@ static bool find_branches(struct survey *survey, const cw_function *function)
         }
         bool is_branch = waypoint_is_branch(instruction.waypoint);
         bool is_conditional = instruction.conditional || it_left;
-        if ((is_branch && is_conditional && !count_branch(survey, at, (const uint64_t[2]){0})) ||
+        if ((is_branch && is_conditional && !count_branch(builder, at, (const uint64_t[2]){0})) ||
             (instruction.waypoint == CW_WAYPOINT_BRANCH && code.isa != CW_ISA_A64 &&
-             !map_get(&survey->targets, instruction.target & ~UINT64_C(1), 0)))
+             !map_get(&builder->targets, instruction.target & ~UINT64_C(1), 0)))
             return false;
         is_code = code.isa == CW_ISA_A64 || !is_branch || is_conditional ||
                   waypoint_is_call(instruction.waypoint);
@@ -141,86 +148,87 @@ static bool find_branches(struct survey *survey, const cw_function *function)
     return true;
 }
 
-static const struct routine *routine_of(struct catalogue *catalogue, uint32_t module,
+static const struct routine *routine_of(struct function_table *table, uint32_t module,
                                         const cw_function *function)
 {
     uint64_t end;
-    uint32_t number = catalogue_routine(catalogue, module, function->start, &end);
-    return &catalogue->routines.items[number];
+    uint32_t number = function_table_routine(table, module, function->start, &end);
+    return &table->routines.items[number];
 }
 
-static bool add_function(struct survey *survey, const cw_function *function)
+static bool add_function(struct coverage_builder *builder, const cw_function *function)
 {
     /* Its first instruction may have been inlined from another file. */
     cw_line lines[64];
-    size_t depth = line_at(survey->module, function->start).file
-                       ? cw_module_lines(survey->module, function->start, lines, COUNT_OF(lines))
+    size_t depth = line_at(builder->module, function->start).file
+                       ? cw_module_lines(builder->module, function->start, lines, COUNT_OF(lines))
                        : 0;
     if (!depth || !lines[depth - 1].file)
         return true;
-    struct item item =
-        new_item(survey, ITEM_FUNCTION, lines[depth - 1].file, lines[depth - 1].line);
-    const struct routine *routine = routine_of(survey->catalogue, survey->number, function);
+    struct coverage_item item =
+        new_item(builder, ITEM_FUNCTION, lines[depth - 1].file, lines[depth - 1].line);
+    const struct routine *routine = routine_of(builder->table, builder->number, function);
     item.symbol = function->symbol;
     item.name = routine->shown.name;
     item.counts[0] = routine->calls;
     item.counts[1] = routine->self.instructions;
-    return ARRAY_PUSH(survey->items, item) && find_branches(survey, function);
+    return ARRAY_PUSH(builder->items, item) && find_branches(builder, function);
 }
 
-static bool survey_module(struct survey *survey)
+static bool add_module(struct coverage_builder *builder)
 {
     const cw_line_range *rows;
-    size_t row_count = cw_module_line_table(survey->module, &rows);
+    size_t row_count = cw_module_line_table(builder->module, &rows);
     if (!row_count)
         return true;
     const cw_function *functions;
-    size_t function_count = cw_module_functions(survey->module, &functions);
-    bool done = read_blocks(survey) && count_lines(survey, rows, row_count);
+    size_t function_count = cw_module_functions(builder->module, &functions);
+    bool done = read_blocks(builder) && count_lines(builder, rows, row_count);
     for (size_t i = 0; done && i < function_count; i++)
-        done = add_function(survey, &functions[i]);
-    for (size_t i = 0; done && i < survey->lines.count; i++)
-        done = ARRAY_PUSH(survey->items, survey->lines.items[i]);
-    for (size_t i = 0; done && i < survey->branches.count; i++)
-        done = ARRAY_PUSH(survey->items, survey->branches.items[i]);
-    TABLE_FREE(survey->lines);
-    TABLE_FREE(survey->branches);
-    map_free(&survey->targets);
+        done = add_function(builder, &functions[i]);
+    for (size_t i = 0; done && i < builder->lines.count; i++)
+        done = ARRAY_PUSH(builder->items, builder->lines.items[i]);
+    for (size_t i = 0; done && i < builder->branches.count; i++)
+        done = ARRAY_PUSH(builder->items, builder->branches.items[i]);
+    TABLE_FREE(builder->lines);
+    TABLE_FREE(builder->branches);
+    map_free(&builder->targets);
     return done;
 }
 
 /* Items that tie are the same thing compiled more than once. */
 static int compare_items(const void *left, const void *right)
 {
-    const struct item *a = left, *b = right;
+    const struct coverage_item *a = left, *b = right;
     return compare_names(a->path, b->path) ?: COMPARE(a->line, b->line) ?: COMPARE(a->kind, b->kind)
            ?: compare_names(a->symbol, b->symbol) ?: COMPARE(a->module, b->module)
            ?: COMPARE(a->address, b->address);
 }
 
-static void tell(cw_ratio *ratio, bool is_covered)
+static void count_in(cw_ratio *ratio, bool is_covered)
 {
     ratio->covered += is_covered;
     ratio->all++;
 }
 
-static bool publish_item(cw_profile *profile, cw_covered_file *file, const struct item *item)
+static bool publish_item(cw_profile *profile, cw_covered_file *file,
+                         const struct coverage_item *item)
 {
     const uint64_t *counts = item->counts;
     if (item->kind == ITEM_LINE) {
-        tell(&file->line_ratio, counts[0]);
+        count_in(&file->line_ratio, counts[0]);
         file->line_count++;
         return ARRAY_PUSH(profile->covered_lines, (cw_covered_line){item->line, counts[0]});
     }
     if (item->kind == ITEM_FUNCTION) {
-        tell(&file->function_ratio, counts[1]);
+        count_in(&file->function_ratio, counts[1]);
         file->function_count++;
         return ARRAY_PUSH(
             profile->covered_functions,
             (cw_covered_function){item->symbol, item->name, item->line, counts[0], counts[1] != 0});
     }
-    tell(&file->branch_ratio, counts[0]);
-    tell(&file->branch_ratio, counts[1]);
+    count_in(&file->branch_ratio, counts[0]);
+    count_in(&file->branch_ratio, counts[1]);
     file->branch_count++;
     return ARRAY_PUSH(profile->covered_branches,
                       (cw_covered_branch){item->line, counts[1], counts[0]});
@@ -242,12 +250,12 @@ static void point_files(cw_profile *profile)
     }
 }
 
-static bool publish(cw_profile *profile, const struct item *items, size_t count)
+static bool publish(cw_profile *profile, const struct coverage_item *items, size_t count)
 {
     profile->covered_files.count = profile->covered_lines.count = 0;
     profile->covered_functions.count = profile->covered_branches.count = 0;
     for (size_t i = 0; i < count;) {
-        struct item sum = items[i];
+        struct coverage_item sum = items[i];
         if ((!i || items[i - 1].path != sum.path) &&
             !ARRAY_PUSH(profile->covered_files, (cw_covered_file){.path = sum.path}))
             return false;
@@ -266,25 +274,25 @@ static bool publish(cw_profile *profile, const struct item *items, size_t count)
 cw_status cw_profile_coverage(cw_profile *profile, const cw_module *module,
                               const cw_covered_file **files, size_t *count)
 {
-    struct catalogue *catalogue = &profile->catalogue;
+    struct function_table *table = &profile->table;
     cw_status status =
         profile_check(profile, !profile_follows_stacks(profile) &&
-                                   (!module || catalogue_find_module(catalogue, module)));
+                                   (!module || function_table_find_module(table, module)));
     if (status)
         return status;
-    profile_charge_routines(profile);
-    struct survey survey = {.catalogue = catalogue, .tally = &profile->tally};
+    profile_sum_routines(profile);
+    struct coverage_builder builder = {.table = table, .ranges = &profile->counts};
     bool done = true;
-    for (survey.number = 1; done && survey.number < catalogue->modules.count; survey.number++) {
-        survey.module = catalogue->modules.items[survey.number].module;
-        if (!module || module == survey.module)
-            done = survey_module(&survey);
+    for (builder.number = 1; done && builder.number < table->modules.count; builder.number++) {
+        builder.module = table->modules.items[builder.number].module;
+        if (!module || module == builder.module)
+            done = add_module(&builder);
     }
-    SORT(survey.items, compare_items);
-    done = done && publish(profile, survey.items.items, survey.items.count);
-    free(survey.items.items);
-    free(survey.edges.items);
-    TABLE_FREE(survey.texts);
+    SORT(builder.items, compare_items);
+    done = done && publish(profile, builder.items.items, builder.items.count);
+    free(builder.items.items);
+    free(builder.changes.items);
+    TABLE_FREE(builder.texts);
     *files = profile->covered_files.items;
     *count = done ? profile->covered_files.count : 0;
     return profile_status(profile, done);
@@ -292,17 +300,17 @@ cw_status cw_profile_coverage(cw_profile *profile, const cw_module *module,
 
 cw_status cw_profile_functions_run(cw_profile *profile, const cw_module *module, cw_ratio *ratio)
 {
-    const struct catalogue *catalogue = &profile->catalogue;
-    cw_status status = profile_check(profile, catalogue_find_module(catalogue, module));
+    const struct function_table *table = &profile->table;
+    cw_status status = profile_check(profile, function_table_find_module(table, module));
     if (status)
         return status;
-    profile_charge_routines(profile);
+    profile_sum_routines(profile);
     const cw_function *functions;
     *ratio = (cw_ratio){0};
     for (size_t i = cw_module_functions(module, &functions); i--;)
         ratio->all += !is_linker_stub(functions[i].symbol);
-    for (size_t i = 0; i < catalogue->routines.count; i++) {
-        const struct routine *routine = &catalogue->routines.items[i];
+    for (size_t i = 0; i < table->routines.count; i++) {
+        const struct routine *routine = &table->routines.items[i];
         ratio->covered += routine->shown.module == module && routine->shown.function &&
                           routine->self.instructions &&
                           !is_linker_stub(routine->shown.function->symbol);

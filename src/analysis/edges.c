@@ -1,5 +1,5 @@
 /* A module's ranges and taken branches, as optimisers want them. */
-#include "analysis/code.h"
+#include "analysis/instructions.h"
 #include "analysis/profile.h"
 
 static int compare_ranges(const void *left, const void *right)
@@ -11,13 +11,13 @@ static int compare_ranges(const void *left, const void *right)
 cw_status cw_profile_ranges(cw_profile *profile, const cw_module *module,
                             const cw_range_count **ranges, size_t *count)
 {
-    uint32_t number = catalogue_find_module(&profile->catalogue, module);
+    uint32_t number = function_table_find_module(&profile->table, module);
     cw_status status = profile_check(profile, number && !profile_follows_stacks(profile));
     if (status)
         return status;
     profile->ranges.count = 0;
-    for (size_t i = 0; i < profile->tally.blocks.count; i++) {
-        const struct block *block = &profile->tally.blocks.items[i];
+    for (size_t i = 0; i < profile->counts.blocks.count; i++) {
+        const struct counted_range *block = &profile->counts.blocks.items[i];
         const cw_range *range = &block->range;
         cw_range_count counted = {range->start, range->end - range->last_size, range->end,
                                   block_count(block),
@@ -36,7 +36,7 @@ static cw_branch_count *find_branch(cw_profile *profile, uint64_t from, uint64_t
     return TABLE_GET(profile->branches, from, to, (cw_branch_count){from, to, 0});
 }
 
-static bool add_taken(cw_profile *profile, const struct block *block)
+static bool add_taken(cw_profile *profile, const struct counted_range *block)
 {
     if (!waypoint_is_branch(block->range.waypoint))
         return true;
@@ -70,18 +70,19 @@ static int compare_branches(const void *left, const void *right)
 cw_status cw_profile_branches(cw_profile *profile, const cw_module *module,
                               const cw_branch_count **branches, size_t *count)
 {
-    uint32_t number = catalogue_find_module(&profile->catalogue, module);
+    uint32_t number = function_table_find_module(&profile->table, module);
     cw_status status = profile_check(profile, number && !profile_follows_stacks(profile));
     if (status)
         return status;
-    const struct tally *tally = &profile->tally;
+    const struct range_counts *counts = &profile->counts;
     TABLE_FREE(profile->branches);
-    for (size_t i = 0; i < tally->blocks.count; i++)
-        if (tally->blocks.items[i].module == number && !add_taken(profile, &tally->blocks.items[i]))
+    for (size_t i = 0; i < counts->blocks.count; i++)
+        if (counts->blocks.items[i].module == number &&
+            !add_taken(profile, &counts->blocks.items[i]))
             return CW_ERROR_MEMORY;
-    for (size_t i = 0; i < tally->jumps.count; i++)
-        if (tally->jumps.items[i].module == number &&
-            !add_jump(profile, tally->jumps.items[i].branch))
+    for (size_t i = 0; i < counts->jumps.count; i++)
+        if (counts->jumps.items[i].module == number &&
+            !add_jump(profile, counts->jumps.items[i].branch))
             return CW_ERROR_MEMORY;
 
     size_t kept = 0;

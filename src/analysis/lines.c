@@ -4,7 +4,7 @@
 
 static cw_routine shown(const cw_profile *profile, uint32_t routine)
 {
-    return profile->catalogue.routines.items[routine].shown;
+    return profile->table.routines.items[routine].shown;
 }
 
 static cw_profile_row *find_row(cw_profile *profile, uint32_t routine, cw_line_range line)
@@ -13,15 +13,15 @@ static cw_profile_row *find_row(cw_profile *profile, uint32_t routine, cw_line_r
                      (cw_profile_row){shown(profile, routine), line.file, line.line, .calls = 0});
 }
 
-static bool add_block(cw_profile *profile, const struct block *block)
+static bool add_block(cw_profile *profile, const struct counted_range *block)
 {
-    struct catalogue *catalogue = &profile->catalogue;
+    struct function_table *table = &profile->table;
     uint32_t done = 0;
     for (uint64_t at = block->range.start, end; at < block->range.end; at = end) {
-        uint32_t routine = catalogue_routine(catalogue, block->module, at, &end);
-        cw_line_range line = line_at(catalogue->modules.items[block->module].module, at);
+        uint32_t routine = function_table_routine(table, block->module, at, &end);
+        cw_line_range line = line_at(table->modules.items[block->module].module, at);
         end = MIN(MIN(end, line.end), block->range.end);
-        uint32_t before = block_instructions_before(block, catalogue, end);
+        uint32_t before = block_instructions_before(block, table, end);
         if (before == done)
             continue;
         cw_profile_row *row = find_row(profile, routine, line);
@@ -33,12 +33,12 @@ static bool add_block(cw_profile *profile, const struct block *block)
     return true;
 }
 
-static cw_line_range line_of_site(const cw_profile *profile, const struct site *site)
+static cw_line_range line_of_site(const cw_profile *profile, const struct call_site *site)
 {
     return line_at(shown(profile, site->caller).module, site->address);
 }
 
-static bool add_site(cw_profile *profile, const struct site *site)
+static bool add_site(cw_profile *profile, const struct call_site *site)
 {
     cw_profile_row *row = find_row(profile, site->caller, line_of_site(profile, site));
     if (!row)
@@ -50,7 +50,7 @@ static bool add_site(cw_profile *profile, const struct site *site)
     return true;
 }
 
-static bool add_sample(cw_profile *profile, const struct sample *sample)
+static bool add_sample(cw_profile *profile, const struct pc_sample *sample)
 {
     cw_line_range line = line_at(shown(profile, sample->routine).module, sample->address);
     cw_profile_row *row = find_row(profile, sample->routine, line);
@@ -65,11 +65,11 @@ cw_status cw_profile_lines(cw_profile *profile, const cw_profile_row **rows, siz
                                                   profile->detail == CW_PROFILE_LINE_TOTALS);
     if (status)
         return status;
-    const struct stacks *stacks = &profile->follower.stacks;
+    const struct call_stacks *stacks = &profile->tracker.stacks;
     TABLE_FREE(profile->lines);
     bool done = true;
-    for (size_t i = 0; done && i < profile->tally.blocks.count; i++)
-        done = add_block(profile, &profile->tally.blocks.items[i]);
+    for (size_t i = 0; done && i < profile->counts.blocks.count; i++)
+        done = add_block(profile, &profile->counts.blocks.items[i]);
     for (size_t i = 1; done && i < stacks->sites.count; i++)
         done = add_site(profile, &stacks->sites.items[i]);
     for (size_t i = 0; done && i < profile->samples.places.count; i++)
@@ -92,7 +92,7 @@ static int compare_call_sites(const void *left, const void *right)
 }
 
 /* A line is known by its row, so that the key has room for the callee. */
-static bool add_call_site(cw_profile *profile, struct map *lines, const struct site *site)
+static bool add_call_site(cw_profile *profile, struct map *lines, const struct call_site *site)
 {
     cw_line_range line = line_of_site(profile, site);
     uint64_t *number = map_get(lines, (uintptr_t)line.file, line.line);
@@ -113,8 +113,8 @@ static bool add_call_site(cw_profile *profile, struct map *lines, const struct s
 
 cw_status cw_profile_call_sites(cw_profile *profile, const cw_call_site **sites, size_t *count)
 {
-    const struct stacks *stacks = &profile->follower.stacks;
-    cw_status status = profile_check(profile, stacks->keeping == KEEP_SITES);
+    const struct call_stacks *stacks = &profile->tracker.stacks;
+    cw_status status = profile_check(profile, stacks->output == OUTPUT_SITES);
     if (status)
         return status;
     TABLE_FREE(profile->call_sites);

@@ -7,8 +7,8 @@ cw_status cw_profile_new(cw_profile_detail detail, cw_profile **result)
     if ((unsigned)detail > CW_PROFILE_TIMELINE)
         return CW_ERROR_ARGUMENT;
     cw_profile *profile = calloc(1, sizeof *profile);
-    if (!profile || !catalogue_init(&profile->catalogue) ||
-        !follower_init(&profile->follower, &profile->catalogue, detail)) {
+    if (!profile || !function_table_init(&profile->table) ||
+        !tracker_init(&profile->tracker, &profile->table, detail)) {
         cw_profile_free(profile);
         return CW_ERROR_MEMORY;
     }
@@ -21,10 +21,10 @@ void cw_profile_free(cw_profile *profile)
 {
     if (!profile)
         return;
-    follower_free(&profile->follower);
-    tally_free(&profile->tally);
+    tracker_free(&profile->tracker);
+    range_counts_free(&profile->counts);
     TABLE_FREE(profile->samples.places);
-    catalogue_free(&profile->catalogue);
+    function_table_free(&profile->table);
     free(profile->functions.items);
     TABLE_FREE(profile->lines);
     free(profile->modules.items);
@@ -50,57 +50,57 @@ cw_decode_mode cw_profile_mode(const cw_profile *profile)
 
 cw_status profile_status(const cw_profile *profile, bool done)
 {
-    const struct stacks *stacks = &profile->follower.stacks;
-    bool failed = profile->catalogue.failed || stacks->open.failed || stacks->kept.failed ||
+    const struct call_stacks *stacks = &profile->tracker.stacks;
+    bool failed = profile->table.failed || stacks->open.failed || stacks->kept.failed ||
                   stacks->timeline.failed;
     return done && !failed ? CW_OK : CW_ERROR_MEMORY;
 }
 
 cw_status profile_check(const cw_profile *profile, bool suits)
 {
-    return suits && !profile->catalogue.capture ? profile_status(profile, true) : CW_ERROR_ARGUMENT;
+    return suits && !profile->table.capture ? profile_status(profile, true) : CW_ERROR_ARGUMENT;
 }
 
 cw_status cw_profile_add(cw_profile *profile, const cw_capture *capture, const cw_event *events,
                          size_t count)
 {
-    struct catalogue *catalogue = &profile->catalogue;
-    if (!capture || (catalogue->capture && catalogue->capture != capture))
+    struct function_table *table = &profile->table;
+    if (!capture || (table->capture && table->capture != capture))
         return CW_ERROR_ARGUMENT;
-    if (!catalogue->capture)
+    if (!table->capture)
         profile->may_sample = samples_may_come(capture);
-    catalogue->capture = capture;
-    if (catalogue->failed)
+    table->capture = capture;
+    if (table->failed)
         return CW_ERROR_MEMORY;
     if (profile->may_sample)
-        samples_add(&profile->samples, catalogue, events, count);
+        samples_add(&profile->samples, table, events, count);
     if (!profile_follows_stacks(profile))
-        tally_add_counts(&profile->tally, catalogue, events, count);
-    else if (!follower_add(&profile->follower, &profile->tally, events, count))
-        catalogue->failed = true;
+        range_counts_add(&profile->counts, table, events, count);
+    else if (!tracker_add(&profile->tracker, &profile->counts, events, count))
+        table->failed = true;
     return profile_status(profile, true);
 }
 
 cw_status cw_profile_end_capture(cw_profile *profile, bool *needs_capture)
 {
-    struct catalogue *catalogue = &profile->catalogue;
-    follower_end_capture(&profile->follower);
-    tally_end_order(&profile->tally, catalogue);
-    map_free(&catalogue->module_numbers);
-    *needs_capture = catalogue->needs_capture;
-    catalogue->needs_capture = false;
-    catalogue->capture = NULL;
+    struct function_table *table = &profile->table;
+    tracker_end_capture(&profile->tracker);
+    range_counts_end_ordered(&profile->counts, table);
+    map_free(&table->module_numbers);
+    *needs_capture = table->needs_capture;
+    table->needs_capture = false;
+    table->capture = NULL;
     return profile_status(profile, true);
 }
 
 cw_cost cw_profile_total(const cw_profile *profile)
 {
-    const struct stacks *stacks = &profile->follower.stacks;
+    const struct call_stacks *stacks = &profile->tracker.stacks;
     cw_cost total = {0};
-    for (size_t i = 0; i < stacks->tracks.count; i++)
-        total = cost_plus(total, stacks->tracks.items[i].shown.total);
-    for (size_t i = 0; !profile_follows_stacks(profile) && i < profile->tally.blocks.count; i++) {
-        const struct block *block = &profile->tally.blocks.items[i];
+    for (size_t i = 0; i < stacks->results.count; i++)
+        total = cost_plus(total, stacks->results.items[i].shown.total);
+    for (size_t i = 0; !profile_follows_stacks(profile) && i < profile->counts.blocks.count; i++) {
+        const struct counted_range *block = &profile->counts.blocks.items[i];
         total.instructions += block_count(block) * block->range.instructions;
     }
     return total;
@@ -113,7 +113,7 @@ uint64_t cw_profile_samples(const cw_profile *profile)
 
 const cw_lane *cw_profile_lane(const cw_profile *profile, size_t source)
 {
-    return profile->catalogue.capture ? NULL : activity_lane(&profile->follower.activity, source);
+    return profile->table.capture ? NULL : activity_lane(&profile->tracker.activity, source);
 }
 
 int compare_rows(const void *left, const void *right)
@@ -124,10 +124,10 @@ int compare_rows(const void *left, const void *right)
                ?: compare_names(a->file, b->file) ?: COMPARE(a->line, b->line);
 }
 
-void profile_charge_routines(cw_profile *profile)
+void profile_sum_routines(cw_profile *profile)
 {
     if (!profile_follows_stacks(profile))
-        tally_charge_routines(&profile->tally, &profile->catalogue);
+        range_counts_sum_routines(&profile->counts, &profile->table);
 }
 
 cw_status cw_profile_functions(cw_profile *profile, const cw_profile_row **rows, size_t *count)
@@ -135,11 +135,11 @@ cw_status cw_profile_functions(cw_profile *profile, const cw_profile_row **rows,
     cw_status status = profile_check(profile, true);
     if (status)
         return status;
-    profile_charge_routines(profile);
+    profile_sum_routines(profile);
     bool done = true;
     profile->functions.count = 0;
-    for (size_t i = 0; done && i < profile->catalogue.routines.count; i++) {
-        const struct routine *routine = &profile->catalogue.routines.items[i];
+    for (size_t i = 0; done && i < profile->table.routines.count; i++) {
+        const struct routine *routine = &profile->table.routines.items[i];
         cw_profile_row row = {routine->shown, .calls = routine->calls, routine->self,
                               routine->total, routine->samples};
         if (row.self.instructions || row.total.instructions || row.total.cycles || row.samples)
@@ -163,18 +163,18 @@ cw_status cw_profile_modules(cw_profile *profile, const cw_module_count **module
     cw_status status = profile_check(profile, true);
     if (status)
         return status;
-    const struct catalogue *catalogue = &profile->catalogue;
-    if (!ARRAY_RESERVE(profile->modules, catalogue->modules.count))
+    const struct function_table *table = &profile->table;
+    if (!ARRAY_RESERVE(profile->modules, table->modules.count))
         return CW_ERROR_MEMORY;
-    profile_charge_routines(profile);
+    profile_sum_routines(profile);
     cw_module_count *counts = profile->modules.items;
-    for (size_t i = 0; i < catalogue->modules.count; i++)
-        counts[i] = (cw_module_count){catalogue->modules.items[i].module, 0};
-    for (size_t i = 0; i < catalogue->routines.count; i++)
-        counts[catalogue->routines.items[i].module].instructions +=
-            catalogue->routines.items[i].self.instructions;
+    for (size_t i = 0; i < table->modules.count; i++)
+        counts[i] = (cw_module_count){table->modules.items[i].module, 0};
+    for (size_t i = 0; i < table->routines.count; i++)
+        counts[table->routines.items[i].module].instructions +=
+            table->routines.items[i].self.instructions;
     profile->modules.count = 0;
-    for (size_t i = 0; i < catalogue->modules.count; i++)
+    for (size_t i = 0; i < table->modules.count; i++)
         if (counts[i].module && counts[i].instructions)
             counts[profile->modules.count++] = counts[i];
     SORT(profile->modules, compare_modules);

@@ -4,16 +4,16 @@
 
 #include <corewalk/coverage.h>
 
-#include "analysis/follower.h"
-#include "analysis/samples.h"
-#include "analysis/tally.h"
+#include "analysis/pc_samples.h"
+#include "analysis/range_counts.h"
+#include "analysis/thread_tracker.h"
 
 struct cw_profile {
     cw_profile_detail detail;
-    struct catalogue catalogue;
-    struct tally tally;       /* if it counts ranges */
-    struct follower follower; /* if it follows stacks */
-    struct samples samples;
+    struct function_table table;
+    struct range_counts counts;    /* if it counts ranges */
+    struct thread_tracker tracker; /* if it follows stacks */
+    struct pc_samples samples;
     bool may_sample; /* the current capture */
 
     ARRAY(cw_profile_row) functions;
@@ -43,7 +43,7 @@ cw_status profile_check(const cw_profile *profile, bool suits);
 cw_status profile_status(const cw_profile *profile, bool done);
 
 /* Brings the routines' own costs and calls up to date. */
-void profile_charge_routines(cw_profile *profile);
+void profile_sum_routines(cw_profile *profile);
 
 int compare_rows(const void *left, const void *right);
 

@@ -6,7 +6,7 @@ enum {
 };
 
 /* A caller lasts at least as long as its callees, so what is left is still a tree. */
-static void drop_short_spans(struct timeline *timeline)
+static void drop_short_spans(struct call_timeline *timeline)
 {
     while (timeline->spans.count > CW_TIMELINE_LIMIT / 4 * 3) {
         timeline->too_short += timeline->too_short / 2 + 1;
@@ -21,7 +21,7 @@ static void drop_short_spans(struct timeline *timeline)
     }
 }
 
-void timeline_add_span(struct timeline *timeline, struct span span)
+void timeline_add_span(struct call_timeline *timeline, struct span span)
 {
     if (timeline->spans.count == CW_TIMELINE_LIMIT)
         drop_short_spans(timeline);
@@ -33,17 +33,17 @@ void timeline_add_span(struct timeline *timeline, struct span span)
 static int compare_marks(const void *left, const void *right)
 {
     const struct mark *a = left, *b = right;
-    return COMPARE(a->track, b->track) ?: COMPARE(a->order, b->order);
+    return COMPARE(a->result, b->result) ?: COMPARE(a->order, b->order);
 }
 
-/* Keeps every other mark of each track. */
-static void thin_marks(struct timeline *timeline)
+/* Keeps every other mark of each result. */
+static void thin_marks(struct call_timeline *timeline)
 {
     SORT(timeline->marks, compare_marks);
     struct mark *marks = timeline->marks.items;
     uint32_t kept = 0;
     for (size_t i = 0; i < timeline->marks.count; i++) {
-        if (i % 2 && marks[i].track == marks[kept - 1].track)
+        if (i % 2 && marks[i].result == marks[kept - 1].result)
             continue;
         marks[kept] = marks[i];
         marks[kept].order = kept;
@@ -53,7 +53,7 @@ static void thin_marks(struct timeline *timeline)
     timeline->mark_spacing = timeline->mark_spacing * 2 + 16;
 }
 
-void timeline_add_mark(struct timeline *timeline, struct mark mark, uint64_t *last_marked)
+void timeline_add_mark(struct call_timeline *timeline, struct mark mark, uint64_t *last_marked)
 {
     if (*last_marked && mark.position - *last_marked < timeline->mark_spacing)
         return;
@@ -64,21 +64,21 @@ void timeline_add_mark(struct timeline *timeline, struct mark mark, uint64_t *la
     timeline->failed |= !ARRAY_PUSH(timeline->marks, mark);
 }
 
-/* How time passes with instructions, for where a track has no marks. */
+/* How time passes with instructions, for where a result has no marks. */
 struct pace {
     uint64_t earliest;
     double time_per_instruction; /* 0 if no timestamps tell */
 };
 
-/* Also sorts the marks, and stops each track's time from running backwards. */
-static struct pace settle_marks(struct timeline *timeline)
+/* Also sorts the marks, and stops each result's time from running backwards. */
+static struct pace settle_marks(struct call_timeline *timeline)
 {
     SORT(timeline->marks, compare_marks);
     struct mark *marks = timeline->marks.items;
     struct pace pace = {.earliest = UINT64_MAX};
     double time = 0, instructions = 0;
     for (size_t i = 0; i < timeline->marks.count; i++) {
-        if (i && marks[i].track == marks[i - 1].track) {
+        if (i && marks[i].result == marks[i - 1].result) {
             marks[i].time = MAX(marks[i].time, marks[i - 1].time);
             if (marks[i].position > marks[i - 1].position)
                 time += marks[i].time - marks[i - 1].time;
@@ -98,21 +98,21 @@ static uint64_t at_most(double share, uint64_t most)
 
 /* Where one position has several marks the thread was idle between them: what begins there takes
  * the last, and what ends there the first. */
-static uint64_t time_at(const struct timeline *timeline, struct pace pace, uint32_t track,
+static uint64_t time_at(const struct call_timeline *timeline, struct pace pace, uint32_t result,
                         uint64_t position, bool is_beginning)
 {
     const struct mark *marks = timeline->marks.items;
     size_t low = 0, high = timeline->marks.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if ((COMPARE(marks[middle].track, track)
+        if ((COMPARE(marks[middle].result, result)
                  ?: COMPARE(marks[middle].position, position + is_beginning)) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    bool has_before = low > 0 && marks[low - 1].track == track;
-    bool has_after = low < timeline->marks.count && marks[low].track == track;
+    bool has_before = low > 0 && marks[low - 1].result == result;
+    bool has_after = low < timeline->marks.count && marks[low].result == result;
     struct mark before = has_before ? marks[low - 1] : (struct mark){.time = pace.earliest};
     if (!has_after)
         return before.time + at_most((position - before.position) * pace.time_per_instruction,
@@ -129,12 +129,12 @@ static int compare_spans(const void *left, const void *right, void *threads)
 {
     const struct span *a = left, *b = right;
     const uint32_t *thread = threads;
-    return COMPARE(thread[a->track], thread[b->track]) ?: COMPARE(a->begin, b->begin)
+    return COMPARE(thread[a->result], thread[b->result]) ?: COMPARE(a->begin, b->begin)
            ?: COMPARE(b->end, a->end) ?: COMPARE(b->order, a->order);
 }
 
-bool timeline_date(struct timeline *timeline, const struct catalogue *catalogue, uint32_t *threads,
-                   cw_slice *slices)
+bool timeline_date(struct call_timeline *timeline, const struct function_table *table,
+                   uint32_t *threads, cw_slice *slices)
 {
     struct pace pace = settle_marks(timeline);
     bool has_timestamps = pace.time_per_instruction > 0;
@@ -144,17 +144,17 @@ bool timeline_date(struct timeline *timeline, const struct catalogue *catalogue,
     for (size_t i = 0; i < timeline->spans.count; i++) {
         const struct span *span = &timeline->spans.items[i];
         slices[i] =
-            (cw_slice){catalogue->routines.items[span->routine].shown.name, threads[span->track],
+            (cw_slice){table->routines.items[span->routine].shown.name, threads[span->result],
                        span->begin, span->end, span->end - span->begin};
         if (has_timestamps) {
-            slices[i].begin = time_at(timeline, pace, span->track, span->begin, true);
-            slices[i].end = time_at(timeline, pace, span->track, span->end, false);
+            slices[i].begin = time_at(timeline, pace, span->result, span->begin, true);
+            slices[i].end = time_at(timeline, pace, span->result, span->end, false);
         }
     }
     return has_timestamps;
 }
 
-void timeline_free(struct timeline *timeline)
+void timeline_free(struct call_timeline *timeline)
 {
     free(timeline->spans.items);
     free(timeline->marks.items);

@@ -13,7 +13,7 @@ struct cw_decoder {
     struct atlas *atlas;
     struct stage *top;
     struct reader *reader; /* the bottom stage, if that is a reader */
-    struct plan plan;
+    struct selection_plan plan;
     struct findings findings;
 
     cw_packet *packets; /* the caller's, during a read */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "capture/tail.h"
-#include "reader/selection/layer.h"
+#include "reader/selection/batch_stage.h"
 
 enum {
     FIRST_TAIL = 1 << 14,
@@ -13,7 +13,7 @@ enum {
 };
 
 /* Whether what is chosen depends on what came before. */
-static bool has_memory(const cw_selection *selection)
+static bool depends_on_history(const cw_selection *selection)
 {
     return selection->rule_kinds & (RULE_START | RULE_STOP) || selection->times.intervals.count;
 }
@@ -26,8 +26,8 @@ static bool chooses_threads(const cw_selection *selection)
 /* A count says nothing of order, source or thread. */
 static bool needs_order(const cw_selection *selection)
 {
-    return has_memory(selection) || chooses_threads(selection) || selection->cpus.intervals.count ||
-           selection->last;
+    return depends_on_history(selection) || chooses_threads(selection) ||
+           selection->cpus.intervals.count || selection->last;
 }
 
 static bool counts(cw_decode_mode mode)
@@ -38,24 +38,24 @@ static bool counts(cw_decode_mode mode)
 static const char cut_mark[] = "the tail begins here";
 
 /* What a trial of a tail has found. */
-struct trial {
+struct tail_trial {
     uint64_t instructions;
-    uint64_t doubtful; /* how many of them came before the last cut, or a source got in step */
-    bool *in_step;     /* by source */
+    uint64_t unreliable;   /* how many of them came before the last cut, or a source got in step */
+    bool *is_synchronised; /* by source */
 };
 
-static void observe(struct trial *trial, const cw_capture *tail, const cw_event *event)
+static void observe(struct tail_trial *trial, const cw_capture *tail, const cw_event *event)
 {
     if (event->type == CW_EVENT_GAP && event->gap.detail == cut_mark) {
-        memset(trial->in_step, false, cw_capture_source_count(tail));
-        trial->doubtful = trial->instructions;
+        memset(trial->is_synchronised, false, cw_capture_source_count(tail));
+        trial->unreliable = trial->instructions;
     }
     if (event->source == CW_NO_SOURCE)
         return;
     bool decoded = event->type != CW_EVENT_GAP || event->gap.reason == CW_GAP_NO_IMAGE;
-    if (tail_cuts(tail, event->source) && !trial->in_step[event->source] && decoded) {
-        trial->in_step[event->source] = true;
-        trial->doubtful = trial->instructions;
+    if (tail_cuts(tail, event->source) && !trial->is_synchronised[event->source] && decoded) {
+        trial->is_synchronised[event->source] = true;
+        trial->unreliable = trial->instructions;
     }
     if (event->type == CW_EVENT_RANGE)
         trial->instructions += event->range.instructions;
@@ -68,10 +68,10 @@ static cw_status try_tail(const cw_selection *selection, const cw_capture *tail,
     size_t source_count = cw_capture_source_count(tail), count = 1;
     cw_selection unlimited = *selection;
     unlimited.last = 0;
-    struct trial trial = {.in_step = calloc(source_count + 1, sizeof(bool))};
+    struct tail_trial trial = {.is_synchronised = calloc(source_count + 1, sizeof(bool))};
     cw_decoder *decoder = NULL;
     cw_status status =
-        trial.in_step
+        trial.is_synchronised
             ? cw_decoder_new(tail, &(cw_decoder_options){.selection = &unlimited}, &decoder)
             : CW_ERROR_MEMORY;
     while (status == CW_OK && count) {
@@ -80,7 +80,7 @@ static cw_status try_tail(const cw_selection *selection, const cw_capture *tail,
         for (size_t i = 0; i < count; i++)
             observe(&trial, tail, &events[i]);
     }
-    *enough = status == CW_OK && trial.instructions - trial.doubtful > selection->last;
+    *enough = status == CW_OK && trial.instructions - trial.unreliable > selection->last;
     for (size_t i = 0; *enough && i < source_count; i++) {
         cw_totals totals;
         cw_decoder_totals(decoder, i, &totals);
@@ -88,13 +88,13 @@ static cw_status try_tail(const cw_selection *selection, const cw_capture *tail,
                   !number_set_has(&selection->cpus, cw_capture_source(tail, i)->cpu);
     }
     cw_decoder_free(decoder);
-    free(trial.in_step);
+    free(trial.is_synchronised);
     return status;
 }
 
 /* Takes the size after the first that is enough. The margin is for a source that synchronised, but
  * gave nothing selected to show when. */
-static cw_status find_tail(struct plan *plan, const cw_capture *whole)
+static cw_status find_tail(struct selection_plan *plan, const cw_capture *whole)
 {
     uint64_t total = capture_size(whole);
     bool enough = false;
@@ -115,7 +115,7 @@ static cw_status find_tail(struct plan *plan, const cw_capture *whole)
     return CW_OK;
 }
 
-static cw_status find_spans(struct plan *plan, const cw_capture *capture)
+static cw_status find_spans(struct selection_plan *plan, const cw_capture *capture)
 {
     if (capture_size(capture) == UINT64_MAX)
         return CW_ERROR_ARGUMENT;
@@ -141,7 +141,8 @@ static cw_status find_spans(struct plan *plan, const cw_capture *capture)
     return status;
 }
 
-cw_status plan_make(struct plan *plan, const cw_capture **capture, cw_decoder_options *options)
+cw_status plan_make(struct selection_plan *plan, const cw_capture **capture,
+                    cw_decoder_options *options)
 {
     const cw_selection *selection = options->selection;
     const cw_capture *whole = *capture;
@@ -150,31 +151,32 @@ cw_status plan_make(struct plan *plan, const cw_capture **capture, cw_decoder_op
         return CW_OK;
     if (counts(options->mode) && needs_order(selection))
         options->mode = CW_DECODE_EVENTS;
-    cw_status status = selection->last && !has_memory(selection) ? find_tail(plan, whole) : CW_OK;
+    cw_status status =
+        selection->last && !depends_on_history(selection) ? find_tail(plan, whole) : CW_OK;
     *capture = plan->tail ? plan->tail : whole;
-    bool by_events = selection->rule_kinds || selection->last || has_memory(selection) ||
+    bool by_events = selection->rule_kinds || selection->last || depends_on_history(selection) ||
                      chooses_threads(selection);
     if (status == CW_OK && options->mode == CW_DECODE_PACKETS && by_events)
         status = find_spans(plan, whole);
     return status;
 }
 
-void plan_free(struct plan *plan)
+void plan_free(struct selection_plan *plan)
 {
     tail_free(plan->tail);
     free(plan->spans);
 }
 
-struct stage *plan_stack(struct plan *plan, struct stage *below)
+struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
 {
     const cw_selection *selection = plan->asked.selection;
     if (!selection || plan->asked.mode == CW_DECODE_PACKETS)
         return below;
-    struct stage *top = sieve_new(below, &plan->asked);
+    struct stage *top = event_filter_new(below, &plan->asked);
     if (selection->last)
-        top = window_new(top, &plan->asked);
-    plan->chooser = (const struct layer *)top;
-    return counts(plan->asked.mode) && needs_order(selection) ? counter_new(top, &plan->asked)
+        top = last_window_new(top, &plan->asked);
+    plan->selector = (const struct batch_stage *)top;
+    return counts(plan->asked.mode) && needs_order(selection) ? count_events_new(top, &plan->asked)
                                                               : top;
 }
 
@@ -184,7 +186,7 @@ static bool is_within(const struct packet_span *span, uint64_t offset)
     return span->found && offset - span->offsets.first <= span->offsets.last - span->offsets.first;
 }
 
-bool plan_keeps_packet(struct plan *plan, uint16_t source, uint64_t offset)
+bool plan_keeps_packet(struct selection_plan *plan, uint16_t source, uint64_t offset)
 {
     const cw_selection *selection = plan->asked.selection;
     if (!selection)
@@ -197,17 +199,17 @@ bool plan_keeps_packet(struct plan *plan, uint16_t source, uint64_t offset)
 }
 
 /* A tail begins between syncs, which makes gaps of its own; they lie before what is given. */
-static bool is_of_the_cut(const struct plan *plan, const char *code)
+static bool is_of_the_cut(const struct selection_plan *plan, const char *code)
 {
     if (!plan->tail)
         return false;
-    for (unsigned reason = 0; plan->chooser && reason < CW_GAP_REASON_COUNT; reason++)
+    for (unsigned reason = 0; plan->selector && reason < CW_GAP_REASON_COUNT; reason++)
         if (strcmp(code, cw_gap_reason_name(reason)) == 0)
-            return !bit(plan->chooser->gap_reasons, reason);
+            return !bit(plan->selector->gap_reasons, reason);
     return strcmp(code, "late-sync") == 0;
 }
 
-bool plan_explain(const struct plan *plan, struct findings *findings)
+bool plan_explain(const struct selection_plan *plan, struct findings *findings)
 {
     static const cw_finding nothing = {
         "nothing-selected", "Nothing that was decoded lies within the selection.",
@@ -218,6 +220,6 @@ bool plan_explain(const struct plan *plan, struct findings *findings)
         if (!is_of_the_cut(plan, findings->list.items[i].code))
             findings->list.items[kept++] = findings->list.items[i];
     findings->list.count = kept;
-    bool empty = plan->chooser ? !plan->chooser->has_substance : !plan->kept_packet;
+    bool empty = plan->selector ? !plan->selector->has_non_gap : !plan->kept_packet;
     return !plan->asked.selection || !empty || ARRAY_PUSH(findings->list, nothing);
 }

@@ -12,25 +12,26 @@ struct packet_span {
     struct interval offsets;
 };
 
-struct plan {
+struct selection_plan {
     cw_decoder_options asked;
-    cw_capture *tail;            /* to decode instead of the whole, or NULL */
-    struct packet_span *spans;   /* by source, when packets are selected by their events */
-    const struct layer *chooser; /* the last that leaves events out */
+    cw_capture *tail;                   /* to decode instead of the whole, or NULL */
+    struct packet_span *spans;          /* by source, when packets are selected by their events */
+    const struct batch_stage *selector; /* the last that leaves events out */
     bool kept_packet;
 };
 
 /* Changes `capture` and `options` to those that the stages under the selection are to have. This
  * may decode part of the capture. The plan must be zeroed, and must not move afterwards. */
-cw_status plan_make(struct plan *plan, const cw_capture **capture, cw_decoder_options *options);
-void plan_free(struct plan *plan);
+cw_status plan_make(struct selection_plan *plan, const cw_capture **capture,
+                    cw_decoder_options *options);
+void plan_free(struct selection_plan *plan);
 
-/* Puts the selection's stages on top. As for layer_new, NULL if out of memory. */
-struct stage *plan_stack(struct plan *plan, struct stage *below);
+/* Puts the selection's stages on top. As for batch_stage_new, NULL if out of memory. */
+struct stage *plan_stack(struct selection_plan *plan, struct stage *below);
 
-bool plan_keeps_packet(struct plan *plan, uint16_t source, uint64_t offset);
+bool plan_keeps_packet(struct selection_plan *plan, uint16_t source, uint64_t offset);
 
 /* Amends the findings. False if out of memory. */
-bool plan_explain(const struct plan *plan, struct findings *findings);
+bool plan_explain(const struct selection_plan *plan, struct findings *findings);
 
 #endif

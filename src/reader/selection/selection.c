@@ -8,7 +8,7 @@
 
 #include "capture/capture.h"
 #include "capture/options.h"
-#include "reader/selection/filter.h"
+#include "reader/selection/address_filter.h"
 
 enum {
     MOST_LAST = 10000000, /* their ranges are held in memory */
@@ -149,7 +149,7 @@ cw_status cw_selection_set(cw_selection *selection, const char *option, const ch
         cw_status (*set)(cw_selection *selection, char *value);
         const char *form;
     } setters[] = {
-        {"filter", filter_add,
+        {"filter", address_filter_add,
          "filter|start|stop|tracestop START [/ SIZE] [@ FILE], as in 'filter main' or 'filter "
          "0x4002b4/0x48'"},
         {"pid", set_processes, numbers},

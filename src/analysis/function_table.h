@@ -1,6 +1,6 @@
 /* The modules and routines of a profile, numbered so that they are the same in every capture. */
-#ifndef ANALYSIS_CATALOGUE_H
-#define ANALYSIS_CATALOGUE_H
+#ifndef ANALYSIS_FUNCTION_TABLE_H
+#define ANALYSIS_FUNCTION_TABLE_H
 
 #include "analysis/table.h"
 
@@ -33,7 +33,7 @@ struct known_module {
 };
 
 /* When memory runs out, the functions here set `failed` and answer with number 0. */
-struct catalogue {
+struct function_table {
     const cw_capture *capture; /* whose events are coming */
     bool needs_capture;
     bool failed;
@@ -43,28 +43,29 @@ struct catalogue {
     void *texts; /* a tsearch tree */
 };
 
-bool catalogue_init(struct catalogue *catalogue);
-void catalogue_free(struct catalogue *catalogue);
+bool function_table_init(struct function_table *table);
+void function_table_free(struct function_table *table);
 
 /* The one lasting copy of a text. */
-const char *catalogue_text(struct catalogue *catalogue, const char *format, ...) PRINTF_LIKE(2);
+const char *function_table_text(struct function_table *table, const char *format, ...)
+    PRINTF_LIKE(2);
 
 /* The number of one of the current capture's modules, which may be NULL. */
-uint32_t catalogue_module(struct catalogue *catalogue, const cw_module *module);
+uint32_t function_table_module(struct function_table *table, const cw_module *module);
 
 /* The number of a module that a result has named; NO_MODULE for any other. */
-uint32_t catalogue_find_module(const struct catalogue *catalogue, const cw_module *module);
+uint32_t function_table_find_module(const struct function_table *table, const cw_module *module);
 
 /* The function at one of a module's addresses, or the routine for all of its code with no symbol.
  * Stores where that answer ends. */
-uint32_t catalogue_routine(struct catalogue *catalogue, uint32_t module, uint64_t address,
-                           uint64_t *end);
+uint32_t function_table_routine(struct function_table *table, uint32_t module, uint64_t address,
+                                uint64_t *end);
 
 /* A routine for code with no symbol, named by where it was entered. */
-uint32_t catalogue_entry(struct catalogue *catalogue, uint32_t module, uint64_t address);
+uint32_t function_table_entry(struct function_table *table, uint32_t module, uint64_t address);
 
 /* A routine that has no code, named "[name]". */
-uint32_t catalogue_label(struct catalogue *catalogue, const char *name);
+uint32_t function_table_label(struct function_table *table, const char *name);
 
 /* Whether a symbol names code that only leads to a function, as a PLT's does. */
 bool is_linker_stub(const char *symbol);

@@ -1,18 +1,18 @@
 /* The DWT's samples of the program counter, by address. */
-#ifndef ANALYSIS_SAMPLES_H
-#define ANALYSIS_SAMPLES_H
+#ifndef ANALYSIS_PC_SAMPLES_H
+#define ANALYSIS_PC_SAMPLES_H
 
-#include "analysis/catalogue.h"
+#include "analysis/function_table.h"
 
-struct sample {
+struct pc_sample {
     uint64_t address; /* within the routine's module */
     uint32_t routine;
     uint64_t count;
 };
 
 /* Zeroed, it is empty. */
-struct samples {
-    TABLE(struct sample) places;
+struct pc_samples {
+    TABLE(struct pc_sample) places;
     uint64_t count;
 };
 
@@ -20,7 +20,7 @@ struct samples {
 bool samples_may_come(const cw_capture *capture);
 
 /* Takes the events that are samples, and counts them for their routines too. */
-void samples_add(struct samples *samples, struct catalogue *catalogue, const cw_event *events,
+void samples_add(struct pc_samples *samples, struct function_table *table, const cw_event *events,
                  size_t count);
 
 #endif

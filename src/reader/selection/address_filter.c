@@ -1,5 +1,5 @@
 /* Turns each clause, "filter START [/ SIZE] [@ FILE]", into rules on addresses. */
-#include "reader/selection/filter.h"
+#include "reader/selection/address_filter.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -193,7 +193,7 @@ static cw_status add_clause(cw_selection *selection, const struct clause *clause
     return status;
 }
 
-cw_status filter_add(cw_selection *selection, char *text)
+cw_status address_filter_add(cw_selection *selection, char *text)
 {
     const char *rest = text;
     cw_status status;
@@ -206,10 +206,11 @@ cw_status filter_add(cw_selection *selection, char *text)
     return status;
 }
 
-struct stretch filter_stretch(const cw_selection *selection, uint32_t view, uint64_t address)
+struct address_span address_filter_span(const cw_selection *selection, uint32_t view,
+                                        uint64_t address)
 {
     cw_location location = cw_capture_locate(selection->capture, view, address);
-    struct stretch stretch = {.length = location.span};
+    struct address_span span = {.length = location.span};
     for (size_t i = 0; i < selection->rules.count; i++) {
         const struct rule *rule = &selection->rules.items[i];
         uint64_t at = rule->module ? location.address : address;
@@ -217,8 +218,8 @@ struct stretch filter_stretch(const cw_selection *selection, uint32_t view, uint
             continue;
         bool within = at >= rule->addresses.first;
         uint64_t last = within ? rule->addresses.last : rule->addresses.first - 1;
-        stretch.kinds |= within ? rule->kind : 0;
-        stretch.length = MIN(stretch.length - 1, last - at) + 1;
+        span.kinds |= within ? rule->kind : 0;
+        span.length = MIN(span.length - 1, last - at) + 1;
     }
-    return stretch;
+    return span;
 }

@@ -1,9 +1,9 @@
-#include "reader/selection/clip.h"
+#include "reader/selection/split_range.h"
 
 #include "base/compiler.h"
 
-cw_range clip_front(const cw_capture *capture, cw_event *event, uint64_t bytes,
-                    uint64_t instructions)
+cw_range split_range(const cw_capture *capture, cw_event *event, uint64_t bytes,
+                     uint64_t instructions)
 {
     cw_range *rest = &event->range;
     cw_range front = {.start = rest->start, .end = rest->start, .isa = rest->isa};

@@ -1,37 +1,37 @@
 /* Trace gives addresses and no stack pointer. This tells calls, returns, tail calls, unwinding and
  * exceptions apart by comparing each address with the frames. Where nothing fits, the stack is
  * ended and begun again, so that no function appears under one that did not call it. */
-#include "analysis/transfer.h"
+#include "analysis/stack_update.h"
 
 enum {
     TAIL_CHAIN_LIMIT = 16, /* frames that one return ends; then each tail call replaces the last */
     STUB_INSTRUCTIONS = 8, /* at most, in a stub that has no symbol */
 };
 
-static bool is_tail(const struct frame *frame)
+static bool is_tail(const struct stack_frame *frame)
 {
     return frame->kind >= FRAME_TAIL;
 }
 
 /* The first of the frames that return together with frame `index`. */
-static size_t chain_start(const struct thread *thread, size_t index)
+static size_t chain_start(const struct thread_stack *thread, size_t index)
 {
     while (is_tail(&thread->frames.items[index]))
         index--;
     return index;
 }
 
-static size_t top_chain_start(const struct thread *thread)
+static size_t top_chain_start(const struct thread_stack *thread)
 {
     return chain_start(thread, thread->frames.count - 1);
 }
 
 /* Returns from the innermost frame that is due to return to an address, or to the one whose call
  * of setjmp did. */
-static bool return_to(struct stacks *stacks, struct thread *thread, uint64_t address)
+static bool return_to(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
 {
     for (size_t i = thread->frames.count - 1; i > 0; i--) {
-        const struct frame *frame = &thread->frames.items[i];
+        const struct stack_frame *frame = &thread->frames.items[i];
         if (frame->return_address == address)
             stack_pop_to(stacks, thread, chain_start(thread, i));
         else if (frame->landing && frame->landing == address)
@@ -45,8 +45,8 @@ static bool return_to(struct stacks *stacks, struct thread *thread, uint64_t add
 
 /* The innermost of the frames from `first` to before `end` that is the target's function, or 0. An
  * unwinder surely lands in a caller, so for it any frame of a module with no symbols will do. */
-static size_t find_frame(const struct thread *thread, const struct target *target, size_t first,
-                         size_t end)
+static size_t find_frame(const struct thread_stack *thread, const struct branch_target *target,
+                         size_t first, size_t end)
 {
     bool can_tell = target->has_symbol || stack_top(thread)->role == ROLE_UNWINDER;
     for (size_t i = end; can_tell && i-- > first;)
@@ -55,8 +55,8 @@ static size_t find_frame(const struct thread *thread, const struct target *targe
     return 0;
 }
 
-static bool unwind_to(struct stacks *stacks, struct thread *thread, const struct target *target,
-                      size_t first, size_t end)
+static bool unwind_to(struct call_stacks *stacks, struct thread_stack *thread,
+                      const struct branch_target *target, size_t first, size_t end)
 {
     size_t index = find_frame(thread, target, first, end);
     if (index)
@@ -64,18 +64,20 @@ static bool unwind_to(struct stacks *stacks, struct thread *thread, const struct
     return index;
 }
 
-static void begin_again(struct stacks *stacks, struct thread *thread, struct target *target)
+static void restart_stack(struct call_stacks *stacks, struct thread_stack *thread,
+                          struct branch_target *target)
 {
     stack_pop_to(stacks, thread, 1);
     stack_push(stacks, thread, target, target->is_start, FRAME_CALL, CW_NO_ADDRESS);
 }
 
-static bool is_stub(const struct stacks *stacks, const struct thread *thread, bool is_indirect)
+static bool is_stub(const struct call_stacks *stacks, const struct thread_stack *thread,
+                    bool is_indirect)
 {
-    const struct frame *top = stack_top(thread);
+    const struct stack_frame *top = stack_top(thread);
     if (top->role == ROLE_STUB || top->role == ROLE_BINDER)
         return true;
-    const cw_function *function = stacks->catalogue->routines.items[top->routine].shown.function;
+    const cw_function *function = stacks->table->routines.items[top->routine].shown.function;
     if (function)
         return top->role == ROLE_SETJMP && strchr(function->symbol, '@');
     return is_indirect && top->label != top->routine &&
@@ -85,11 +87,11 @@ static bool is_stub(const struct stacks *stacks, const struct thread *thread, bo
 /* A tail call goes beneath the function that made it, unless it takes the place of a frame: that of
  * a stub, of the same function in a cycle of tail calls, or of one handler that dispatches to the
  * next in an interpreter. */
-static void tail_call(struct stacks *stacks, struct thread *thread, struct target *target,
-                      bool is_indirect)
+static void tail_call(struct call_stacks *stacks, struct thread_stack *thread,
+                      struct branch_target *target, bool is_indirect)
 {
     size_t start = top_chain_start(thread), count = thread->frames.count;
-    const struct frame *top = stack_top(thread);
+    const struct stack_frame *top = stack_top(thread);
     bool from_stub = is_stub(stacks, thread, is_indirect);
     bool is_entry = target->is_start || !target->has_symbol;
     size_t replaced = find_frame(thread, target, start, count);
@@ -101,7 +103,7 @@ static void tail_call(struct stacks *stacks, struct thread *thread, struct targe
                    top->return_address);
         return;
     }
-    struct frame old = thread->frames.items[replaced];
+    struct stack_frame old = thread->frames.items[replaced];
     stack_pop_to(stacks, thread, replaced);
     stack_push(stacks, thread, stack_target(stacks, thread, old.origin, target->address), is_entry,
                old.kind, old.return_address);
@@ -112,13 +114,14 @@ static void tail_call(struct stacks *stacks, struct thread *thread, struct targe
 }
 
 /* A branch that neither calls nor returns, or falling out of a function's end. */
-static void jump(struct stacks *stacks, struct thread *thread, uint64_t address, bool is_indirect)
+static void jump(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address,
+                 bool is_indirect)
 {
-    struct target *target = stack_target(stacks, thread, thread->last_end, address);
-    struct frame *top = stack_top(thread);
+    struct branch_target *target = stack_target(stacks, thread, thread->last_end, address);
+    struct stack_frame *top = stack_top(thread);
     size_t count = thread->frames.count;
     if (count == 1) {
-        begin_again(stacks, thread, target);
+        restart_stack(stacks, thread, target);
         return;
     }
     if (is_indirect && top->return_address == address && return_to(stacks, thread, address))
@@ -133,16 +136,16 @@ static void jump(struct stacks *stacks, struct thread *thread, uint64_t address,
             unwind_to(stacks, thread, target, is_indirect ? 1 : top_chain_start(thread), count))
             return;
         if (is_indirect && top->role == ROLE_UNWINDER) {
-            begin_again(stacks, thread, target);
+            restart_stack(stacks, thread, target);
             return;
         }
     }
     tail_call(stacks, thread, target, is_indirect);
 }
 
-static void call(struct stacks *stacks, struct thread *thread, uint64_t address)
+static void call(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
 {
-    struct target *target = stack_target(stacks, thread, thread->last_end, address);
+    struct branch_target *target = stack_target(stacks, thread, thread->last_end, address);
     /* A call of the very next instruction only reads the program counter. */
     if (!target->is_start && address == thread->last_end)
         return;
@@ -151,11 +154,11 @@ static void call(struct stacks *stacks, struct thread *thread, uint64_t address)
     target->is_plain_call = is_entry && target->role != ROLE_SETJMP;
 }
 
-static void come_back(struct stacks *stacks, struct thread *thread, uint64_t address)
+static void take_return(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
 {
     if (return_to(stacks, thread, address))
         return;
-    struct target *target = stack_target(stacks, thread, thread->last_end, address);
+    struct branch_target *target = stack_target(stacks, thread, thread->last_end, address);
     size_t start = top_chain_start(thread);
     bool is_unwinding = stack_top(thread)->role == ROLE_UNWINDER;
     if (target->is_start) {
@@ -164,15 +167,16 @@ static void come_back(struct stacks *stacks, struct thread *thread, uint64_t add
         stack_pop_to(stacks, thread, 2);
         stack_return_outward(stacks, thread, target);
     } else if (!unwind_to(stacks, thread, target, 1, start)) {
-        begin_again(stacks, thread, target);
+        restart_stack(stacks, thread, target);
     }
 }
 
 /* The thread has run on unseen, as in a filtered kernel or a library with no image. */
-static void resume(struct stacks *stacks, struct thread *thread, uint64_t address, enum step step)
+static void resume(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address,
+                   enum step step)
 {
-    struct target *target = stack_target(stacks, thread, thread->last_end, address);
-    const struct frame *top = stack_top(thread);
+    struct branch_target *target = stack_target(stacks, thread, thread->last_end, address);
+    const struct stack_frame *top = stack_top(thread);
     bool may_stay = step < STEP_CALL || !target->is_start;
     if (step == STEP_CALL && address == thread->last_end)
         return;
@@ -196,12 +200,12 @@ static void resume(struct stacks *stacks, struct thread *thread, uint64_t addres
         stack_pop_to(stacks, thread, thread->frames.count - 1);
     if (stack_top(thread)->routine != target->routine &&
         !unwind_to(stacks, thread, target, 1, thread->frames.count))
-        begin_again(stacks, thread, target);
+        restart_stack(stacks, thread, target);
 }
 
-/* Pops the innermost exception, or all if it was taken before the stretch began. Returns the
+/* Pops the innermost exception, or all if it was taken before the fragment began. Returns the
  * address at which it was due to return. */
-static uint64_t leave_exception(struct stacks *stacks, struct thread *thread)
+static uint64_t leave_exception(struct call_stacks *stacks, struct thread_stack *thread)
 {
     size_t index = thread->frames.count - 1;
     while (index > 0 && thread->frames.items[index].kind != FRAME_EXCEPTION)
@@ -211,20 +215,21 @@ static uint64_t leave_exception(struct stacks *stacks, struct thread *thread)
     return return_address;
 }
 
-static void return_from_exception(struct stacks *stacks, struct thread *thread, uint64_t address)
+static void return_from_exception(struct call_stacks *stacks, struct thread_stack *thread,
+                                  uint64_t address)
 {
     uint64_t due = leave_exception(stacks, thread);
     if (address == due)
         return;
     /* A return to somewhere else delivers a signal; on a microcontroller it switches tasks. */
-    const cw_source *source = cw_capture_source(stacks->catalogue->capture, thread->source);
-    if (due != CW_NO_ADDRESS && !thread->is_broken && source->core != CW_CORE_A)
+    const cw_source *source = cw_capture_source(stacks->table->capture, thread->source);
+    if (due != CW_NO_ADDRESS && !thread->is_paused && source->core != CW_CORE_A)
         stack_pop_to(stacks, thread, 1);
     else
         resume(stacks, thread, address, STEP_ONWARD);
 }
 
-static void enter_handler(struct stacks *stacks, struct thread *thread, uint64_t address)
+static void enter_handler(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
 {
     uint64_t return_address = stack_top(thread)->return_address;
     if (address == return_address)
@@ -234,22 +239,22 @@ static void enter_handler(struct stacks *stacks, struct thread *thread, uint64_t
                    FRAME_TAIL, return_address);
 }
 
-void transfer_arrive(struct stacks *stacks, struct thread *thread, uint64_t address)
+void stack_arrive(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
 {
     enum step step = thread->step;
-    bool may_be_anywhere = thread->is_broken || step >= STEP_EXCEPTION;
-    struct target *target =
+    bool may_be_anywhere = thread->is_paused || step >= STEP_EXCEPTION;
+    struct branch_target *target =
         may_be_anywhere ? stack_target(stacks, thread, thread->last_end, address) : NULL;
     if (target && target->role == ROLE_START && address != stack_top(thread)->return_address)
-        begin_again(stacks, thread, target); /* an exec or a reset */
+        restart_stack(stacks, thread, target); /* an exec or a reset */
     else if (step == STEP_EXCEPTION_RETURN)
         return_from_exception(stacks, thread, address);
-    else if (thread->is_broken)
+    else if (thread->is_paused)
         resume(stacks, thread, address, step);
     else if (step == STEP_CALL)
         call(stacks, thread, address);
     else if (step == STEP_RETURN)
-        come_back(stacks, thread, address);
+        take_return(stacks, thread, address);
     else if (step == STEP_EXCEPTION)
         enter_handler(stacks, thread, address);
     else if (step == STEP_INDIRECT && !frame_holds(stack_top(thread), address))
@@ -257,27 +262,26 @@ void transfer_arrive(struct stacks *stacks, struct thread *thread, uint64_t addr
     while (!frame_holds(stack_top(thread), address))
         jump(stacks, thread, address, false);
     thread->step = STEP_ONWARD;
-    thread->is_broken = false;
+    thread->is_paused = false;
 }
 
-void transfer_take_exception(struct stacks *stacks, struct thread *thread, uint32_t routine,
-                             const cw_exception *exception)
+void stack_take_exception(struct call_stacks *stacks, struct thread_stack *thread, uint32_t routine,
+                          const cw_exception *exception)
 {
     uint64_t return_address = exception->return_address;
     const uint8_t *code;
-    bool is_in_code =
-        return_address != CW_NO_ADDRESS &&
-        cw_capture_code(stacks->catalogue->capture, thread->view, return_address, &code);
-    bool is_in_sequence = thread->step == STEP_ONWARD && !thread->is_broken &&
+    bool is_in_code = return_address != CW_NO_ADDRESS &&
+                      cw_capture_code(stacks->table->capture, thread->view, return_address, &code);
+    bool is_in_sequence = thread->step == STEP_ONWARD && !thread->is_paused &&
                           thread->frames.count > 1 && return_address == thread->last_end;
     if (exception->flags & CW_EXCEPTION_TAIL_CHAINED ||
         (thread->step == STEP_EXCEPTION_RETURN && !is_in_code))
         return_address = leave_exception(stacks, thread);
     else if (is_in_code && !is_in_sequence)
-        transfer_arrive(stacks, thread, return_address);
-    else if (thread->is_broken && stack_top(thread)->kind == FRAME_EXCEPTION)
+        stack_arrive(stacks, thread, return_address);
+    else if (thread->is_paused && stack_top(thread)->kind == FRAME_EXCEPTION)
         leave_exception(stacks, thread); /* an earlier one, of which nothing was traced */
     stack_push_exception(stacks, thread, routine, return_address);
     thread->step = STEP_EXCEPTION;
-    thread->is_broken = false;
+    thread->is_paused = false;
 }

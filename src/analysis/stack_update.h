@@ -1,8 +1,8 @@
 /* What a transfer of control does to a thread's stack. */
-#ifndef ANALYSIS_TRANSFER_H
-#define ANALYSIS_TRANSFER_H
+#ifndef ANALYSIS_STACK_UPDATE_H
+#define ANALYSIS_STACK_UPDATE_H
 
-#include "analysis/frame.h"
+#include "analysis/stack_frame.h"
 
 /* How a thread last left off. Only the next address tells what that meant. */
 enum step {
@@ -16,10 +16,10 @@ enum step {
 };
 
 /* Completes the thread's step at an address. Afterwards its top frame holds that address. */
-void transfer_arrive(struct stacks *stacks, struct thread *thread, uint64_t address);
+void stack_arrive(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address);
 
 /* Takes an exception, which `routine` names. */
-void transfer_take_exception(struct stacks *stacks, struct thread *thread, uint32_t routine,
-                             const cw_exception *exception);
+void stack_take_exception(struct call_stacks *stacks, struct thread_stack *thread, uint32_t routine,
+                          const cw_exception *exception);
 
 #endif

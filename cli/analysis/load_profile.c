@@ -1,38 +1,38 @@
 /* Runs each input through the profile, and keeps only the captures that it still needs. */
-#include "analysis/gathering.h"
+#include "analysis/load_profile.h"
 
 #include <inttypes.h>
 
-static void keep_findings(struct gathering *gathering, struct input *input)
+static void keep_findings(struct loaded_profile *loaded, struct input *input)
 {
     const cw_finding *findings;
     size_t count = input_findings(input, &findings);
-    struct text *text = &gathering->findings;
+    struct text *text = &loaded->findings;
     for (size_t i = 0; i < count; i++) {
         text_add(text, text->size ? ",{" : "{");
         json_finding(text, &findings[i]);
-        if (gathering->options->input_count > 1)
+        if (loaded->options->input_count > 1)
             json_string(text, "input", input->path);
         text_char(text, '}');
     }
 }
 
-static void add_input(struct gathering *gathering, const char *path, struct output *output,
+static void add_input(struct loaded_profile *loaded, const char *path, struct output *output,
                       bool is_last)
 {
     struct input input;
-    input_open(&input, gathering->options, path, output);
-    input_start(&input, cw_profile_mode(gathering->profile));
+    input_open(&input, loaded->options, path, output);
+    input_start(&input, cw_profile_mode(loaded->profile));
     cw_event events[EVENT_BATCH];
     for (size_t count; (count = input_read(&input, events, EVENT_BATCH));)
-        check(cw_profile_add(gathering->profile, input.capture, events, count));
+        check(cw_profile_add(loaded->profile, input.capture, events, count));
     bool needs_capture;
-    check(cw_profile_end_capture(gathering->profile, &needs_capture));
-    keep_findings(gathering, &input);
+    check(cw_profile_end_capture(loaded->profile, &needs_capture));
+    keep_findings(loaded, &input);
     if (input_conclude(&input) == EXIT_SUCCESS)
-        gathering->status = EXIT_SUCCESS;
+        loaded->status = EXIT_SUCCESS;
     if (needs_capture || is_last) {
-        gathering->last_capture = gathering->captures[gathering->capture_count++] = input.capture;
+        loaded->last_capture = loaded->captures[loaded->capture_count++] = input.capture;
         input.capture = NULL;
     }
     input_close(&input);
@@ -56,33 +56,33 @@ static void tell_limits(const cw_profile *profile)
             CW_TIMELINE_LIMIT, met.shortest_slice);
 }
 
-void gather(struct gathering *gathering, const struct options *options, struct output *output,
-            cw_profile_detail detail)
+void load_profile(struct loaded_profile *loaded, const struct options *options,
+                  struct output *output, cw_profile_detail detail)
 {
-    *gathering = (struct gathering){.status = EXIT_FAILURE, .options = options};
-    gathering->captures = must(calloc(options->input_count, sizeof(cw_capture *)));
-    check(cw_profile_new(detail, &gathering->profile));
+    *loaded = (struct loaded_profile){.status = EXIT_FAILURE, .options = options};
+    loaded->captures = must(calloc(options->input_count, sizeof(cw_capture *)));
+    check(cw_profile_new(detail, &loaded->profile));
     for (size_t i = 0; i < options->input_count; i++) {
         if (i && interrupted()) {
             say("interrupted: the result covers %zu of the %zu inputs", i, options->input_count);
             output->cut_short = true;
             break;
         }
-        add_input(gathering, options->inputs[i], output, i + 1 == options->input_count);
+        add_input(loaded, options->inputs[i], output, i + 1 == options->input_count);
     }
-    tell_limits(gathering->profile);
-    output->is_empty = !cw_profile_total(gathering->profile).instructions &&
-                       !cw_profile_samples(gathering->profile);
+    tell_limits(loaded->profile);
+    output->is_empty =
+        !cw_profile_total(loaded->profile).instructions && !cw_profile_samples(loaded->profile);
 }
 
-int gathering_end(struct gathering *gathering)
+int loaded_profile_free(struct loaded_profile *loaded)
 {
-    cw_profile_free(gathering->profile);
-    for (size_t i = 0; i < gathering->capture_count; i++)
-        cw_capture_free(gathering->captures[i]);
-    free(gathering->captures);
-    text_free(&gathering->findings);
-    return gathering->status;
+    cw_profile_free(loaded->profile);
+    for (size_t i = 0; i < loaded->capture_count; i++)
+        cw_capture_free(loaded->captures[i]);
+    free(loaded->captures);
+    text_free(&loaded->findings);
+    return loaded->status;
 }
 
 bool names_module(const char *name, const char *path, const char *build_id)
@@ -94,14 +94,14 @@ bool names_module(const char *name, const char *path, const char *build_id)
     return is_build_id || !strcmp(name, path) || !strcmp(name, basename(path));
 }
 
-const cw_module *gathering_chosen_module(const struct gathering *gathering)
+const cw_module *loaded_profile_chosen_module(const struct loaded_profile *loaded)
 {
-    const char *name = option_value(gathering->options, OPTION_MODULE);
+    const char *name = option_value(loaded->options, OPTION_MODULE);
     if (!name)
         return NULL;
     const cw_module_count *modules;
     size_t count, matches = 0;
-    check(cw_profile_modules(gathering->profile, &modules, &count));
+    check(cw_profile_modules(loaded->profile, &modules, &count));
     const cw_module *chosen = NULL;
     for (size_t i = 0; i < count; i++) {
         const cw_module *module = modules[i].module;
@@ -118,17 +118,17 @@ const cw_module *gathering_chosen_module(const struct gathering *gathering)
          matches ? "more than one" : "no", name);
 }
 
-void gathering_begin_json(const struct gathering *gathering, struct text *text)
+void loaded_profile_begin_json(const struct loaded_profile *loaded, struct text *text)
 {
-    cw_cost total = cw_profile_total(gathering->profile);
+    cw_cost total = cw_profile_total(loaded->profile);
     text_char(text, '{');
     json_number(text, "instructions", total.instructions);
     if (total.cycles)
         json_number(text, "cycles", total.cycles);
-    if (cw_profile_samples(gathering->profile))
-        json_number(text, "samples", cw_profile_samples(gathering->profile));
+    if (cw_profile_samples(loaded->profile))
+        json_number(text, "samples", cw_profile_samples(loaded->profile));
     text_add(text, ",\"findings\":[");
-    if (gathering->findings.size)
-        text_bytes(text, gathering->findings.bytes, gathering->findings.size);
+    if (loaded->findings.size)
+        text_bytes(text, loaded->findings.bytes, loaded->findings.size);
     text_char(text, ']');
 }

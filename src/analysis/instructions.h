@@ -1,18 +1,18 @@
 /* What the analyses read from the code itself. */
-#ifndef ANALYSIS_CODE_H
-#define ANALYSIS_CODE_H
+#ifndef ANALYSIS_INSTRUCTIONS_H
+#define ANALYSIS_INSTRUCTIONS_H
 
 #include "base/compiler.h"
 #include "flow/instruction.h"
 
-struct code {
+struct code_bytes {
     const uint8_t *bytes;
     size_t size;
     cw_isa isa;
 };
 
 /* How many instructions begin in the first `length` bytes. */
-static inline uint32_t code_count(struct code code, uint64_t length)
+static inline uint32_t code_count(struct code_bytes code, uint64_t length)
 {
     if (code.isa != CW_ISA_T32)
         return (length + 3) / 4;
@@ -23,7 +23,8 @@ static inline uint32_t code_count(struct code code, uint64_t length)
 }
 
 /* The first instruction, which lies at `address`. Its size is 0 if the code is too short. */
-static inline struct instruction code_classify(struct code code, uint64_t address, bool m_profile)
+static inline struct instruction code_classify(struct code_bytes code, uint64_t address,
+                                               bool m_profile)
 {
     const struct waypoint_options options = {.m_profile = m_profile};
     bool is_narrow = code.isa == CW_ISA_T32 && code.size >= 2 && !t32_is_wide(load(code.bytes, 2));

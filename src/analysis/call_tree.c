@@ -1,6 +1,6 @@
 /* Keeps each node in its parent's list, and in a hash table from which it can be taken out again.
  */
-#include "analysis/tree.h"
+#include "analysis/call_tree.h"
 
 #include <corewalk/calls.h>
 
@@ -12,7 +12,7 @@ bool forest_init(struct forest *forest, uint32_t beyond)
 {
     forest->beyond = beyond;
     forest->buckets = calloc(1 << BUCKET_BITS, sizeof *forest->buckets);
-    return forest->buckets && ARRAY_PUSH(forest->nodes, (struct node){.routine = beyond});
+    return forest->buckets && ARRAY_PUSH(forest->nodes, (struct call_node){.routine = beyond});
 }
 
 void forest_free(struct forest *forest)
@@ -24,7 +24,7 @@ void forest_free(struct forest *forest)
 /* The link to a child, or the empty one at the end of its bucket. */
 static uint32_t *find_link(const struct forest *forest, uint32_t parent, uint32_t routine)
 {
-    struct node *nodes = forest->nodes.items;
+    struct call_node *nodes = forest->nodes.items;
     uint32_t *link =
         &forest
              ->buckets[pair(parent, routine) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
@@ -33,7 +33,7 @@ static uint32_t *find_link(const struct forest *forest, uint32_t parent, uint32_
     return link;
 }
 
-uint32_t forest_plant(struct forest *forest, uint32_t routine)
+uint32_t forest_add_root(struct forest *forest, uint32_t routine)
 {
     uint32_t number = forest->first_free;
     if (number) {
@@ -44,14 +44,14 @@ uint32_t forest_plant(struct forest *forest, uint32_t routine)
         forest->failed = true;
         return NO_NODE;
     }
-    forest->nodes.items[number] = (struct node){.routine = routine};
+    forest->nodes.items[number] = (struct call_node){.routine = routine};
     forest->used++;
     return number;
 }
 
-void forest_adopt(struct forest *forest, uint32_t parent, uint32_t child)
+void forest_attach(struct forest *forest, uint32_t parent, uint32_t child)
 {
-    struct node *nodes = forest->nodes.items;
+    struct call_node *nodes = forest->nodes.items;
     if (parent == NO_NODE || child == NO_NODE)
         return;
     *find_link(forest, parent, nodes[child].routine) = child;
@@ -71,8 +71,8 @@ uint32_t forest_child(struct forest *forest, uint32_t parent, uint32_t routine, 
         forest->met_limit = true;
         return forest_child(forest, parent, forest->beyond, true);
     }
-    child = forest_plant(forest, routine);
-    forest_adopt(forest, parent, child);
+    child = forest_add_root(forest, routine);
+    forest_attach(forest, parent, child);
     return child;
 }
 
@@ -80,18 +80,18 @@ void forest_move(struct forest *from, uint32_t node, struct forest *to, uint32_t
 {
     if (node == NO_NODE)
         return;
-    struct node moved = from->nodes.items[node];
+    struct call_node moved = from->nodes.items[node];
     if (moved.parent)
         *find_link(from, moved.parent, moved.routine) = moved.next_in_bucket;
     uint32_t number = forest_child(to, parent, moved.routine, true);
-    struct node *sum = &to->nodes.items[number];
+    struct call_node *sum = &to->nodes.items[number];
     sum->calls += moved.calls;
     sum->total = cost_plus(sum->total, moved.total);
     for (uint32_t child = moved.first_child, next; child; child = next) {
         next = from->nodes.items[child].next_sibling;
         forest_move(from, child, to, number);
     }
-    from->nodes.items[node] = (struct node){.next_sibling = from->first_free};
+    from->nodes.items[node] = (struct call_node){.next_sibling = from->first_free};
     from->first_free = node;
     from->used--;
 }

@@ -1,19 +1,19 @@
 /* Turns events in order into those of the counting modes, each with a count of one. */
 #include "flow/scan.h"
-#include "reader/selection/layer.h"
+#include "reader/selection/batch_stage.h"
 
-struct counter {
-    struct layer layer;
+struct event_counter {
+    struct batch_stage batch;
     /* By source: the address of an indirect branch whose target comes next, and one more than its
      * view; or 0. */
     struct map addresses, views;
 };
 
-static bool add(struct layer *layer, cw_event event, cw_event_type type)
+static bool add(struct batch_stage *batch, cw_event event, cw_event_type type)
 {
     event.type = type;
     event.count = 1;
-    return ARRAY_PUSH(layer->made, event);
+    return ARRAY_PUSH(batch->output, event);
 }
 
 static uint64_t target_of(const cw_event *event)
@@ -34,7 +34,7 @@ static uint64_t target_of(const cw_event *event)
     }
 }
 
-static bool count_branch(struct counter *counter, const cw_event *event)
+static bool count_branch(struct event_counter *counter, const cw_event *event)
 {
     uint64_t to = target_of(event);
     if (to == CW_NO_ADDRESS && event->type != CW_EVENT_GAP && event->type != CW_EVENT_TRACE_ON)
@@ -50,28 +50,29 @@ static bool count_branch(struct counter *counter, const cw_event *event)
                    waypoint_is_indirect(event->range.waypoint);
     *address = departs ? range_last_address(&event->range) : 0;
     *view = departs ? (uint64_t)event->view + 1 : 0;
-    return !arrived || add(&counter->layer, branch, CW_EVENT_BRANCH_COUNT);
+    return !arrived || add(&counter->batch, branch, CW_EVENT_BRANCH_COUNT);
 }
 
-static bool take(struct layer *layer, const cw_event *events, size_t count)
+static bool take(struct batch_stage *batch, const cw_event *events, size_t count)
 {
-    bool branches = layer->options->mode == CW_DECODE_COUNTS_AND_BRANCHES;
+    bool branches = batch->options->mode == CW_DECODE_COUNTS_AND_BRANCHES;
     for (const cw_event *event = events; event < events + count; event++)
-        if ((branches && !count_branch((struct counter *)layer, event)) ||
-            (event->type == CW_EVENT_RANGE && !add(layer, *event, CW_EVENT_RANGE_COUNT)) ||
-            (event->type == CW_EVENT_PC_SAMPLE && !ARRAY_PUSH(layer->made, *event)))
+        if ((branches && !count_branch((struct event_counter *)batch, event)) ||
+            (event->type == CW_EVENT_RANGE && !add(batch, *event, CW_EVENT_RANGE_COUNT)) ||
+            (event->type == CW_EVENT_PC_SAMPLE && !ARRAY_PUSH(batch->output, *event)))
             return false;
     return true;
 }
 
-static void destroy(struct layer *layer)
+static void destroy(struct batch_stage *batch)
 {
-    map_free(&((struct counter *)layer)->addresses);
-    map_free(&((struct counter *)layer)->views);
+    map_free(&((struct event_counter *)batch)->addresses);
+    map_free(&((struct event_counter *)batch)->views);
 }
 
-struct stage *counter_new(struct stage *below, const cw_decoder_options *options)
+struct stage *count_events_new(struct stage *below, const cw_decoder_options *options)
 {
-    static const struct layer_kind kind = {sizeof(struct counter), take, .destroy = destroy};
-    return layer_new(&kind, below, options);
+    static const struct batch_stage_kind kind = {sizeof(struct event_counter), take,
+                                                 .destroy = destroy};
+    return batch_stage_new(&kind, below, options);
 }

@@ -1,10 +1,10 @@
 /* Decodes all of a command's inputs into one profile. A failure ends the program. */
-#ifndef CLI_GATHERING_H
-#define CLI_GATHERING_H
+#ifndef CLI_LOAD_PROFILE_H
+#define CLI_LOAD_PROFILE_H
 
 #include "common/command.h"
 
-struct gathering {
+struct loaded_profile {
     cw_profile *profile;
     int status;                     /* EXIT_FAILURE if no input had a packet */
     const cw_capture *last_capture; /* it stays open too */
@@ -16,19 +16,19 @@ struct gathering {
 };
 
 /* Findings and limits met go to standard error. */
-void gather(struct gathering *gathering, const struct options *options, struct output *output,
-            cw_profile_detail detail);
+void load_profile(struct loaded_profile *loaded, const struct options *options,
+                  struct output *output, cw_profile_detail detail);
 
 /* Returns the status. */
-int gathering_end(struct gathering *gathering);
+int loaded_profile_free(struct loaded_profile *loaded);
 
 /* Whether a value of --module is a file's name, path or build ID. */
 bool names_module(const char *name, const char *path, const char *build_id);
 
 /* The module that --module names, or NULL if it is not given. */
-const cw_module *gathering_chosen_module(const struct gathering *gathering);
+const cw_module *loaded_profile_chosen_module(const struct loaded_profile *loaded);
 
 /* Opens a JSON object with the members that every result has. */
-void gathering_begin_json(const struct gathering *gathering, struct text *text);
+void loaded_profile_begin_json(const struct loaded_profile *loaded, struct text *text);
 
 #endif

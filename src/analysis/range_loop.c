@@ -1,22 +1,21 @@
 /* Ranges that stay within a function only advance the clock, and plain calls and returns are
- * handled in line. The rest goes to transfer.c. */
-#include "analysis/run.h"
+ * handled in line. The rest goes to stack_update.c. */
+#include "analysis/range_loop.h"
 
-#include "analysis/code.h"
-#include "analysis/transfer.h"
+#include "analysis/instructions.h"
+#include "analysis/stack_update.h"
 
-ALWAYS_INLINE void advance(struct thread *thread, uint64_t instructions)
+ALWAYS_INLINE void advance(struct thread_stack *thread, uint64_t instructions)
 {
     thread->clock = cost_plus_vector(thread->clock, (cost_vector){instructions, 0});
 }
 
 /* Falls through the functions that a range runs out of. Returns the instructions that are left. */
-NEVER_INLINE static uint32_t straddle(struct stacks *stacks, struct thread *thread,
-                                      const cw_range *range)
+NEVER_INLINE static uint32_t cross_functions(struct call_stacks *stacks,
+                                             struct thread_stack *thread, const cw_range *range)
 {
-    struct code code = {.isa = range->isa};
-    code.size =
-        cw_capture_code(stacks->catalogue->capture, thread->view, range->start, &code.bytes);
+    struct code_bytes code = {.isa = range->isa};
+    code.size = cw_capture_code(stacks->table->capture, thread->view, range->start, &code.bytes);
     uint32_t done = 0;
     for (uint64_t at; (at = stack_top(thread)->high) < range->end;) {
         uint32_t before = MIN(code_count(code, at - range->start), range->instructions);
@@ -24,7 +23,7 @@ NEVER_INLINE static uint32_t straddle(struct stacks *stacks, struct thread *thre
         done = before;
         thread->last_end = at;
         thread->step = STEP_ONWARD;
-        transfer_arrive(stacks, thread, at);
+        stack_arrive(stacks, thread, at);
     }
     return range->instructions - done;
 }
@@ -45,24 +44,24 @@ ALWAYS_INLINE uint64_t heading(const cw_event *event)
     return load((const uint8_t *)event, sizeof(uint64_t));
 }
 
-/* The same as transfer_arrive. Takes the top frame, and returns the new one. */
-ALWAYS_INLINE struct frame *arrive(struct stacks *stacks, struct thread *thread, struct frame *top,
-                                   enum step step, uint64_t last_end, uint64_t address,
-                                   enum keeping keeping)
+/* The same as stack_arrive. Takes the top frame, and returns the new one. */
+ALWAYS_INLINE struct stack_frame *arrive(struct call_stacks *stacks, struct thread_stack *thread,
+                                         struct stack_frame *top, enum step step, uint64_t last_end,
+                                         uint64_t address, enum stack_output output)
 {
     if (step == STEP_RETURN) {
         if (LIKELY(address == top->return_address && top->kind == FRAME_CALL &&
                    frame_holds(top - 1, address))) {
             thread->frames.count--;
-            frame_close(stacks, thread, top, keeping);
+            frame_close(stacks, thread, top, output);
             return top - 1;
         }
     } else if (step == STEP_CALL) {
-        struct target *target = stack_target(stacks, thread, last_end, address);
+        struct branch_target *target = stack_target(stacks, thread, last_end, address);
         if (LIKELY(target->is_plain_call && thread->frames.count < thread->room)) {
             thread->frames.count++;
             frame_begin(top + 1, target, FRAME_CALL, last_end);
-            frame_open(stacks, thread, top + 1, target, true, keeping);
+            frame_open(stacks, thread, top + 1, target, true, output);
             return top + 1;
         }
     } else if (step < STEP_CALL && frame_holds(top, address)) {
@@ -70,32 +69,33 @@ ALWAYS_INLINE struct frame *arrive(struct stacks *stacks, struct thread *thread,
     }
     thread->step = step;
     thread->last_end = last_end;
-    transfer_arrive(stacks, thread, address);
+    stack_arrive(stacks, thread, address);
     return stack_top(thread);
 }
 
-ALWAYS_INLINE const cw_event *run(struct stacks *stacks, struct tally *tally, struct thread *thread,
-                                  const cw_event *event, const cw_event *end, enum keeping keeping)
+ALWAYS_INLINE const cw_event *run(struct call_stacks *stacks, struct range_counts *counts,
+                                  struct thread_stack *thread, const cw_event *event,
+                                  const cw_event *end, enum stack_output output)
 {
-    if (UNLIKELY(thread->is_broken || thread->frames.count == 1))
-        transfer_arrive(stacks, thread, event->range.start);
+    if (UNLIKELY(thread->is_paused || thread->frames.count == 1))
+        stack_arrive(stacks, thread, event->range.start);
     const uint64_t same = heading(event);
-    struct recent_range *const recents = tally->recents;
+    struct cached_range *const cache = counts->cache;
     const uint64_t view = pair(event->view, 0);
-    struct frame *top = stack_top(thread);
+    struct stack_frame *top = stack_top(thread);
     enum step step = thread->step;
     uint64_t last_end = thread->last_end;
     do {
-        top = arrive(stacks, thread, top, step, last_end, event->range.start, keeping);
+        top = arrive(stacks, thread, top, step, last_end, event->range.start, output);
         uint64_t instructions = event->range.instructions;
         if (UNLIKELY(event->range.end > top->high)) {
-            instructions = straddle(stacks, thread, &event->range);
+            instructions = cross_functions(stacks, thread, &event->range);
             top = stack_top(thread);
         }
         for (const uint64_t low = top->low, high = top->high;;
              instructions += event->range.instructions) {
-            if (keeping == KEEP_SITES)
-                tally_add_range(tally, stacks->catalogue, recents, view, event);
+            if (output == OUTPUT_SITES)
+                range_counts_add_ordered(counts, stacks->table, cache, view, event);
             step = steps[event++->range.waypoint];
             if (step >= STEP_CALL || UNLIKELY(event == end || heading(event) != same ||
                                               event->range.start < low || event->range.end > high))
@@ -110,17 +110,18 @@ ALWAYS_INLINE const cw_event *run(struct stacks *stacks, struct tally *tally, st
     return event;
 }
 
-const cw_event *run_ranges(struct stacks *stacks, struct tally *tally, struct thread *thread,
-                           const cw_event *event, const cw_event *end)
+const cw_event *follow_ranges(struct call_stacks *stacks, struct range_counts *counts,
+                              struct thread_stack *thread, const cw_event *event,
+                              const cw_event *end)
 {
-    switch (stacks->keeping) {
-    case KEEP_SITES:
-        return run(stacks, tally, thread, event, end, KEEP_SITES);
-    case KEEP_TREES:
-        return run(stacks, tally, thread, event, end, KEEP_TREES);
-    case KEEP_TIMELINE:
-        return run(stacks, tally, thread, event, end, KEEP_TIMELINE);
+    switch (stacks->output) {
+    case OUTPUT_SITES:
+        return run(stacks, counts, thread, event, end, OUTPUT_SITES);
+    case OUTPUT_TREES:
+        return run(stacks, counts, thread, event, end, OUTPUT_TREES);
+    case OUTPUT_TIMELINE:
+        return run(stacks, counts, thread, event, end, OUTPUT_TIMELINE);
     default:
-        return run(stacks, tally, thread, event, end, KEEP_NOTHING_MORE);
+        return run(stacks, counts, thread, event, end, OUTPUT_TOTALS);
     }
 }

@@ -1,0 +1,263 @@
+/* Finds each event's thread, and notes what breaks or dates its flow. */
+#include "analysis/thread_tracker.h"
+
+#include "analysis/range_loop.h"
+#include "analysis/stack_update.h"
+
+enum {
+    FIRST_FRAMES = 4
+};
+
+bool tracker_init(struct thread_tracker *tracker, struct function_table *table,
+                  cw_profile_detail detail)
+{
+    tracker->joins_threads = detail != CW_PROFILE_TREES && detail != CW_PROFILE_TIMELINE;
+    tracker->keeps_activity = detail == CW_PROFILE_ACTIVITY;
+    return stacks_init(&tracker->stacks, table, detail);
+}
+
+/* Gives a thread the result for its name, or else one of its own. */
+static bool find_result(struct thread_tracker *tracker, struct thread_stack *thread,
+                        cw_call_tree shown)
+{
+    struct call_stacks *stacks = &tracker->stacks;
+    if (shown.thread.name)
+        shown.thread.name = function_table_text(stacks->table, "%s", shown.thread.name);
+    if (tracker->joins_threads)
+        shown = (cw_call_tree){{-1, -1, shown.thread.name}, .trace_id = -1, .context_id = -1};
+    else if (thread->frames.count) {
+        stacks->results.items[thread->result].shown.thread.name = shown.thread.name;
+        return true;
+    }
+    uint64_t key = tracker->joins_threads ? (uintptr_t)shown.thread.name : stacks->results.count;
+    const struct thread_result *result =
+        TABLE_GET(stacks->results, key, 0,
+                  (struct thread_result){shown, forest_add_root(&stacks->kept, UNKNOWN_ROUTINE)});
+    thread->result = result ? result - stacks->results.items : 0;
+    return result;
+}
+
+/* A thread that the capture knows is followed from one source to another. Anything else may be
+ * running on several at once, as the idle task is. */
+static struct thread_stack *find_thread(struct thread_tracker *tracker, const cw_event *event)
+{
+    const struct tracked_source *source = &tracker->sources[event->source];
+    cw_call_tree shown = {
+        .thread = cw_capture_thread(tracker->stacks.table->capture, event->view),
+        .trace_id = -1,
+        .context_id = -1,
+    };
+    uint64_t key[2] = {shown.thread.tid, 0};
+    if (shown.thread.tid <= 0 || shown.thread.pid < 0) {
+        shown.trace_id = event->id;
+        shown.context_id = source->has_context_id ? (int64_t)source->context_id : -1;
+        key[0] = pair(source->vmid, source->context_id);
+        key[1] = pair(shown.thread.tid, event->source + 1);
+    }
+    if (tracker->threads.count >= CW_THREAD_LIMIT &&
+        !map_find(&tracker->threads.numbers, key[0], key[1])) {
+        tracker->met_thread_limit = true;
+        shown = (cw_call_tree){{-1, -1, "[beyond limit]"}, .trace_id = -1, .context_id = -1};
+        key[0] = key[1] = 0;
+    }
+    struct thread_stack *thread =
+        TABLE_GET(tracker->threads, key[0], key[1],
+                  (struct thread_stack){.number = tracker->threads.count + 1});
+    if (!thread || (thread->frames.count && thread->view == event->view))
+        return thread;
+    /* A new view may bring a new name. */
+    if (!find_result(tracker, thread, shown) || !ARRAY_RESERVE(thread->frames, FIRST_FRAMES))
+        return NULL;
+    if (!thread->frames.count)
+        thread->frames.items[thread->frames.count++] =
+            (struct stack_frame){.return_address = CW_NO_ADDRESS, .routine = UINT32_MAX};
+    return thread;
+}
+
+/* NULL if the source has not yet run anything in its present context. */
+static struct thread_stack *last_thread(const struct thread_tracker *tracker, size_t source)
+{
+    uint32_t number = tracker->sources[source].thread;
+    return number ? &tracker->threads.items[number - 1] : NULL;
+}
+
+/* The thread that runs a range or takes an exception. NULL if out of memory. */
+ALWAYS_INLINE struct thread_stack *running_thread(struct thread_tracker *tracker,
+                                                  const cw_event *event)
+{
+    struct tracked_source *source = &tracker->sources[event->source];
+    struct thread_stack *thread = last_thread(tracker, event->source);
+    if (LIKELY(thread && source->view == event->view && thread->view == event->view &&
+               thread->source == event->source && !source->is_paused))
+        return thread;
+    if ((!thread || source->view != event->view) && !(thread = find_thread(tracker, event)))
+        return NULL;
+    /* Sources are not in step, so a thread that has moved may not go on from where it was. */
+    thread->is_paused |= source->is_paused || thread->source != event->source;
+    if (thread->view != event->view)
+        stack_top(thread)->high = stack_top(thread)->low = 0; /* other code may be there now */
+    thread->source = event->source;
+    thread->view = source->view = event->view;
+    source->thread = thread->number;
+    source->is_paused = false;
+    return thread;
+}
+
+static void note_context(struct tracked_source *source, const cw_context *context)
+{
+    struct tracked_source before = *source;
+    if (context->flags & CW_CONTEXT_HAS_CONTEXT_ID) {
+        source->has_context_id = true;
+        source->context_id = context->context_id;
+    }
+    if (context->flags & CW_CONTEXT_HAS_VMID)
+        source->vmid = context->vmid;
+    if (source->context_id != before.context_id || source->vmid != before.vmid)
+        source->thread = 0;
+}
+
+static void note_pause(struct thread_tracker *tracker, size_t source)
+{
+    struct thread_stack *thread = last_thread(tracker, source);
+    tracker->sources[source].is_paused = true;
+    if (thread)
+        thread->is_paused = true;
+}
+
+/* Any calls and returns may have been lost, so the stack is no longer known. */
+static void note_loss(struct thread_tracker *tracker, size_t source)
+{
+    struct thread_stack *thread = last_thread(tracker, source);
+    note_pause(tracker, source);
+    if (!thread || thread->source != source || thread->frames.count == 1)
+        return;
+    stack_pop_to(&tracker->stacks, thread, 1);
+    thread->step = STEP_ONWARD;
+    tracker->stacks.results.items[thread->result].shown.gaps++;
+}
+
+static uint32_t exception_routine(struct thread_tracker *tracker, const cw_exception *exception)
+{
+    struct function_table *table = tracker->stacks.table;
+    const char *name = exception->name ?: "exception";
+    uint64_t *routine =
+        map_get(&tracker->exception_routines, (uintptr_t)name, exception->interrupt);
+    table->failed |= !routine;
+    if (routine && !*routine) {
+        if (exception->interrupt >= 0)
+            name = function_table_text(table, "%s %d", name, exception->interrupt);
+        *routine = function_table_label(table, name);
+    }
+    return routine ? *routine : UNKNOWN_ROUTINE;
+}
+
+/* Takes any event but a range. False if out of memory. */
+static bool note(struct thread_tracker *tracker, const cw_event *event)
+{
+    struct call_stacks *stacks = &tracker->stacks;
+    if (event->source == CW_NO_SOURCE)
+        return true; /* the sources that it harms have gaps of their own */
+    struct thread_stack *thread = last_thread(tracker, event->source);
+    if (tracker->keeps_activity)
+        activity_note(&tracker->activity, event);
+    switch (event->type) {
+    case CW_EVENT_CYCLES:
+        /* Those that follow a break were spent in code that is not seen. */
+        if (thread && !thread->is_paused && !event->cycles.unknown)
+            stack_add_cycles(stacks, thread, event->cycles.count);
+        break;
+    case CW_EVENT_TIMESTAMP:
+        if (thread && stacks->output == OUTPUT_TIMELINE && !event->timestamp.local)
+            timeline_add_mark(&stacks->timeline,
+                              (struct mark){thread->clock.instructions, event->timestamp.value,
+                                            thread->result, 0},
+                              &thread->last_marked);
+        break;
+    case CW_EVENT_CONTEXT:
+        note_context(&tracker->sources[event->source], &event->context);
+        break;
+    case CW_EVENT_EXCEPTION:
+        if (!(thread = running_thread(tracker, event)))
+            return false;
+        stack_take_exception(stacks, thread, exception_routine(tracker, &event->exception),
+                             &event->exception);
+        break;
+    case CW_EVENT_EXCEPTION_RETURN:
+        if (thread)
+            thread->step = STEP_EXCEPTION_RETURN;
+        break;
+    case CW_EVENT_GAP:
+        (event->gap.reason == CW_GAP_NO_IMAGE ? note_pause : note_loss)(tracker, event->source);
+        break;
+    case CW_EVENT_TRACE_ON:
+        (event->trace_on == CW_TRACE_ON_OVERFLOW ? note_loss : note_pause)(tracker, event->source);
+        break;
+    case CW_EVENT_TRANSACTION:
+        if (event->transaction == CW_TRANSACTION_FAILURE)
+            note_pause(tracker, event->source);
+        break;
+    case CW_EVENT_UNKNOWN_PATH:
+        note_pause(tracker, event->source);
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
+                 const cw_event *events, size_t count)
+{
+    struct call_stacks *stacks = &tracker->stacks;
+    if (!tracker->sources) {
+        size_t sources = cw_capture_source_count(stacks->table->capture);
+        tracker->sources = calloc(sources + 1, sizeof *tracker->sources);
+        if (!tracker->sources || !stacks_begin_capture(stacks) ||
+            (stacks->output == OUTPUT_SITES && !range_counts_begin_ordered(counts)) ||
+            (tracker->keeps_activity && !activity_begin(&tracker->activity, sources)))
+            return false;
+    }
+    for (const cw_event *event = events, *end = events + count; event < end;) {
+        if (event->type != CW_EVENT_RANGE) {
+            if (!note(tracker, event++))
+                return false;
+            continue;
+        }
+        struct thread_stack *thread = running_thread(tracker, event);
+        if (!thread)
+            return false;
+        const cw_event *first = event;
+        uint64_t before = thread->clock.instructions;
+        event = follow_ranges(stacks, counts, thread, first, end);
+        if (tracker->keeps_activity)
+            activity_add_ranges(&tracker->activity, first, event,
+                                thread->clock.instructions - before);
+    }
+    return true;
+}
+
+static void forget_capture(struct thread_tracker *tracker)
+{
+    for (size_t i = 0; i < tracker->threads.count; i++)
+        free(tracker->threads.items[i].frames.items);
+    TABLE_FREE(tracker->threads);
+    map_free(&tracker->exception_routines);
+    free(tracker->sources);
+    tracker->sources = NULL;
+}
+
+void tracker_end_capture(struct thread_tracker *tracker)
+{
+    for (size_t i = 0; i < tracker->threads.count; i++)
+        stack_pop_to(&tracker->stacks, &tracker->threads.items[i], 1);
+    stacks_end_capture(&tracker->stacks);
+    activity_end(&tracker->activity);
+    forget_capture(tracker);
+}
+
+void tracker_free(struct thread_tracker *tracker)
+{
+    forget_capture(tracker);
+    activity_free(&tracker->activity);
+    stacks_free(&tracker->stacks);
+}

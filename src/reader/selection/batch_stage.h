@@ -1,0 +1,43 @@
+/* A stage that makes its events from the batches of the one below, and leaves the rest to it. */
+#ifndef READER_SELECTION_BATCH_STAGE_H
+#define READER_SELECTION_BATCH_STAGE_H
+
+#include "reader/stage.h"
+
+struct batch_stage;
+
+/* Each returns false if out of memory. */
+struct batch_stage_kind {
+    size_t size; /* of the struct that begins with the batch */
+    bool (*take)(struct batch_stage *batch, const cw_event *events, size_t count);
+    bool holds_back; /* nothing is given until the stage below has ended */
+    void (*destroy)(struct batch_stage *batch);
+};
+
+struct batch_stage {
+    struct stage stage;
+    const struct batch_stage_kind *kind;
+    struct stage *below;
+    const cw_decoder_options *options;
+    ARRAY(cw_event) output;
+    size_t first;         /* of those not yet given */
+    bool has_given;       /* any event */
+    bool has_non_gap;     /* it has given one that is not a gap */
+    unsigned gap_reasons; /* a bit for each that it has given */
+};
+
+/* Zeroed beyond the batch. It takes over `below`, even when it fails. NULL if out of memory, or if
+ * `below` is NULL. `options` must outlast it. */
+void *batch_stage_new(const struct batch_stage_kind *kind, struct stage *below,
+                      const cw_decoder_options *options);
+
+/* Keeps the events of the chosen CPUs, threads, times and addresses. */
+struct stage *event_filter_new(struct stage *below, const cw_decoder_options *options);
+
+/* Keeps the last instructions, and what came among and after them. */
+struct stage *last_window_new(struct stage *below, const cw_decoder_options *options);
+
+/* Turns events in order into those of the counting modes. */
+struct stage *count_events_new(struct stage *below, const cw_decoder_options *options);
+
+#endif
