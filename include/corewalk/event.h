@@ -185,7 +185,9 @@ typedef struct cw_cycles {
 
 /* A condition that the trace unit was programmed to report. */
 typedef struct cw_trigger {
-    uint8_t events; /* ETMv4 and ETE: a bit for each of four events; STM: its cause; otherwise 0 */
+    /* ETMv4 and ETE: a bit for each of four events. STM: its cause. With CW_NO_SOURCE: the ID that
+     * the formatter gave the trigger, if any. Otherwise 0. */
+    uint8_t events;
 } cw_trigger;
 
 #define CW_TRANSACTION_STEPS(X)                                  \
@@ -274,7 +276,7 @@ typedef struct cw_branch {
 typedef struct cw_event {
     uint8_t type;    /* cw_event_type */
     uint8_t id;      /* the trace ID */
-    uint16_t source; /* for cw_capture_source, or CW_NO_SOURCE if a gap is in the framing */
+    uint16_t source; /* for cw_capture_source, or CW_NO_SOURCE for the frames' gap or trigger */
     uint32_t view;   /* the thread and its memory at that moment; see symbols.h */
     union {
         uint64_t offset; /* in the file, of the packet that this event came from */

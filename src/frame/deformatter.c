@@ -135,12 +135,17 @@ static size_t find_barrier(const struct deformatter *self)
     return start;
 }
 
-/* A full sync between frames is no barrier, and no data either. */
-static bool release_full_sync(struct deformatter *self)
+/* Drops a full sync between frames, or a frame of all ones. No formatter writes such a frame, as
+ * ID 0x7f is never used (D4.2.4): it is erased memory, or a read of an empty buffer. */
+static bool release_padding(struct deformatter *self)
 {
-    if (self->held_count < FULL_SYNC_SIZE || load(self->held, FULL_SYNC_SIZE) != FULL_SYNC)
+    if (self->held_count >= FULL_SYNC_SIZE && load(self->held, FULL_SYNC_SIZE) == FULL_SYNC)
+        release(self, FULL_SYNC_SIZE);
+    else if (self->held_count >= FRAME_SIZE &&
+             (load(self->held, 8) & load(self->held + 8, 8)) == UINT64_MAX)
+        release(self, FRAME_SIZE);
+    else
         return false;
-    release(self, FULL_SYNC_SIZE);
     return true;
 }
 
@@ -151,7 +156,7 @@ static bool settle(struct deformatter *self, uint64_t now, struct chunk *chunk)
     for (; self->held_count >= FRAME_SIZE; settled = true) {
         size_t start = find_barrier(self);
         if (start == FRAME_SIZE) {
-            if (!release_full_sync(self))
+            if (!release_padding(self))
                 deal_held(self, now);
         } else if (self->held_count - start == sizeof barrier) {
             mark_seam(self, chunk, "a barrier packet", self->held_offsets[start]);
@@ -288,7 +293,7 @@ size_t deformatter_take(struct deformatter *deformatter, const uint8_t *bytes, s
 void deformatter_hasten(struct deformatter *deformatter, struct chunk *chunk)
 {
     *chunk = (struct chunk){0};
-    while (deformatter->held_count >= FRAME_SIZE && release_full_sync(deformatter))
+    while (deformatter->held_count >= FRAME_SIZE && release_padding(deformatter))
         continue;
     if (deformatter->held_count >= FRAME_SIZE) {
         uint64_t last = deformatter->held_offsets[deformatter->held_count - 1];
@@ -300,7 +305,7 @@ void deformatter_hasten(struct deformatter *deformatter, struct chunk *chunk)
 
 size_t deformatter_finish(struct deformatter *deformatter, struct chunk *chunk)
 {
-    while (release_full_sync(deformatter))
+    while (release_padding(deformatter))
         continue;
     deformatter_hasten(deformatter, chunk);
     size_t left_over = deformatter->held_count;

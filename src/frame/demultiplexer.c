@@ -98,7 +98,7 @@ ALWAYS_INLINE void deal(struct demultiplexer *self, const uint8_t *bytes, unsign
         if (id != self->id) {
             end_run(self);
             /* A reserved ID keeps its bytes, so that the damage which made it can be told of. */
-            begin_run(self, id == FLUSH_ID || id == TRIGGER_ID ? NULL_ID : id);
+            begin_run(self, id == FLUSH_ID ? NULL_ID : id);
         }
     }
     append(self->stream, frame, from, AUXILIARY_BYTE);

@@ -48,6 +48,8 @@ struct pipeline {
     cw_framing framing;
     struct route routes[CW_TRACE_ID_COUNT]; /* a bare buffer uses the first */
     struct id_span routed;
+    run_monitor *run_monitor;
+    void *run_monitor_self;
     struct work work;
     struct ledger ledger;
 

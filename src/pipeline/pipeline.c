@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "frame/demultiplexer.h"
 #include "pipeline/parts.h"
 
 struct pipeline *pipeline_new(struct atlas *atlas)
@@ -72,6 +73,12 @@ void pipeline_unroute(struct pipeline *pipeline, const cw_source *source)
     struct route *route = &pipeline->routes[route_id(pipeline, source)];
     route->description = NULL;
     route->active = false;
+}
+
+void pipeline_monitor_runs(struct pipeline *pipeline, run_monitor *monitor, void *self)
+{
+    pipeline->run_monitor = monitor;
+    pipeline->run_monitor_self = self;
 }
 
 void pipeline_feed(struct pipeline *pipeline, const uint8_t *bytes, size_t size, uint64_t offset)
@@ -171,15 +178,35 @@ static bool route_activate(struct pipeline *pipeline, uint8_t id)
     return route->active = true;
 }
 
+/* Each byte with this ID is a trigger, and names it (IHI 0029F, D4.2.4). */
+static void report_triggers(struct pipeline *pipeline, uint32_t end)
+{
+    const struct stream *stream = deformatter_stream(pipeline->deformatter, TRIGGER_ID);
+    struct emitter emitter =
+        emitter_for(pipeline, &pipeline->ledger.framing, CW_NO_SOURCE, TRIGGER_ID);
+    for (uint32_t at = pipeline->routes[TRIGGER_ID].counted; at < end; at++) {
+        emitter.stamp.offset = stream_offset(stream, at);
+        emit(&emitter, CW_EVENT_TRIGGER)->trigger.events = stream->bytes[at];
+    }
+}
+
 /* False if it stopped for a full sink. */
 static bool decode_run(struct pipeline *pipeline, struct run run)
 {
     struct route *route = &pipeline->routes[run.id];
     if (run.end > route->counted) {
+        if (pipeline->run_monitor) {
+            const struct stream *stream = deformatter_stream(pipeline->deformatter, run.id);
+            pipeline->run_monitor(pipeline->run_monitor_self, run.id,
+                                  stream_offset(stream, route->counted),
+                                  stream->bytes + route->counted, run.end - route->counted);
+        }
         bool usable = route->description && (route->active || route_activate(pipeline, run.id));
         if (usable)
             route->source->emitter.totals->bytes += run.end - route->counted;
-        if (pipeline->framing != CW_FRAMING_BARE)
+        if (run.id == TRIGGER_ID)
+            report_triggers(pipeline, run.end);
+        else if (pipeline->framing != CW_FRAMING_BARE)
             pipeline->ledger.bytes_by_id[run.id] += run.end - route->counted;
         route->counted = run.end;
     }
@@ -311,7 +338,7 @@ static bool end_sources(struct pipeline *pipeline)
 static void work(struct pipeline *pipeline)
 {
     struct work *work = &pipeline->work;
-    while (!sink_full(&pipeline->sink) && decode_runs(pipeline)) {
+    while (!sink_full(&pipeline->sink) && decode_runs(pipeline) && !sink_full(&pipeline->sink)) {
         if (work->ending.active) {
             end_sources(pipeline);
         } else if (work->releasing || atlas_is_due(pipeline->atlas)) {

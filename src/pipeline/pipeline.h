@@ -28,6 +28,12 @@ void pipeline_route(struct pipeline *pipeline, uint16_t index, const cw_source *
 /* Drops a source's bytes from now on, and forgets its state. */
 void pipeline_unroute(struct pipeline *pipeline, const cw_source *source);
 
+/* Shows each run of one ID's bytes, routed or not, before it is decoded. If the monitor pauses the
+ * pipeline, the bytes stay in place until the next read. */
+typedef void run_monitor(void *self, uint8_t id, uint64_t offset, const uint8_t *bytes,
+                         size_t size);
+void pipeline_monitor_runs(struct pipeline *pipeline, run_monitor *monitor, void *self);
+
 /* Lends the next bytes, which lie at `offset` in the file, until pipeline_read gives none. */
 void pipeline_feed(struct pipeline *pipeline, const uint8_t *bytes, size_t size, uint64_t offset);
 

@@ -1,4 +1,6 @@
 /* The deformatter, against the manual's example and a plain reading of the whole buffer. */
+#include <corewalk/corewalk.h>
+
 #include "frame/deformatter.h"
 #include "support/testing.h"
 
@@ -96,7 +98,7 @@ static void put(const void *bytes, size_t size)
 
 static void expect_byte(uint8_t id, size_t offset, uint8_t value)
 {
-    if (id > 0 && id != 0x7b && id != 0x7d)
+    if (id > 0 && id != 0x7b)
         note(&expected, offset, id, value);
 }
 
@@ -128,6 +130,9 @@ static void expect_frames(void)
             id = 0;
         } else if (rest >= 4 && memcmp(buffer.bytes + at, sync_bytes, 4) == 0) {
             at += 4;
+        } else if (rest >= 16 && load(buffer.bytes + at, 8) == UINT64_MAX &&
+                   load(buffer.bytes + at + 8, 8) == UINT64_MAX) {
+            at += 16;
         } else if (rest >= 16) {
             size_t offsets[16];
             for (size_t i = 0; i < 16; i++)
@@ -324,6 +329,51 @@ TEST(deformatters_agree_once_both_know_the_id)
     deformatter_free(late);
 }
 
+TEST(frames_of_all_ones_are_fill)
+{
+    for (uint64_t round = 0; round < 6; round++) {
+        uint64_t seed = round;
+        reset();
+        while (buffer.size < 40000) {
+            uint8_t frame[16];
+            make_frame(&seed, 1 + round * round, frame);
+            if (!random_below(&seed, 1 + round))
+                memset(frame, 0xff, sizeof frame);
+            put(frame, sizeof frame);
+        }
+        expect_frames();
+        assert_expected_in_any_pieces(CW_FRAMING_FRAMES);
+        assert_int_equal(actual.count == 0, round == 0);
+    }
+}
+
+TEST(each_byte_with_the_trigger_id_is_an_event)
+{
+    /* Three triggers, a flush response, and a fourth trigger. */
+    static const uint8_t frame[16] = {0xfb, 0x00, 0x10, 0x21, 0xf7, 0x00, 0xfb, 0x05, 0x01};
+    static const uint8_t offsets[] = {1, 2, 3, 7};
+    cw_capture *capture = cw_capture_new();
+    cw_source source = {.protocol = CW_PROTOCOL_ETM4, .id = 0x10};
+    cw_decoder *decoder = NULL;
+    assert_int_equal(cw_capture_describe(capture, CW_FRAMING_FRAMES, &source, 1), CW_OK);
+    assert_int_equal(cw_decoder_new(capture, &(cw_decoder_options){0}, &decoder), CW_OK);
+    assert_int_equal(cw_decoder_feed(decoder, frame, sizeof frame), CW_OK);
+    cw_decoder_finish(decoder);
+
+    cw_event events[8];
+    size_t count;
+    assert_int_equal(cw_decoder_read(decoder, events, COUNT_OF(events), &count), CW_OK);
+    assert_int_equal(count, COUNT_OF(offsets));
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        assert_int_equal(events[i].type, CW_EVENT_TRIGGER);
+        assert_int_equal(events[i].source, CW_NO_SOURCE);
+        assert_int_equal(events[i].offset, offsets[i]);
+        assert_int_equal(events[i].trigger.events, frame[offsets[i]]);
+    }
+    cw_decoder_free(decoder);
+    cw_capture_free(capture);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -337,6 +387,8 @@ int main(void)
         cmocka_unit_test(a_port_may_idle_for_long_inside_a_frame),
         cmocka_unit_test(bare_bytes_keep_their_offsets_between_framed_buffers),
         cmocka_unit_test(deformatters_agree_once_both_know_the_id),
+        cmocka_unit_test(frames_of_all_ones_are_fill),
+        cmocka_unit_test(each_byte_with_the_trigger_id_is_an_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

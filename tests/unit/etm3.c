@@ -1,4 +1,5 @@
 /* ETMv3 and its data trace, on traces written from Arm IHI 0014. */
+#include "base/compiler.h"
 #include "support/story.h"
 #include "support/testing.h"
 
@@ -219,6 +220,94 @@ TEST(data_needs_no_code)
                         "no-image 2000; data @108 =0; data @110 =0");
 }
 
+TEST(nothing_runs_between_a_halt_and_a_sync)
+{
+    /* The halt's packet says Non-secure, which means nothing. */
+#define HALTED FROM("00") "84 81 80 80 80 48 03 "
+#define HALTS BEGINS "1000..1004; Debug halt from 1004; "
+    assert_story(unit(0, 0), HALTED "08 61 04 10 00 00 84", HALTS BEGINS "1004..1008");
+    assert_story(unit(0, 0), HALTED "81 20 84 08 21 04 10 00 00 84 " FROM("0c") "84",
+                 HALTS "no-sync; " BEGINS "100c..1010");
+    assert_story(unit(0, 0), HALTED "00 12 84", HALTS "no-sync");
+}
+
+TEST(which_gaps_are_counted_through_depends_on_the_version)
+{
+    static const struct {
+        unsigned minor;
+        const char *after_overflow, *after_debug;
+    } versions[] = {
+        {0, "overflow; " BEGINS "+?; +7; at 1000", BEGINS "+?; at 1000"},
+        {3, "overflow; " BEGINS "+5; +7; at 1000", BEGINS "+5; at 1000"},
+        {5, "overflow; " BEGINS "+?; +7; at 1000", BEGINS "+5; at 1000"},
+    };
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        struct setting setting = unit(CYCLES, 0);
+        setting.source.registers[CW_ETMIDR] = 0x410cf200 | versions[i].minor << 4;
+        assert_story(setting, A_SYNC "08 41 00 10 00 00 04 05 04 07", versions[i].after_overflow);
+        assert_story(setting, A_SYNC "70 05 61 00 10 00 00", versions[i].after_debug);
+    }
+}
+
+static struct setting splitting_unit(uint32_t control)
+{
+    static const uint16_t loop[] = {
+        0xbf00,         /* 1000 nop */
+        0xf8d0, 0x1000, /* 1002 ldr.w r1, [r0] */
+        0xf040, 0x8000, /* 1006 bne.w 100a */
+        0xf7ff, 0xfff9, /* 100a bl 1000 */
+    };
+    struct setting setting = unit(control, 0);
+    setting.source.registers[CW_ETMIDR] &= ~(1U << 18);
+    setting.code = loop;
+    setting.code_size = sizeof loop;
+    return setting;
+}
+
+TEST(a_32_bit_thumb_instruction_may_have_two_atoms)
+{
+    assert_story(splitting_unit(0), FROM("01") "d0 8c",
+                 BEGINS "1000..100a!; 100a..100e; 1000..1002");
+    /* An interrupt between the halves of the load, which goes on at its second half. */
+    assert_story(splitting_unit(0), FROM("01") "88 81 a0 80 80 50 1c 05 8c",
+                 BEGINS "1000..1002; IRQ from 1002; 1002..100a");
+    assert_story(splitting_unit(VALUES), FROM("01") "8c 06 2a 88",
+                 BEGINS "1000..1006; data by 1002 load 4 =2a; 1006..100a");
+}
+
+TEST(packets_between_the_halves_change_no_instruction)
+{
+    enum {
+        HALFWORDS = 7,
+        INSTRUCTIONS = 4,
+        LAPS = 30
+    };
+    for (uint64_t round = 0; round < 100; round++) {
+        uint64_t seed = round;
+        uint8_t trace[16 + LAPS * HALFWORDS * 8] = {[5] = 0x80, 0x08, 0x21, 0x01, 0x10};
+        size_t size = 12;
+        for (unsigned at = 0; at < LAPS * HALFWORDS;) {
+            unsigned count = 1 + random_below(&seed, MIN(15, LAPS * HALFWORDS - at));
+            trace[size++] = (uint8_t)(0x80 | count << 2);
+            at += count;
+            const uint8_t i_sync[] = {0x08, 0x01, (uint8_t)(at % HALFWORDS * 2 + 1), 0x10, 0, 0};
+            unsigned choice = random_below(&seed, 3);
+            if (choice == 0) {
+                memcpy(trace + size, i_sync, sizeof i_sync);
+                size += sizeof i_sync;
+            } else if (choice == 1) {
+                trace[size++] = 0x0c; /* a trigger */
+            }
+        }
+        struct setting setting = splitting_unit(0);
+        setting.mode = round % 2 ? CW_DECODE_COUNTS : CW_DECODE_EVENTS;
+        struct outcome outcome = decode_bare(&setting, trace, size);
+        assert_int_equal(outcome.totals.instructions, LAPS * INSTRUCTIONS);
+        assert_int_equal(outcome.totals.losses[CW_GAP_IMAGE_MISMATCH].gaps, 0);
+        free(outcome.events.items);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -240,6 +329,10 @@ int main(void)
         cmocka_unit_test(trace_may_begin_during_a_transfer),
         cmocka_unit_test(stack_frames_belong_to_no_instruction),
         cmocka_unit_test(data_needs_no_code),
+        cmocka_unit_test(nothing_runs_between_a_halt_and_a_sync),
+        cmocka_unit_test(which_gaps_are_counted_through_depends_on_the_version),
+        cmocka_unit_test(a_32_bit_thumb_instruction_may_have_two_atoms),
+        cmocka_unit_test(packets_between_the_halves_change_no_instruction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -96,7 +96,7 @@ TEST(context_ids_and_vmids_last_until_replaced)
 TEST(cycles_follow_their_waypoint)
 {
     assert_story(unit(CYCLES, 0), FROM("00") "14 8e c4 01 0d 7c ff ff ff 7f",
-                 BEGINS "+5; 1000..1008!; +3; 1008..1010; +17; 101c..1020; +4294967295; at 1018");
+                 BEGINS "+5; 1000..1008!; +3; 1008..1010; +17; 101c..1020; +?; at 1018");
 }
 
 TEST(timestamps_are_compressed_before_they_are_decoded)
@@ -119,6 +119,30 @@ TEST(damage_lasts_until_the_next_sync)
                  "no-sync; " BEGINS "1000..1008; overflow; " BEGINS "1000..1008");
 }
 
+TEST(counts_that_the_manual_calls_unknown_are_not_added_up)
+{
+    /* The loop runs often enough for the fast path to meet each count. */
+    const char *trace = FROM("20") "04 11 08 11 08 11 7c ff ff ff 7f 11 08";
+    assert_story(unit(CYCLES, 0), trace,
+                 BEGINS "+1; 1020..1024; +2; 1020..1024; +2; 1020..1024; +?; 1020..1024; +2; "
+                        "at 1020");
+    assert_story(unit(CYCLES, 0), A_SYNC "08 00 10 00 00 61 14", BEGINS "+?; at 1000");
+    assert_story(unit(CYCLES, 0), A_SYNC "08 00 10 00 00 41 14", "overflow; " BEGINS "+?; at 1000");
+
+    struct setting first_version = unit(CYCLES, 0);
+    first_version.source.registers[CW_ETMIDR] = 0x411cf301;
+    assert_story(first_version, A_SYNC "08 00 10 00 00 61 14", BEGINS "+5; at 1000");
+}
+
+TEST(nothing_runs_between_a_halt_and_a_sync)
+{
+#define HALTED FROM("00") "86 81 80 80 80 48 03 "
+#define HALTS BEGINS "1000..1008!; Debug halt from 1008; "
+    assert_story(unit(0, 0), HALTED "08 08 10 00 00 61 84", HALTS BEGINS "1008..1010");
+    assert_story(unit(0, 0), HALTED "81 20 84 08 08 10 00 00 21 84 " FROM("08") "84",
+                 HALTS "no-sync; " BEGINS "1008..1010");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +156,8 @@ int main(void)
         cmocka_unit_test(cycles_follow_their_waypoint),
         cmocka_unit_test(timestamps_are_compressed_before_they_are_decoded),
         cmocka_unit_test(damage_lasts_until_the_next_sync),
+        cmocka_unit_test(counts_that_the_manual_calls_unknown_are_not_added_up),
+        cmocka_unit_test(nothing_runs_between_a_halt_and_a_sync),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,14 +21,31 @@ void armv7_start(struct source *source, const uint32_t *atoms)
         walker_start(&source->walker, dialect, state->config.return_stack);
 }
 
+static bool tells_of_instructions(const struct armv7_packet *packet)
+{
+    return packet->atoms > 1 || packet->kind == ARMV7_BRANCH_ADDRESS ||
+           packet->kind == ARMV7_WAYPOINT_UPDATE;
+}
+
+/* A halted processor runs nothing before its next I-sync. So these bytes are what a buffer held
+ * before, and need not even start with a packet. */
+static void skip_older_trace(struct source *source)
+{
+    source->emitter.stamp.offset = stream_offset(source->stream, source->stream->next);
+    if (source->protocol->finish)
+        source->protocol->finish(source);
+    walker_break(&source->walker, CW_GAP_NO_SYNC, HALTED_DETAIL);
+    source->walker.course.halted = false;
+    source->synchronised = false;
+    source->loss = CW_GAP_NO_SYNC;
+}
+
 /* Instructions between an A-sync and the first I-sync are lost for the same reason as the bytes
  * before them. */
 static void await_i_sync(struct source *source, const struct armv7_packet *packet)
 {
     struct course *course = &source->walker.course;
-    bool tells_of_instructions = packet->atoms > 1 || packet->kind == ARMV7_BRANCH_ADDRESS ||
-                                 packet->kind == ARMV7_WAYPOINT_UPDATE;
-    if (!tells_of_instructions)
+    if (!tells_of_instructions(packet))
         return;
     if (source->loss == NO_LOSS) {
         source->loss = CW_GAP_NO_SYNC;
@@ -50,6 +67,10 @@ static bool take_packet(struct source *source, const struct armv7_reader *reader
 
     /* The rest of a bad packet may be the start of a sync. */
     bool bad = packet.kind == ARMV7_BAD_PACKET;
+    if (source->walker.course.halted && (bad || tells_of_instructions(&packet))) {
+        skip_older_trace(source);
+        return true;
+    }
     source_accept(source, &packet, bad ? 1 : size);
     if (!bad)
         state->history = packet.history;
@@ -152,15 +173,16 @@ void armv7_branch(struct source *source, const struct armv7_packet *packet, unsi
         walker_exception(walker, &exception, course->location & 1);
     }
 
+    /* The address and state in a halt's packet mean nothing (IHI 0014, 7.3.5; IHI 0035, 5.3.8). */
+    if (packet->exception == EXCEPTION_DEBUG_HALT && !state->config.m_profile) {
+        walker_halt(walker);
+        return;
+    }
     cw_context context = context_of(&packet->place);
     if (context.security != course->context.security ||
         context.exception_level != course->context.exception_level)
         walker_context(walker, &context);
-    /* A halted processor has no address to give. */
-    if (packet->exception == EXCEPTION_DEBUG_HALT && !state->config.m_profile)
-        walker_leave(walker);
-    else
-        go_to(walker, &packet->place);
+    go_to(walker, &packet->place);
 }
 
 bool armv7_notice_of(const struct source *source, const struct armv7_packet *packet,
@@ -171,8 +193,8 @@ bool armv7_notice_of(const struct source *source, const struct armv7_packet *pac
     case ARMV7_TIMESTAMP:
         notice->type = CW_EVENT_TIMESTAMP;
         notice->timestamp.value = packet->timestamp;
-        notice->timestamp.cycles = packet->cycles;
-        notice->timestamp.has_cycles = packet->has_cycles;
+        notice->timestamp.cycles = armv7_cycles_of(packet).count;
+        notice->timestamp.has_cycles = packet->has_cycles && !packet->cycles_unknown;
         notice->timestamp.frequency_changed = packet->frequency_changed;
         return true;
     case ARMV7_TRIGGER:
@@ -189,7 +211,7 @@ bool armv7_notice_of(const struct source *source, const struct armv7_packet *pac
         notice->context.vmid = packet->vmid;
         notice->context.flags |=
             packet->has_context_id ? CW_CONTEXT_HAS_CONTEXT_ID : CW_CONTEXT_HAS_VMID;
-        return armv7_is_following(source);
+        return armv7_is_following(source) && !source->walker.course.halted;
     default:
         return false;
     }

@@ -50,6 +50,11 @@ static inline uint64_t armv7_location(uint32_t address, enum armv7_alignment ali
     return address | (alignment == ARMV7_THUMB);
 }
 
+static inline cw_cycles armv7_cycles_of(const struct armv7_packet *packet)
+{
+    return (cw_cycles){packet->cycles_unknown ? 0 : packet->cycles, packet->cycles_unknown};
+}
+
 /* These act on a packet once the instructions before it have been walked. */
 
 void armv7_lose_sync(struct source *source, const char *detail);

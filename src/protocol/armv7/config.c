@@ -2,6 +2,13 @@
 #include "protocol/armv7/config.h"
 
 #include "base/compiler.h"
+#include "protocol/armv7/packet.h"
+
+/* The gaps that cycles are not counted through (IHI 0014, 7.3.4; IHI 0035, 4.4). */
+enum {
+    AFTER_OVERFLOW = 1 << ARMV7_SYNC_OVERFLOW,
+    AFTER_DEBUG = 1 << ARMV7_SYNC_DEBUG_EXIT,
+};
 
 struct armv7_config armv7_configure(const cw_source *description)
 {
@@ -22,8 +29,16 @@ struct armv7_config armv7_configure(const cw_source *description)
         config.alternative_branches = config.has_alternative_isa = config.has_hyp = true;
         config.return_stack = bit(control, 29);
         config.barriers = bit(extension, 24);
+        config.uncounted_reasons = minor_version ? AFTER_OVERFLOW | AFTER_DEBUG : 0;
         return config;
     }
+    /* An ETMIDR that was not recorded says nothing of the unit. */
+    bool identified = bits(identity, 11, 8) == 2;
+    if (minor_version >= 5)
+        config.uncounted_reasons = AFTER_OVERFLOW;
+    else if (minor_version == 0 && identified)
+        config.uncounted_reasons = AFTER_OVERFLOW | AFTER_DEBUG;
+    config.splits_thumb32 = identified && !bit(identity, 18) && description->core != CW_CORE_M;
     config.gray_timestamps = bit(extension, 22) && !bit(extension, 28);
     config.alternative_branches = minor_version >= 4 && bit(identity, 20);
     config.has_alternative_isa = minor_version >= 3;

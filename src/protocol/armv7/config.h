@@ -12,6 +12,7 @@ struct armv7_config {
     bool alternative_branches; /* a short branch address can have exception bytes */
     bool has_alternative_isa, has_hyp;
     bool m_profile;
+    uint8_t uncounted_reasons; /* a bit for each armv7_sync_reason whose cycle count is unknown */
 
     /* PTM */
     bool return_stack;
@@ -21,6 +22,7 @@ struct armv7_config {
     bool data; /* of any kind: addresses, values or coprocessor registers */
     bool data_addresses, data_values, coprocessor_values, data_only;
     bool loads_pc_first;
+    bool splits_thumb32; /* a 32-bit Thumb instruction has an atom for each halfword */
 };
 
 struct armv7_config armv7_configure(const cw_source *description);

@@ -57,7 +57,8 @@ struct armv7_history {
     uint64_t timestamp;       /* as sent, so perhaps Gray-coded */
     uint32_t data_address;
     bool big_endian;
-    bool unused[3];
+    bool uncounted; /* ETMv3: the cycle count that is due for the last I-sync is unknown */
+    bool unused[2];
 };
 
 /* Members that a packet's kind has no use for are zero. */
@@ -92,7 +93,8 @@ struct armv7_packet {
     uint8_t atom_format; /* the manual's number; 0 for PTM's cycle-accurate atom */
 
     bool has_cycles;
-    uint32_t cycles; /* in a P-header, its W atoms */
+    bool cycles_unknown; /* the counter overflowed, or did not count through a gap */
+    uint32_t cycles;     /* in a P-header, its W atoms */
 
     bool has_context_id;
     uint32_t context_id;

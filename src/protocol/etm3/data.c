@@ -44,6 +44,7 @@ void etm3_data_examine(struct source *source, uint32_t count)
     scanner.waypoints.loads = scanner.waypoints.stores = true;
     uint64_t address = location_address(course->location);
     cw_isa isa = location_isa(course->location, false);
+    bool by_halfword = state->common.config.splits_thumb32 && isa == CW_ISA_T32;
 
     for (uint32_t index = 0; index < count; index++) {
         struct instruction instruction;
@@ -53,6 +54,9 @@ void etm3_data_examine(struct source *source, uint32_t count)
             data->examined = count;
             return;
         }
+        /* The index counts atoms, and data may follow either of an instruction's two. */
+        if (by_halfword && instruction.size == 4 && (index || !state->half_done))
+            index = MIN(index + 1, count - 1);
         bool last = index + 1 == state->common.run.count;
         if (index >= data->examined && instruction.transfer && !(last && state->common.run.fails)) {
             own(state, address, &instruction);

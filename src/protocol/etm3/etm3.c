@@ -108,9 +108,9 @@ static void hurry(struct source *source)
 {
     const struct etm3_state *state = source->state;
     struct armv7_cursor cursor;
-    if (!state->common.config.data && !source->options->range_per_instruction &&
-        !state->held_count && !state->returning && state->common.run.idle_cycles <= IDLE_LIMIT &&
-        walker_runs_in_blocks(&source->walker))
+    if (!state->common.config.data && !state->common.config.splits_thumb32 &&
+        !source->options->range_per_instruction && !state->held_count && !state->returning &&
+        state->common.run.idle_cycles <= IDLE_LIMIT && walker_runs_in_blocks(&source->walker))
         armv7_hurry(source, &cursor, strider);
 }
 
@@ -129,6 +129,7 @@ static bool agree(const void *first, const void *second)
            x->count == y->count && x->cycles == y->cycles && x->idle_cycles == y->idle_cycles &&
            (!x->count ||
             (x->offset == y->offset && x->fails == y->fails && x->spread == y->spread)) &&
+           a->half_done == b->half_done && a->second_half == b->second_half &&
            a->returning == b->returning && a->held_count == b->held_count &&
            !memcmp(a->held, b->held, a->held_count * sizeof *a->held) &&
            (!a->common.config.data || !memcmp(&a->data, &b->data, sizeof a->data));

@@ -12,7 +12,9 @@ static void walk(struct source *source, uint32_t count, unsigned ending)
     while (count) {
         if (state->common.config.data)
             etm3_data_examine(source, count);
-        uint32_t walked = walker_run(&source->walker, count, ending);
+        uint32_t walked = state->common.config.splits_thumb32
+                              ? etm3_run_halfwords(source, count, ending)
+                              : walker_run(&source->walker, count, ending);
         if (!walked)
             break;
         count -= walked;
@@ -155,7 +157,9 @@ static void branch(struct source *source, const struct armv7_packet *packet)
         hold_idle_cycles(source);
     if (packet->cancels)
         etm3_data_disown(&state->data, 0);
-    armv7_branch(source, packet, state->returning ? CW_EXCEPTION_TAIL_CHAINED : 0);
+    struct armv7_packet aligned = *packet;
+    etm3_align_place(state, &aligned.place);
+    armv7_branch(source, &aligned, state->returning ? CW_EXCEPTION_TAIL_CHAINED : 0);
     state->returning = false;
 }
 
@@ -198,11 +202,10 @@ bool etm3_finish(struct source *source)
     return true;
 }
 
-/* 7.3.4: a count of zero is one that overflowed. */
 static void take_cycle_count(struct source *source, const struct armv7_packet *packet)
 {
     hold_idle_cycles(source);
-    hold_cycles(source, (cw_cycles){packet->cycles, .unknown = packet->cycles == 0});
+    hold_cycles(source, armv7_cycles_of(packet));
 }
 
 static void synchronise(struct source *source, const struct armv7_packet *packet)
@@ -213,17 +216,22 @@ static void synchronise(struct source *source, const struct armv7_packet *packet
         etm3_data_abandon(source);
     if (packet->sync_reason != ARMV7_SYNC_PERIODIC || !armv7_is_following(source))
         etm3_data_disown(&state->data, 0);
-    armv7_synchronise(source, packet);
+    struct armv7_packet aligned = *packet;
+    etm3_align_place(state, &aligned.place);
+    armv7_synchronise(source, &aligned);
     if (packet->has_cycles)
         take_cycle_count(source, packet);
     if (!packet->transfer_in_progress)
         return;
 
     /* 7.10.5: the load or store ran, and others may have run untraced since. */
+    bool half_done = state->half_done;
+    state->half_done = state->common.config.splits_thumb32; /* one atom finishes it */
     extend_run(source, 1, false, 0, false);
     etm3_flush(source, RUN_STOPS);
+    state->half_done = half_done;
     walker_leave(&source->walker);
-    armv7_branch(source, packet, 0);
+    armv7_branch(source, &aligned, 0);
 }
 
 void etm3_interpret(struct source *source, const struct armv7_packet *packet)

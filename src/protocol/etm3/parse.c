@@ -47,6 +47,13 @@ static void parse_p_header(uint8_t header, const struct armv7_config *config,
         armv7_reject(packet, "a reserved P-header");
 }
 
+/* 7.3.4: a count of zero is one that overflowed. A count is that of the gap before an I-sync. */
+static void qualify_cycles(struct armv7_packet *packet)
+{
+    packet->cycles_unknown = packet->history.uncounted || packet->cycles == 0;
+    packet->history.uncounted = false;
+}
+
 static const uint8_t *parse_cycles(const uint8_t *bytes, struct armv7_packet *packet)
 {
     struct septets count = armv7_read_septets(bytes);
@@ -64,12 +71,15 @@ static const uint8_t *parse_i_sync(const uint8_t *bytes, const struct armv7_conf
         bytes = parse_cycles(bytes, packet);
     bytes = armv7_parse_context_id(bytes, config, packet);
     uint8_t information = *bytes++;
+    armv7_set_sync(information, config->data_only ? 0 : (uint32_t)load(bytes, 4), config, packet);
+    if (packet->sync_reason != ARMV7_SYNC_PERIODIC && config->cycle_accurate)
+        packet->history.uncounted = bit(config->uncounted_reasons, packet->sync_reason);
+    if (packet->has_cycles)
+        qualify_cycles(packet);
     if (config->data_only) {
-        armv7_set_sync(information, 0, config, packet);
         packet->address_bits = 0;
         return bytes;
     }
-    armv7_set_sync(information, (uint32_t)load(bytes, 4), config, packet);
     bytes += 4;
     if (!bit(information, 7))
         return bytes;
@@ -160,7 +170,9 @@ const uint8_t *etm3_parse(const uint8_t *bytes, const struct armv7_config *confi
     switch (*bytes) {
     case 0x04:
         packet->kind = ARMV7_CYCLE_COUNT;
-        return parse_cycles(bytes + 1, packet);
+        bytes = parse_cycles(bytes + 1, packet);
+        qualify_cycles(packet);
+        return bytes;
     case 0x08:
     case 0x70:
         return parse_i_sync(bytes, config, packet);

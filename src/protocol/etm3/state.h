@@ -47,6 +47,9 @@ struct etm3_state {
     struct armv7_state common;
     struct data_state data;
     bool returning; /* M profile: an exception return has come, but not yet its branch */
+    /* If a 32-bit Thumb instruction has two atoms: */
+    bool half_done;       /* the one at the walker's location has had the first */
+    uint32_t second_half; /* the address within the last one that was left half done */
     uint32_t held_count;
     struct held held[HELD_LIMIT];
 };
@@ -60,6 +63,14 @@ void etm3_walk_confirmed(struct source *source);
 void etm3_flush(struct source *source, unsigned ending);
 void etm3_hold(struct source *source, const struct held *held);
 bool etm3_finish(struct source *source);
+
+/* halfwords.c */
+
+/* Like walker_run, but `count` and the result are atoms, of which Thumb has one a halfword. */
+uint32_t etm3_run_halfwords(struct source *source, uint32_t count, unsigned ending);
+/* Takes an address that the trace gives. One that resumes an instruction at its second half is
+ * moved back to the instruction's start. */
+void etm3_align_place(struct etm3_state *state, struct armv7_place *place);
 
 /* data.c */
 

@@ -13,7 +13,12 @@ static const uint8_t *parse_cycles(const uint8_t *bytes, const struct armv7_conf
                                    struct armv7_packet *packet)
 {
     packet->has_cycles = config->cycle_accurate;
-    return packet->has_cycles ? ptm_read_cycles(bytes, &packet->cycles) : bytes;
+    if (!packet->has_cycles)
+        return bytes;
+    bytes = ptm_read_cycles(bytes, &packet->cycles);
+    packet->cycles_unknown = packet->cycles == PTM_CYCLES_OVERFLOWED ||
+                             bit(config->uncounted_reasons, packet->sync_reason);
+    return bytes;
 }
 
 static const uint8_t *parse_atom(const uint8_t *bytes, const struct armv7_config *config,

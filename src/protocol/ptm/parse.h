@@ -16,6 +16,8 @@ static inline unsigned ptm_counted_atom(uint8_t header)
     return !bit(header, 1);
 }
 
+#define PTM_CYCLES_OVERFLOWED UINT32_MAX /* 4.5.4 */
+
 /* A cycle count, whose first byte may be an atom's header too. */
 ALWAYS_INLINE const uint8_t *ptm_read_cycles(const uint8_t *bytes, uint32_t *cycles)
 {

@@ -76,7 +76,9 @@ ALWAYS_INLINE bool stride_over_atom_packet(struct ptm_cursor *cursor, unsigned m
         code = CODE_N - ptm_counted_atom(*common->next);
         end = ptm_read_cycles(common->next, &cursor->cycles);
     }
-    if (UNLIKELY(mode & STRIDE_TIMED ? end > common->limit : code < CODE_E))
+    if (UNLIKELY(mode & STRIDE_TIMED
+                     ? end > common->limit || cursor->cycles == PTM_CYCLES_OVERFLOWED
+                     : code < CODE_E))
         return false;
     common->next = end;
     cursor->atoms = mode & STRIDE_TRAILS
@@ -96,6 +98,7 @@ ALWAYS_INLINE bool stride_over_branch_packet(struct ptm_cursor *cursor, unsigned
     if (mode & STRIDE_TIMED)
         end = ptm_read_cycles(end, &cursor->cycles);
     if (UNLIKELY(end > common->limit ||
+                 (mode & STRIDE_TIMED && cursor->cycles == PTM_CYCLES_OVERFLOWED) ||
                  !stride_over_implied_atom(&common->stride, cursor->offset, mode)))
         return false;
     common->next = end;
@@ -191,13 +194,13 @@ static void interpret(struct source *source, const struct armv7_packet *packet)
         armv7_lose_sync(source, packet->fault);
         return;
     default:
-        source->emitter.totals->cycles += packet->cycles;
+        source->emitter.totals->cycles += armv7_cycles_of(packet).count;
         if (armv7_notice_of(source, packet, &notice))
             armv7_announce(source, &notice);
         return;
     }
     if (packet->has_cycles)
-        emit_cycles(&source->emitter, (cw_cycles){.count = packet->cycles});
+        emit_cycles(&source->emitter, armv7_cycles_of(packet));
 }
 
 static bool decode(struct source *source)
