@@ -167,6 +167,12 @@ uint64_t capture_buffer_time(const cw_capture *capture, size_t buffer)
     return capture->input.buffer_time(capture->input.self, buffer);
 }
 
+size_t capture_buffer_recorder(const cw_capture *capture, size_t buffer)
+{
+    const struct buffer *saved = &capture->buffers.items[buffer];
+    return saved->description.first_source + saved->recorder;
+}
+
 struct code_provider capture_code_provider(const cw_capture *capture)
 {
     /* Other providers change their `self`; this one only reads it. */

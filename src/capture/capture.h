@@ -41,6 +41,9 @@ bool capture_has_parallel_buffers(const cw_capture *capture);
 /* For such a capture: when a buffer began, as its timestamp events count time; 0 if not known. */
 uint64_t capture_buffer_time(const cw_capture *capture, size_t buffer);
 
+/* For such a capture: the source of the CPU that saved a buffer. */
+size_t capture_buffer_recorder(const cw_capture *capture, size_t buffer);
+
 struct piece {
     size_t size;     /* 0 at the end of the buffer */
     uint64_t offset; /* in the file */

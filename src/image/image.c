@@ -14,47 +14,84 @@ struct view image_view(const struct image *image, uint32_t view)
     return (struct view){.thread = {.pid = -1, .tid = tid}};
 }
 
-/* The mapping that holds an address, or NULL. `span` is how far the answer holds. */
-static const struct mapping *find_mapping(const struct image *image, uint32_t space,
-                                          uint64_t address, uint64_t *span)
+/* A search through layers of mappings, each of which hides those after it. */
+struct search {
+    uint64_t address;
+    uint64_t start, end; /* the hole around the address in the layers so far */
+    struct mapping found;
+};
+
+/* `mapping` is a layer's first that ends above the address, or NULL. */
+static bool try_mapping(struct search *search, const struct mapping *mapping)
 {
-    const struct mapping *candidates[] = {
-        space < image->spaces.count ? space_seek(&image->spaces.items[space], address) : NULL,
-        space_seek(&image->common, address),
-    };
-    *span = MAX(UINT64_MAX - address, 1);
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        const struct mapping *mapping = candidates[i];
-        if (mapping && mapping->start <= address) {
-            *span = MIN(*span, mapping->size - (address - mapping->start));
-            return mapping;
-        }
-        if (mapping)
-            *span = MIN(*span, mapping->start - address);
+    if (mapping && mapping->start > search->address)
+        search->end = MIN(search->end, mapping->start);
+    else if (mapping)
+        search->found = mapping_clip(*mapping, search->start, search->end);
+    return search->found.size;
+}
+
+static bool try_tree(struct search *search, const struct image *image, mapping_tree tree)
+{
+    if (try_mapping(search, mapping_tree_seek(&image->nodes, tree, search->address)))
+        return true;
+    const struct mapping *below = mapping_tree_below(&image->nodes, tree, search->address);
+    if (below)
+        search->start = MAX(search->start, below->start + below->size);
+    return false;
+}
+
+static bool try_process(struct search *search, const struct image *image, size_t index)
+{
+    if (index >= image->process_spaces.count)
+        return false;
+    const struct process_space *space = &image->process_spaces.items[index];
+    if (try_tree(search, image, image->placed) || try_tree(search, image, space->own) ||
+        try_tree(search, image, space->next))
+        return true;
+    for (int i = 1; i < EXEC_CHAIN_LIMIT && space->before_exec; i++) {
+        space = &image->process_spaces.items[space->before_exec - 1];
+        if (try_tree(search, image, space->own))
+            return true;
     }
-    return NULL;
+    return false;
+}
+
+/* The mapping that holds an address, or one of no size. `span` is how far the answer holds. */
+static struct mapping find_mapping(const struct image *image, uint32_t space, uint64_t address,
+                                   uint64_t *span)
+{
+    struct search search = {.address = address, .end = UINT64_MAX};
+    bool is_own = space < image->spaces.count
+                      ? try_mapping(&search, space_seek(&image->spaces.items[space], address))
+                      : try_process(&search, image, space - image->spaces.count);
+    const struct mapping *common = is_own ? NULL : space_seek(&image->common, address);
+    try_mapping(&search, common);
+    *span =
+        MAX((search.found.size ? search.found.start + search.found.size : search.end) - address, 1);
+    /* Common code is left whole, so that every space shares its blocks. */
+    return common && search.found.size ? *common : search.found;
 }
 
 bool image_find(const struct image *image, uint32_t space, uint64_t address, struct region *region)
 {
     uint64_t span;
-    const struct mapping *mapping = find_mapping(image, space, address, &span);
-    if (!mapping || !mapping->bytes)
-        return false;
-    *region = (struct region){mapping->start, mapping->size, mapping->bytes};
-    return true;
+    struct mapping mapping = find_mapping(image, space, address, &span);
+    if (mapping.bytes)
+        *region = (struct region){mapping.start, mapping.size, mapping.bytes};
+    return mapping.bytes;
 }
 
 cw_location image_locate(const struct image *image, uint32_t view, uint64_t address)
 {
     cw_location location = {.address = address};
-    const struct mapping *mapping =
+    struct mapping mapping =
         find_mapping(image, image_view(image, view).space, address, &location.span);
-    if (!mapping)
+    if (!mapping.size)
         return location;
-    location.module = mapping->module;
-    location.address = mapping->module_address + (address - mapping->start);
-    const cw_function *function = functions_seek(mapping->module, location.address);
+    location.module = mapping.module;
+    location.address = mapping.module_address + (address - mapping.start);
+    const cw_function *function = functions_seek(mapping.module, location.address);
     if (!function)
         return location;
     if (function->start <= location.address)
@@ -80,6 +117,8 @@ void image_free(struct image *image)
         space_free(&image->spaces.items[i]);
     space_free(&image->common);
     free(image->spaces.items);
+    free(image->process_spaces.items);
+    mapping_nodes_free(&image->nodes);
     free(image->views.items);
     modules_free(&image->modules);
     *image = (struct image){0};

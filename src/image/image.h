@@ -4,12 +4,23 @@
 #ifndef IMAGE_IMAGE_H
 #define IMAGE_IMAGE_H
 
-#include "image/space.h"
+#include "image/mapping_tree.h"
 
 /* One thread's memory at one moment. */
 struct view {
     cw_thread thread; /* its name belongs to the caller */
     uint32_t space;
+};
+
+/* A process's memory for a time. Where `own` has nothing, `next` is tried, and then the programs
+ * that the process ran before. */
+struct process_space {
+    mapping_tree own, next;
+    uint32_t before_exec; /* one more than an index of another, or 0 */
+};
+
+enum {
+    EXEC_CHAIN_LIMIT = 32 /* programs of one process that a search goes through */
 };
 
 /* Zeroed, it is empty. Spaces and views are numbered by their index; push onto the arrays. */
@@ -18,6 +29,11 @@ struct image {
     ARRAY(struct space) spaces;
     ARRAY(struct view) views;
     struct space common; /* seen wherever a space has nothing of its own, as a kernel is */
+
+    /* A recording's, which are numbered on from `spaces`. */
+    ARRAY(struct process_space) process_spaces;
+    mapping_tree placed; /* seen in each of them, over what it has of its own */
+    struct mapping_nodes nodes;
 };
 
 /* With this bit a view is not in the table. Its other bits are the ID of a thread of which nothing

@@ -14,6 +14,12 @@
 #include "image/functions.h"
 #include "image/lines.h"
 
+/* Linux allows a process 65,530 mappings by default, and a JIT's recording names a file for each
+ * method. Files after this many are read instead. */
+enum {
+    MAPPED_FILE_LIMIT = 1 << 14
+};
+
 static cw_module *module_new(const char *path)
 {
     cw_module *module = calloc(1, sizeof *module);
@@ -43,6 +49,27 @@ static int map_file(cw_module *module, int file, size_t size)
     return elf_file_read(module) ? 0 : ENOMEM;
 }
 
+/* Takes over allocated bytes. False if they are NULL, or if out of memory. */
+static bool take_copy(cw_module *module, void *bytes, size_t size)
+{
+    module->bytes = module->mapped = bytes;
+    module->size = size;
+    module->is_copy = true;
+    return bytes && elf_file_read(module);
+}
+
+/* Returns 0 or an errno value. */
+static int read_file(cw_module *module, int file, size_t size)
+{
+    uint8_t *bytes = malloc(MAX(size, 1));
+    size_t done = 0;
+    ssize_t count = 0;
+    while (bytes && done < size && (count = read(file, bytes + done, size - done)) > 0)
+        done += count;
+    int error = count < 0 ? errno : 0;
+    return take_copy(module, bytes, done) ? error : ENOMEM;
+}
+
 /* A recording may name anything, and merely opening a device or a FIFO can have effects. */
 static bool stat_regular(const char *path, struct stat *status)
 {
@@ -52,20 +79,25 @@ static bool stat_regular(const char *path, struct stat *status)
     return S_ISREG(status->st_mode);
 }
 
-cw_module *module_open(const char *path)
+static cw_module *open_with(const char *path, int (*load_file)(cw_module *, int, size_t))
 {
     struct stat status;
     int file = stat_regular(path, &status) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return NULL;
     cw_module *module = module_new(path);
-    int error = module ? map_file(module, file, status.st_size) : ENOMEM;
+    int error = module ? load_file(module, file, status.st_size) : ENOMEM;
     close(file);
     if (!error)
         return module;
     module_free(module);
     errno = error;
     return NULL;
+}
+
+cw_module *module_open(const char *path)
+{
+    return open_with(path, map_file);
 }
 
 void module_free(cw_module *module)
@@ -79,7 +111,9 @@ void module_free(cw_module *module)
         pthread_mutex_destroy(&module->cache->lock);
     }
     elf_end(module->elf);
-    if (module->mapped)
+    if (module->is_copy)
+        free(module->mapped);
+    else if (module->mapped)
         munmap(module->mapped, module->size);
     free(module->cache);
     free(module->code.items);
@@ -109,7 +143,8 @@ cw_module *modules_open(struct modules *modules, const char *path)
     if (!number)
         return NULL;
     if (!*number) {
-        if (!adopt(modules, module_open(path)))
+        bool may_map = modules->by_inode.entries.count <= MAPPED_FILE_LIMIT;
+        if (!adopt(modules, open_with(path, may_map ? map_file : read_file)))
             return NULL;
         *number = modules->list.count;
     }
@@ -125,6 +160,14 @@ cw_module *modules_add_memory(struct modules *modules, const char *name, const v
         module->size = size;
     }
     return module;
+}
+
+cw_module *modules_add_copy(struct modules *modules, const char *name, const void *bytes,
+                            size_t size)
+{
+    cw_module *module = adopt(modules, module_new(name));
+    void *copy = module ? malloc(size) : NULL;
+    return copy && take_copy(module, memcpy(copy, bytes, size), size) ? module : NULL;
 }
 
 cw_module *modules_add_missing(struct modules *modules, const char *path, const char *problem)

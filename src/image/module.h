@@ -34,6 +34,7 @@ struct cw_module {
     const uint8_t *bytes;
     uint64_t size;
     void *mapped; /* the same bytes if they are a file's, or NULL */
+    bool is_copy; /* those are allocated, and no mapping */
     bool missing; /* the input names it, but it was not found */
     bool is_elf;
     /* If not NULL, why its code cannot be used, to follow its path: "is not for Arm". Any file
@@ -67,6 +68,10 @@ cw_module *modules_open(struct modules *modules, const char *path);
 /* A raw module of the caller's bytes. NULL if out of memory. */
 cw_module *modules_add_memory(struct modules *modules, const char *name, const void *bytes,
                               size_t size);
+
+/* A module of a copy of a file's bytes, which may be ELF. NULL if out of memory. */
+cw_module *modules_add_copy(struct modules *modules, const char *name, const void *bytes,
+                            size_t size);
 
 /* A module with no bytes, so that its addresses still have a name. NULL if out of memory. */
 cw_module *modules_add_missing(struct modules *modules, const char *path, const char *problem);

@@ -22,14 +22,15 @@ const struct mapping *space_seek(const struct space *space, uint64_t address)
     return index < space->mappings.count ? &space->mappings.items[index] : NULL;
 }
 
-static void drop_front(struct mapping *mapping, uint64_t size)
+struct mapping mapping_clip(struct mapping mapping, uint64_t start, uint64_t end)
 {
-    size = MIN(size, mapping->size);
-    mapping->start += size;
-    mapping->size -= size;
-    mapping->module_address += size;
-    if (mapping->bytes)
-        mapping->bytes += size;
+    uint64_t skipped = MIN(start - MIN(start, mapping.start), mapping.size);
+    mapping.start += skipped;
+    mapping.size = MIN(mapping.size - skipped, end - MIN(end, mapping.start));
+    mapping.module_address += skipped;
+    if (mapping.bytes)
+        mapping.bytes += skipped;
+    return mapping;
 }
 
 static bool insert(struct space *space, size_t index, struct mapping mapping)
@@ -53,16 +54,8 @@ bool space_add(struct space *space, struct mapping mapping)
             if (!insert(space, i, part))
                 return false;
         }
-        drop_front(&mapping, end_of(&space->mappings.items[i]) - mapping.start);
+        mapping = mapping_clip(mapping, end_of(&space->mappings.items[i]), UINT64_MAX);
     }
-    return true;
-}
-
-bool space_add_space(struct space *space, const struct space *other)
-{
-    for (size_t i = 0; i < other->mappings.count; i++)
-        if (!space_add(space, other->mappings.items[i]))
-            return false;
     return true;
 }
 

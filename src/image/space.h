@@ -12,6 +12,9 @@ struct mapping {
     uint64_t module_address; /* of `start`, as nm gives it */
 };
 
+/* The part of a mapping from `start` to before `end`, which may have no size. */
+struct mapping mapping_clip(struct mapping mapping, uint64_t start, uint64_t end);
+
 /* Zeroed, it is empty. What is added first wins: later additions only fill the holes. Those of no
  * size are dropped. The functions that add return false if out of memory. */
 struct space {
@@ -19,9 +22,6 @@ struct space {
 };
 
 bool space_add(struct space *space, struct mapping mapping);
-
-/* Adds all that another space holds. */
-bool space_add_space(struct space *space, const struct space *other);
 
 /* Adds a whole module as cw_capture_add_image does: an ELF's code with its load base at `address`,
  * or where it was linked for CW_NO_ADDRESS; any other file's bytes from `address`, which the

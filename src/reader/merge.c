@@ -22,7 +22,7 @@ struct lane {
     size_t next_buffer;
     uint64_t passed; /* the bytes of the buffers before that */
     bool is_reading;
-    bool is_first;        /* of this buffer's lanes, and so the one to tell of its framing */
+    bool reports_framing; /* of this buffer; only one of its lanes does */
     bool is_dated;        /* this buffer has given a timestamp */
     struct ledger before; /* only the sums of the framing, as this buffer began */
 
@@ -50,6 +50,17 @@ static size_t first_selected(const cw_capture *capture, size_t first, size_t end
     return first;
 }
 
+/* Damage to a buffer is best placed among the events of the CPU that saved it. */
+static size_t reporting_source(const cw_capture *capture, size_t index)
+{
+    size_t recorder = capture_buffer_recorder(capture, index);
+    const cw_buffer *buffer = cw_capture_buffer(capture, index);
+    return capture_selects(capture, recorder)
+               ? recorder
+               : first_selected(capture, buffer->first_source,
+                                buffer->first_source + buffer->source_count);
+}
+
 static bool holds(const struct contents *contents, unsigned id)
 {
     return bit(contents->ids[id / 64], id % 64);
@@ -72,8 +83,8 @@ static bool begin_buffer(struct merge *merge, struct lane *lane)
         lane->passed += buffer->size;
         if (source - buffer->first_source >= buffer->source_count)
             continue;
-        lane->is_first = first_selected(merge->capture, buffer->first_source, source) == source;
-        if (!lane->is_first && holds(&merge->contents[index], CONTENTS_KNOWN) &&
+        lane->reports_framing = reporting_source(merge->capture, index) == source;
+        if (!lane->reports_framing && holds(&merge->contents[index], CONTENTS_KNOWN) &&
             !holds(&merge->contents[index], id))
             continue;
         reader_seek(lane->reader, (struct place){index, 0}, (struct place){index + 1, 0});
@@ -91,7 +102,7 @@ static void end_buffer(struct merge *merge, struct lane *lane)
     for (unsigned id = 0; id < CW_TRACE_ID_COUNT; id++)
         if (id == CONTENTS_KNOWN || ledger->bytes_by_id[id] != lane->before.bytes_by_id[id])
             contents->ids[id / 64] |= UINT64_C(1) << id % 64;
-    if (!lane->is_first)
+    if (!lane->reports_framing)
         copy_framing(ledger, &lane->before);
     lane->is_reading = false;
 }
@@ -113,7 +124,7 @@ static cw_status read_ahead(struct merge *merge, struct lane *lane)
     cw_status status = reader_read(lane->reader, events, BATCH, &count);
     if (!status && !count)
         end_buffer(merge, lane);
-    size_t kept = lane->is_first ? count : 0;
+    size_t kept = lane->reports_framing ? count : 0;
     for (size_t i = kept; i < count; i++)
         if (events[i].source != CW_NO_SOURCE)
             events[kept++] = events[i];

@@ -86,11 +86,25 @@ static const cw_source *first_without_code(const struct explanation *explanation
     return cw_capture_source(explanation->capture, index);
 }
 
+static const char FILE_ADVICE[] =
+    "Give the file that ran with --image, or its root directory with --symfs.";
+
+static const char *advice_for(const cw_source *source, const struct cluster *cluster)
+{
+    const cw_module *module = cluster->module;
+    if (module->problem && strstr(module->problem, "could not be opened"))
+        return "Remove that cause, or give a copy that can be read with --image.";
+    if (strncmp(module->path, "[vdso", strlen("[vdso")) == 0 && !*module->build_id)
+        return "The vDSO is not a file. Give the vdso.so of the kernel's build with --image, or "
+               "record with perf record --no-buildid-mmap, which saves a 64-bit process's.";
+    return is_kernel(source, cluster->start)
+               ? "Record with perf record --kcore. For the kernel without its modules, --image "
+                 "vmlinux also serves."
+               : FILE_ADVICE;
+}
+
 static void explain_files(struct explanation *explanation, const struct clusters *clusters)
 {
-    const char *advice = "Give the file that ran with --image, or its root directory with --symfs.";
-    const char *kernel_advice = "Record with perf record --kcore. For the kernel without its "
-                                "modules, --image vmlinux also serves.";
     const cw_source *source = first_without_code(explanation);
     uint64_t count = 0, other_bytes = 0;
     for (size_t i = 0; i < clusters->list.count; i++) {
@@ -105,15 +119,14 @@ static void explain_files(struct explanation *explanation, const struct clusters
                 cluster->module->problem ? cluster->module->problem : "was not found");
         explain_share(explanation, cluster->bytes, explanation->flow_bytes);
         explain(explanation, ".");
-        conclude(explanation, "no-image",
-                 is_kernel(source, cluster->start) ? kernel_advice : advice);
+        conclude(explanation, "no-image", advice_for(source, cluster));
     }
     if (count > MODULES_SHOWN) {
         explain(explanation, "%" PRIu64 " more file%s could not be used, which cost ",
                 count - MODULES_SHOWN, plural(count - MODULES_SHOWN));
         explain_share(explanation, other_bytes, explanation->flow_bytes);
         explain(explanation, ".");
-        conclude(explanation, "no-image", advice);
+        conclude(explanation, "no-image", FILE_ADVICE);
     }
 }
 

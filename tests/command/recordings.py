@@ -10,6 +10,7 @@ TRUNCATED, OVERWRITE, COLLISION, RAW = 0x01, 0x02, 0x08, 0x100
 CONTEXT_ID, VMID, TIMESTAMPS = 1 << 6, 1 << 7 | 1 << 15, 1 << 11
 MAGIC = {"etm4": 0x40, "ete": 0x50}
 CODE_OFFSET = 0x1000
+BARRIER = b"\xff\xff\xff\x7f" * 4
 SYNC = bytes(11) + b"\x80\x01\x01\x00"
 
 
@@ -69,10 +70,11 @@ class Recording:
     """Each kernel record comes at `time`, which then moves on."""
 
     def __init__(self, cpus=1, config=CONTEXT_ID, version=1, protocol="etm4", clock=None,
-                 trace_type=3):
+                 trace_type=3, devarch=0x47705a13):
         self.records = []
         self.build_ids = b""
         self.initial_maps = b""
+        self.meta_info = b""
         self.time = 100
         self.heads = {}
         if clock:
@@ -80,7 +82,7 @@ class Recording:
         info = words(trace_type, version, 8 << 32 | cpus, 0)
         for cpu in range(cpus):
             values = [config, 0x10 + 2 * cpu, 0x28000ea1, 0x4100f443, 0x20001088, 0, 0xcc]
-            values += [0x47705a13] * (protocol == "ete") + [int(bool(clock))] * (version > 0)
+            values += [devarch] * (protocol == "ete") + [int(bool(clock))] * (version > 0)
             info += words(MAGIC[protocol] * 0x0101010101010101, cpu)
             info += words(*[len(values)] * (version > 0), *values)
         if trace_type:
@@ -100,8 +102,9 @@ class Recording:
     def exit(self, pid):
         self.fork(pid, pid, 1, kind=4)
 
-    def mmap(self, pid, address, path, build_id=b"", protection=5, offset=CODE_OFFSET):
-        body = struct.pack("<iiQQQB3x20sII", pid, pid, address, 0x1000, offset, len(build_id),
+    def mmap(self, pid, address, path, build_id=b"", protection=5, offset=CODE_OFFSET,
+             size=0x1000):
+        body = struct.pack("<iiQQQB3x20sII", pid, pid, address, size, offset, len(build_id),
                            build_id, protection, 2)
         self.add(10, body + str(path).encode() + b"\0", 2 | bool(build_id) << 14)
 
@@ -109,9 +112,9 @@ class Recording:
         self.add(1, struct.pack("<ii", -1, 0) + words(address, size, offset) + name.encode()
                  + b"\0", 1)
 
-    def list_build_id(self, path, build_id):
+    def list_build_id(self, path, build_id, in_kernel=False):
         self.build_ids += record(67, struct.pack("<i24s", -1, build_id)
-                                 + padded(str(path).encode() + b"\0"), 2)
+                                 + padded(str(path).encode() + b"\0"), 1 if in_kernel else 2)
 
     def start(self, pid, tid=None):
         self.add(12, struct.pack("<ii", pid, tid or pid))
@@ -155,7 +158,7 @@ class Recording:
 
     def file(self):
         data = b"".join(self.records)
-        features = {2: self.build_ids, 134: self.initial_maps}
+        features = {2: self.build_ids, 129: self.meta_info, 134: self.initial_maps}
         features = {bit: body for bit, body in features.items() if body}
         table, offset = b"", 256 + len(data) + 16 * len(features)
         for body in features.values():

@@ -1,13 +1,15 @@
 """Each kind of record in perf.data, and each place where a binary is sought."""
 import os
 import random
+import re
 import struct
+from pathlib import Path
 
 from generator import needs_generator
-from recordings import (CODE_OFFSET, COLLISION, CONTEXT_ID, OVERWRITE, RAW, SYNC, TIMESTAMPS,
-                        TRUNCATED, VMID, Recording, frames, program, record, timestamp, visit,
-                        zstd)
-from support import Case, corewalk, events, finding_codes, info, run
+from recordings import (BARRIER, CODE_OFFSET, COLLISION, CONTEXT_ID, OVERWRITE, RAW, SYNC,
+                        TIMESTAMPS, TRUNCATED, VMID, Recording, frames, program, record, timestamp,
+                        visit, zstd)
+from support import EMULATOR, Case, corewalk, events, finding_codes, info, run
 
 BASE, OTHER, KERNEL = 0xaaaa00001000, 0xbbbb00001000, 0xffff800010000000
 ID, WRONG_ID = bytes(range(1, 21)), bytes(range(2, 22))
@@ -74,6 +76,21 @@ class Container(RecordingCase):
         for version, protocol in (0, "etm4"), (1, "etm4"), (1, "ete"), (2, "ete"):
             self.assertEqual(self.ran(self.sample(cpus=3, version=version, protocol=protocol)),
                              [3, 5])
+
+    def test_trcdevarch_tells_the_protocol_whatever_the_label(self):
+        for devarch, protocol in (0x47724a13, "etm4"), (0x47715a13, "ete"), (0, "ete"):
+            self.assertEqual(self.ran(self.sample(protocol="ete", devarch=devarch)), [3, 5])
+            self.assertEqual(info(self.path)["sources"][0]["protocol"], protocol)
+        self.decode(self.sample(protocol="ete", devarch=0x47724a13))
+        self.assertEqual(info(self.path, "--protocol", "ete")["sources"][0]["protocol"], "ete")
+
+    def test_a_cut_among_the_records_is_a_loss_on_every_cpu(self):
+        recording = self.sample(cpus=3)
+        recording.list_build_id("/a", ID)
+        size = len(recording.file()) - len(recording.build_ids) - 16
+        recording.trace(visit(BASE, 7), cpu=2)
+        self.assertEqual(self.ran(recording.file()[:size]), [3, 5] + ["seam"] * 3)
+        self.assertEqual(self.ran(recording.file()[:-1]), [3, 5, 3])
 
     def test_a_pipe_or_a_file_on_standard_input(self):
         for data in self.sample().pipe(), self.sample().file():
@@ -162,6 +179,16 @@ class Fragments(RecordingCase):
             recording.aux(recording.heads[0], 64, RAW)
             self.assertEqual(self.ran(recording), [3, "seam", 3, "seam"])
             self.assertLessEqual({"aux-full", "aux-missing"}, set(self.findings()))
+
+    def test_a_sink_that_wraps_loses_its_oldest_trace_once(self):
+        for barrier in b"", BARRIER:
+            recording = self.process()
+            recording.trace(frames(0x10, SYNC + visit(BASE + 4, 7)), flags=0)
+            recording.trace(barrier + frames(0x10, b"\xf7" * 20 + SYNC + visit(BASE, 7)), TRUNCATED)
+            recording.trace(frames(0x10, SYNC + visit(BASE + 8, 7)), flags=0)
+            recording.trace(b"", TRUNCATED)
+            self.assertEqual(self.ran(recording), [2, "seam", 3, 1, "seam"])
+            self.assertEqual(set(self.findings()), {"aux-full", "seam"})
 
     def test_a_fragment_may_span_chunks_and_follow_them(self):
         recording, trace = self.process(), SYNC + visit(BASE, 7) * 2
@@ -258,6 +285,58 @@ class Processes(RecordingCase):
         self.assertEqual(self.ran(recording), [3, 5])
         self.assertEqual(self.findings(), {})
 
+    def programs_in_one_fragment(self, addresses):
+        recording = self.process()
+        recording.start(7)
+        for length, address in enumerate(addresses, 4):
+            recording.name(7, "next", is_exec=True)
+            recording.mmap(7, address, self.binary(length))
+        recording.mmap(7, 0x1000, "//anon")
+        recording.mmap(7, 0x1000, self.binary(2))
+        recording.trace(b"".join(visit(address, 7) for address in (BASE, *addresses)))
+        return self.ran(recording)
+
+    def test_several_execs_in_one_fragment(self):
+        self.assertEqual(self.programs_in_one_fragment([OTHER + (i << 20) for i in range(5)]),
+                         [3, 4, 5, 6, 7, 8])
+        self.assertEqual(self.findings(), {})
+        self.programs_in_one_fragment([OTHER, OTHER + 0x10000, BASE])
+        self.assertRegex(self.findings()["code-replaced"], "length6 took the place of .*length3")
+
+    def test_each_fragment_sees_the_latest_mapping_of_its_process(self):
+        """Against a model that keeps, for each process, the length of code in each page."""
+        page, nops = 0x1000, program(0x400)[CODE_OFFSET:-4]
+        files = {length: self.write(f"pages{length}", (program(length)[CODE_OFFSET:] + nops)[:page] * 6)
+                 for length in range(2, 7)}
+        for seed in range(5):
+            chance, recording = random.Random(seed), Recording()
+            memories, expected = {7: {}}, []
+            for _ in range(400):
+                pid, action = chance.choice(list(memories)), chance.random()
+                memory = memories[pid]
+                if action < 0.04:
+                    memories[7 + len(memories)] = dict(memory)
+                    recording.fork(6 + len(memories), 6 + len(memories), pid)
+                elif action < 0.06:
+                    memory.clear()
+                    recording.name(pid, "new", is_exec=True)
+                elif action < 0.6 or not memory:
+                    first, count, length = (chance.randint(1, most) + 1 for most in (40, 4, 5))
+                    memory.update(dict.fromkeys(range(first, first + count), length))
+                    recording.mmap(pid, BASE + first * page, files[length], offset=0,
+                                   size=count * page)
+                else:
+                    recording.trace(b"".join(visit(BASE + each * page, pid) for each in memory))
+                    expected += memory.values()
+            self.assertEqual(self.ran(recording), expected)
+
+    def test_code_from_perf_inject_has_a_mode_for_its_protection(self):
+        for mode in 0o100644, 0o100640, 0o100600:
+            recording = self.process()
+            recording.mmap(7, OTHER, self.binary(5), protection=mode)
+            recording.trace(visit(OTHER, 7))
+            self.assertEqual(self.ran(recording), [5])
+
     def test_the_record_names_the_thread_when_the_trace_does_not(self):
         for config, tid in (0, None), (CONTEXT_ID, 0):
             recording = self.process(config=config)
@@ -279,9 +358,9 @@ class Processes(RecordingCase):
 
         recording.trace(part(0, 10, 40) + part(1, 20, 30) + frames(0x33, b"x"), flags=0, cpu=1)
         recording.trace(part(2, 25, 60) + part(0, 50), flags=TRUNCATED, cpu=2)
-        self.assertEqual(self.ran(recording, fields=("cpu",)), [0, 1, 2, 1, 0, 0, 2, "seam"])
+        self.assertEqual(self.ran(recording, fields=("cpu",)), [0, 1, "seam", 2, 1, 0, 0, 2])
         self.assertEqual(self.ran(recording, "--id", 0x12, "--id", 0x14, fields=("cpu",)),
-                         [1, 2, 1, 2, "seam"])
+                         [1, "seam", 2, 1, 2])
         self.assertIn(self.findings()["id-unknown"], corewalk("decode", self.path).stderr)
 
 
@@ -311,11 +390,34 @@ class Kernel(RecordingCase):
     def test_the_cached_kcore_of_the_same_boot(self):
         recording = self.kernel()
         recording.list_build_id("[kernel.kallsyms]", ID)
-        recording.trace(visit(KERNEL, 7, 1))
-        for date, length, address in (1, 4, KERNEL), (2, 6, KERNEL), (3, 8, KERNEL - 0x200000):
+        stext = KERNEL + 0x10000
+        recording.trace(visit(stext, 7, 1))
+        for date, (length, address) in enumerate(((4, stext), (6, stext), (8, stext + 0x200000),
+                                                  (0x90000, stext - 0x200000))):
             self.write(f"cache/[kernel.kcore]/{ID.hex()}/{date}/kcore",
                        program(length, address=address, kind=4))
         self.assertEqual(self.ran(recording, "--buildid-dir", self.scratch / "cache"), [6])
+
+    def test_the_kernel_may_be_listed_under_the_path_of_its_vmlinux(self):
+        path = self.scratch / "build/kernel.elf"
+        recording = self.kernel(symbol="")
+        for name, build_id in (path, ID), ("/lib/fat.ko.xz", WRONG_ID), ("[nfs]", WRONG_ID):
+            recording.list_build_id(name, build_id, in_kernel=True)
+        recording.trace(visit(KERNEL, 7, 1))
+        wrong = "--image", self.write("vmlinux", program(4, WRONG_ID, KERNEL, kind=2))
+        self.assertEqual(self.ran(recording, *wrong), ["no-image"])
+        self.assertIn(ID.hex(), self.findings(*wrong)["wrong-build-id"])
+        self.write(path, program(6, ID, KERNEL, kind=2))
+        self.assertEqual(self.ran(recording), [6])
+        self.assertEqual(self.ran(recording, "--image", path.rename(self.scratch / "moved")), [6])
+
+    def test_simpleperf_says_in_a_feature_that_it_traced_the_idle_task(self):
+        kcore = self.write("kcore", program(6, address=KERNEL, kind=4))
+        for value, tid in (b"true", 0), (b"false", 7):
+            recording = self.kernel()
+            recording.meta_info = b"clockid\0perf\0system_wide_collection\0" + value + b"\0"
+            recording.trace(visit(KERNEL, 0, 1) + visit(KERNEL, 7, 1), tid=7)
+            self.assertEqual(self.ran(recording, "--image", kcore, fields=("tid",)), [tid, 7])
 
     @needs_generator
     def test_vmlinux_is_moved_to_where_it_ran(self):
@@ -366,6 +468,42 @@ class Binaries(RecordingCase):
         decoded = events(self.path, env={**os.environ, "HOME": str(self.scratch)})
         self.assertEqual([event["module"] for event in decoded if event.get("instructions") == 5],
                          ["[vdso]"])
+
+    def test_a_vdso_with_no_build_id_gets_advice_that_works(self):
+        self.assertEqual(self.ran(self.sample("[vdso]", b"")), [3, "no-image"])
+        self.assertIn("vdso.so", info(self.path)["findings"][0]["advice"])
+        vdso = self.write("vdso.so", program(5))
+        self.assertEqual(self.ran(self.sample("[vdso]", b""), "--image", vdso), [3, 5])
+
+    def test_the_vdso_of_the_running_kernel_is_tried_only_if_that_kernel_recorded(self):
+        notes = Path("/sys/kernel/notes")
+        found = notes.exists() and re.search(rb"(?s)\x14\0{3}\x03\0{3}GNU\0(.{20})", notes.read_bytes())
+        if not found or EMULATOR:
+            self.skipTest("the running kernel shows no build ID, or the command is emulated")
+        for build_id in found[1], ID:
+            recording = self.sample("[vdso]", b"")
+            recording.list_build_id("[kernel.kallsyms]", build_id, in_kernel=True)
+            self.decode(recording)
+            # On a host that is not Arm it is then refused, and the finding says so.
+            self.assertEqual("[vdso] was not found" in self.findings().get("no-image", ""),
+                             build_id == ID)
+
+    def test_a_32_bit_process_does_not_get_the_64_bit_vdso(self):
+        recording = self.process()
+        recording.mmap(7, 0xf7001000, "[vdso]")
+        recording.trace(visit(0xf7001000, 7))
+        self.assertEqual(self.ran(recording, "--image", self.write("vdso.so", program(5))),
+                         ["no-image"])
+
+    def test_a_file_that_cannot_be_opened_is_not_called_absent(self):
+        (self.scratch / "loop").symlink_to("loop")
+        causes = {self.scratch / "loop": "symbolic links"}
+        if os.geteuid():
+            causes[self.binary(5)] = "Permission denied"
+            self.binary(5).chmod(0)
+        for path, cause in causes.items():
+            self.assertEqual(self.ran(self.sample(path, b"")), [3, "no-image"])
+            self.assertRegex(self.findings()["no-image"], f"could not be opened .*{cause}")
 
     def test_an_image_is_matched_by_name_without_a_build_id(self):
         tool, other = self.write("elsewhere/tool", program(5)), self.binary(9)

@@ -9,6 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "capture/perf/vdso.h"
+
+/* perf's name for the vDSO of a 32-bit process under a 64-bit kernel. */
+#define VDSO32_NAME "[vdso32]"
+
 enum {
     RECORDED_DIGITS = 40,
     REFUSAL_NOTE_LIMIT = 5,
@@ -16,14 +21,15 @@ enum {
 
 struct search {
     struct binaries *binaries;
-    const char *path, *name;
+    const char *path;
+    const char *file;     /* the same, or for the kernel the path of its vmlinux if that is known */
     const char *build_id; /* empty if the recording has none */
     cw_module *found;
     const cw_module *refused; /* the first file that had the name but would not do */
+    const char *unopened;     /* why the first file that is there could not be opened */
 };
 
-/* A recording keeps 20 bytes of an ID, and may not tell padding from zeros. */
-static bool is_same_build(const char *recorded, const char *actual)
+bool is_same_build(const char *recorded, const char *actual)
 {
     size_t length = strlen(recorded);
     return strncmp(recorded, actual, length) == 0 &&
@@ -42,15 +48,27 @@ static bool consider(struct search *search, cw_module *module)
     return search->found;
 }
 
-/* NULL if there is no such file. */
-PRINTF_LIKE(2) static cw_module *open_at(struct binaries *binaries, const char *format, ...)
+/* NULL if the file cannot be opened. */
+PRINTF_LIKE(2) static cw_module *open_at(struct search *search, const char *format, ...)
 {
+    cw_capture *capture = search->binaries->capture;
     char path[PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
-    return length < (int)sizeof path ? modules_open(&binaries->capture->image.modules, path) : NULL;
+    if (length >= (int)sizeof path)
+        return NULL;
+    cw_module *module = modules_open(&capture->image.modules, path);
+    /* Directories, devices and the like are not what is sought. */
+    bool is_absent = errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == ESPIPE;
+    if (!module && !is_absent && !search->unopened)
+        search->unopened =
+            strcmp(path, search->path) == 0
+                ? capture_text(capture, "could not be opened (%s)", strerror(errno))
+                : capture_text(capture, "was not used, since %s could not be opened (%s)", path,
+                               strerror(errno));
+    return module;
 }
 
 static const char *last_name(const char *path)
@@ -62,11 +80,12 @@ static const char *last_name(const char *path)
 static bool has_name(const struct search *search, const cw_module *module)
 {
     const char *name = last_name(module->path);
-    if (strcmp(search->path, KERNEL_NAME) == 0)
-        return strncmp(name, "vmlinux", strlen("vmlinux")) == 0;
-    if (strcmp(search->path, "[vdso]") == 0)
-        return strncmp(name, "vdso", strlen("vdso")) == 0;
-    return strcmp(name, search->name) == 0;
+    const char *prefix = strcmp(search->path, KERNEL_NAME) == 0   ? "vmlinux"
+                         : strcmp(search->path, VDSO_NAME) == 0   ? "vdso"
+                         : strcmp(search->path, VDSO32_NAME) == 0 ? "vdso32"
+                                                                  : NULL;
+    return (prefix && strncmp(name, prefix, strlen(prefix)) == 0) ||
+           strcmp(name, last_name(search->file)) == 0;
 }
 
 static void mark_used(struct binaries *binaries, const cw_module *module)
@@ -100,8 +119,8 @@ static bool try_cache(struct search *search, const char *directory, const char *
     if (!directory || !*id)
         return false;
     for (size_t i = 0; i < COUNT_OF(members) && !search->found; i++)
-        consider(search, open_at(search->binaries, "%s%s/.build-id/%.2s/%s%s", directory, cache, id,
-                                 id + 2, members[i]));
+        consider(search, open_at(search, "%s%s/.build-id/%.2s/%s%s", directory, cache, id, id + 2,
+                                 members[i]));
     cw_module *module = search->found;
     if (!module)
         return false;
@@ -119,17 +138,28 @@ static bool try_cache(struct search *search, const char *directory, const char *
 
 static bool try_paths(struct search *search)
 {
-    struct binaries *binaries = search->binaries;
-    const char *symfs = binaries->capture->options.symfs;
-    if (strcmp(search->path, KERNEL_NAME) == 0)
-        return symfs && consider(search, open_at(binaries, "%s/vmlinux", symfs));
-    if (search->path[0] != '/' || search->path[1] == '/')
+    const char *symfs = search->binaries->capture->options.symfs, *file = search->file;
+    if (strcmp(search->path, KERNEL_NAME) == 0 && symfs &&
+        consider(search, open_at(search, "%s/vmlinux", symfs)))
+        return true;
+    /* Only a vmlinux may be named by a relative path. */
+    if (file == search->path && (file[0] != '/' || file[1] == '/'))
         return false;
-    if (symfs && (consider(search, open_at(binaries, "%s%s", symfs, search->path)) ||
-                  consider(search, open_at(binaries, "%s/%s", symfs, search->name))))
+    if (symfs &&
+        (consider(search, open_at(search, "%s%s%s", symfs, *file == '/' ? "" : "/", file)) ||
+         consider(search, open_at(search, "%s/%s", symfs, last_name(file)))))
         return true;
     /* --symfs says that this host's files are others, so only a build ID can vouch for one. */
-    return (!symfs || *search->build_id) && consider(search, open_at(binaries, "%s", search->path));
+    return (!symfs || *search->build_id) && consider(search, open_at(search, "%s", file));
+}
+
+/* With --buildid-mmap, perf neither identifies the vDSO nor saves it. */
+static bool try_running_vdso(struct search *search)
+{
+    struct binaries *binaries = search->binaries;
+    return strcmp(search->path, VDSO_NAME) == 0 &&
+           consider(search,
+                    vdso_of_kernel(&binaries->capture->image.modules, binaries->kernel_build_id));
 }
 
 static bool is_generated(const char *path)
@@ -149,6 +179,8 @@ static const char *explain(const struct search *search)
     const cw_module *refused = search->refused;
     if (is_generated(search->path))
         return "held code that was made at run time";
+    if (search->unopened)
+        return search->unopened;
     if (!refused)
         return *search->build_id
                    ? capture_text(capture, "with build ID %s was not found", search->build_id)
@@ -171,10 +203,14 @@ static const char *explain(const struct search *search)
 static cw_module *search_for(struct binaries *binaries, const char *path, const char *build_id)
 {
     const struct options *options = &binaries->capture->options;
-    struct search search = {binaries, path, last_name(path), build_id, NULL, NULL};
+    struct search search = {.binaries = binaries, .path = path, .file = path, .build_id = build_id};
+    if (strcmp(path, KERNEL_NAME) == 0) {
+        search.file = binaries->recording->vmlinux_path ? binaries->recording->vmlinux_path : path;
+        search.unopened = binaries->kcore_unopened;
+    }
     if (try_given(&search) || try_cache(&search, options->symfs, "/.debug") ||
         try_cache(&search, options->build_id_cache, "") ||
-        (!is_generated(path) && try_paths(&search))) {
+        (!is_generated(path) && try_paths(&search)) || try_running_vdso(&search)) {
         if (options->symfs && !search.found->debug_root)
             search.found->debug_root = strdup(options->symfs);
         return search.found;
@@ -200,6 +236,17 @@ cw_module *binaries_find(struct binaries *binaries, const char *path, const char
     return number && *number ? binaries->found.items[*number - 1] : NULL;
 }
 
+cw_module *binaries_find_mapped(struct binaries *binaries, const struct change *change)
+{
+    cw_module *module = binaries_find(binaries, change->name, change->build_id);
+    /* The kernel gives one name to the vDSOs of 32-bit and of 64-bit processes. */
+    if (!module || !module->elf || gelf_getclass(module->elf) == ELFCLASS32 ||
+        change->start >> 32 || strcmp(change->name, VDSO_NAME) != 0)
+        return module;
+    const char *name = texts_keep(&binaries->recording->texts, strdup(VDSO32_NAME));
+    return name ? binaries_find(binaries, name, NULL) : NULL;
+}
+
 static bool is_kcore(const cw_module *module)
 {
     GElf_Ehdr header;
@@ -212,12 +259,26 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-/* The cache has a directory for each time that the code was copied. Addresses change with each
- * boot, so only a copy that holds `address` can be the right one; the latest is taken. */
-static cw_module *find_cached_kcore(struct binaries *binaries, const char *build_id,
-                                    uint64_t address)
+/* A kernel's mapping starts at _text, and a copy of its code at the page of _stext, which follows
+ * closely. A 64-bit kernel moves by a multiple of 2 MiB with each boot, and a 32-bit one stays. */
+static bool is_of_same_boot(const cw_module *kcore, uint64_t address)
 {
-    const char *cache = binaries->capture->options.build_id_cache;
+    enum {
+        LARGEST_PAGE = 64 << 10,
+        KASLR_STEP = 2 << 20,
+    };
+    for (size_t i = 0; address >> 32 && i < kcore->code.count; i++)
+        if (kcore->code.items[i].address - (address - LARGEST_PAGE) < KASLR_STEP)
+            return true;
+    return address && !(address >> 32);
+}
+
+/* The cache has a directory for each time that the code was copied. The latest that fits is taken.
+ */
+static cw_module *find_cached_kcore(struct search *search, uint64_t address)
+{
+    const char *cache = search->binaries->capture->options.build_id_cache;
+    const char *build_id = search->binaries->kernel_build_id;
     char *directory;
     if (!cache || !*build_id || asprintf(&directory, "%s/[kernel.kcore]/%s", cache, build_id) < 0)
         return NULL;
@@ -225,8 +286,8 @@ static cw_module *find_cached_kcore(struct binaries *binaries, const char *build
     cw_module *found = NULL;
     for (int i = scandir(directory, &entries, is_visible, alphasort) - 1; i >= 0; i--) {
         cw_module *module =
-            found ? NULL : open_at(binaries, "%s/%s/kcore", directory, entries[i]->d_name);
-        if (is_kcore(module) && module_extent(module, address))
+            found ? NULL : open_at(search, "%s/%s/kcore", directory, entries[i]->d_name);
+        if (is_kcore(module) && is_of_same_boot(module, address))
             found = module;
         free(entries[i]);
     }
@@ -235,16 +296,18 @@ static cw_module *find_cached_kcore(struct binaries *binaries, const char *build
     return found;
 }
 
-cw_module *binaries_find_kcore(struct binaries *binaries, const char *directory,
-                               const char *build_id, uint64_t address)
+cw_module *binaries_find_kcore(struct binaries *binaries, const char *directory, uint64_t address)
 {
+    struct search search = {.binaries = binaries, .path = KERNEL_NAME};
     cw_module *kcore = NULL;
     for (size_t i = 0; i < binaries->capture->given.count && !is_kcore(kcore); i++)
         kcore = binaries->capture->given.items[i].module;
     if (!is_kcore(kcore) && directory)
-        kcore = open_at(binaries, "%s/kcore_dir/kcore", directory);
-    if (!is_kcore(kcore) && !(kcore = find_cached_kcore(binaries, build_id, address)))
+        kcore = open_at(&search, "%s/kcore_dir/kcore", directory);
+    if (!is_kcore(kcore) && !(kcore = find_cached_kcore(&search, address))) {
+        binaries->kcore_unopened = search.unopened;
         return NULL;
+    }
     mark_used(binaries, kcore);
     char *kallsyms;
     int length = (int)(last_name(kcore->path) - kcore->path);

@@ -9,8 +9,10 @@ struct binaries {
     cw_capture *capture;
     struct recording *recording;
     ARRAY(cw_module *) found;
-    struct map numbers; /* (path, build ID) to one more than an index in `found` */
-    struct map used;    /* the given images that have been matched, or refused */
+    struct map numbers;          /* (path, build ID) to one more than an index in `found` */
+    struct map used;             /* the given images that have been matched, or refused */
+    const char *kernel_build_id; /* set before any search; empty if the recording has none */
+    const char *kcore_unopened;  /* why a kcore that is there could not be used; or NULL */
     unsigned refusals;
 };
 
@@ -18,17 +20,23 @@ struct binaries {
  * `build_id` may be NULL, for the one that the recording lists. NULL if out of memory. */
 cw_module *binaries_find(struct binaries *binaries, const char *path, const char *build_id);
 
+/* The same for a process's mapping. */
+cw_module *binaries_find_mapped(struct binaries *binaries, const struct change *change);
+
 /* A copy of the running kernel's code: given as an image, in `directory`, which may be NULL, or in
  * perf's cache. The kernel starts at `address`. NULL if there is none. */
-cw_module *binaries_find_kcore(struct binaries *binaries, const char *directory,
-                               const char *build_id, uint64_t address);
+cw_module *binaries_find_kcore(struct binaries *binaries, const char *directory, uint64_t address);
 
 /* Notes each given image that nothing matched. */
 cw_status binaries_note_unused(const struct binaries *binaries);
 
 void binaries_free(struct binaries *binaries);
 
+/* A recording keeps 20 bytes of an ID, and may not tell padding from zeros. */
+bool is_same_build(const char *recorded, const char *actual);
+
 /* perf's name for the kernel, which the name of a symbol may follow. */
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"
 
 #endif

@@ -14,7 +14,8 @@ enum {
     SECTION_SIZE = 16,
     FEATURE_COUNT = 256,
     FEATURE_BUILD_IDS = 2,
-    FEATURE_BRANCH_LISTS = 133, /* simpleperf's, as is the next */
+    FEATURE_META_INFO = 129, /* simpleperf's, as are the next */
+    FEATURE_BRANCH_LISTS = 133,
     FEATURE_INITIAL_MAPS = 134,
 
     SHORTEST_READ = 2048,
@@ -32,6 +33,7 @@ struct container {
     cw_status status;
     const char *damage; /* why the reading stopped, if it did */
     uint64_t damage_offset;
+    bool has_all_records;
 
     struct section window;
     uint8_t window_bytes[WINDOW_SIZE];
@@ -285,6 +287,17 @@ static void read_event(struct container *container, uint64_t offset, size_t size
     }
 }
 
+/* Keys and values, each ended by a zero. simpleperf writes no switch records unless it is asked,
+ * so only this says that it traced every thread. */
+static void read_meta_info(struct container *container, struct section section)
+{
+    static const char wanted[] = "system_wide_collection\0true";
+    size_t size = MIN(section.size, RECORD_SIZE_LIMIT);
+    const uint8_t *bytes = peek(container, section.offset, size);
+    if (bytes && memmem(bytes, size, wanted, sizeof wanted))
+        container->reader.recording->is_cpu_wide = true;
+}
+
 /* A section for each feature in the bitmap follows the data. */
 static void read_features(struct container *container, const uint8_t *bitmap, uint64_t offset)
 {
@@ -301,6 +314,8 @@ static void read_features(struct container *container, const uint8_t *bitmap, ui
             read_records(container, section, RECORD_BUILD_ID);
         else if (feature == FEATURE_INITIAL_MAPS)
             read_records(container, section, 0);
+        else if (feature == FEATURE_META_INFO)
+            read_meta_info(container, section);
         else if (section.offset + section.size > container->file->size)
             stop(container, CUT_SHORT, container->file->size);
     }
@@ -336,6 +351,7 @@ static void read_file(struct container *container)
     if (!is_finished)
         stop(container, "was left unfinished by its recorder, and is cut short",
              container->file->size);
+    container->has_all_records = !container->damage;
     read_features(container, header + FEATURES, data.offset + data.size);
 }
 
@@ -366,6 +382,7 @@ cw_status recording_read(struct recording *recording, cw_capture *capture, struc
     if (container->damage) {
         recording->damage = capture_text(capture, "%s %s at byte %" PRIu64, file->path,
                                          container->damage, container->damage_offset);
+        recording->lacks_records = !container->has_all_records;
         have_memory(container, recording->damage);
     }
     cw_status status = container->status;

@@ -15,6 +15,10 @@ enum {
     RECORD_COST = 64, /* in bytes of trace */
 };
 
+#define BARRIER_HALF UINT64_C(0x7fffffff7fffffff)
+
+static const char BUFFER_FULL[] = "the kernel's buffer was full";
+
 struct assembly {
     cw_capture *capture;
     struct recording *recording;
@@ -117,12 +121,13 @@ static int compare_fragments(const void *left, const void *right)
                                       : COMPARE(a->sequence, b->sequence);
 }
 
-/* A loss is a buffer of no bytes, for the fragment's own source alone. */
+/* `loss` is what came before it, or NULL. A buffer of no bytes is for the fragment's own source
+ * alone. */
 static cw_status add_buffer(struct assembly *assembly, const struct fragment *fragment,
-                            const char *loss)
+                            const char *loss, bool is_empty)
 {
     struct route route = routes_find(&assembly->routes, fragment->cpu);
-    bool is_alone = loss || is_bare(fragment);
+    bool is_alone = is_empty || is_bare(fragment);
     cw_buffer buffer = {
         .name = "AUX",
         .framing = is_bare(fragment) ? CW_FRAMING_BARE : CW_FRAMING_FRAMES,
@@ -152,7 +157,7 @@ static cw_status add_loss(struct assembly *assembly, const struct fragment *frag
         const struct extent *last = &capture->extents.items[capture->extents.count - 1];
         place.shown_offset = last->shown_offset + last->size;
     }
-    cw_status status = add_buffer(assembly, fragment, loss);
+    cw_status status = add_buffer(assembly, fragment, loss, true);
     return status ? status : capture_extend_buffer(capture, place);
 }
 
@@ -163,6 +168,26 @@ static cw_status add_absence(struct assembly *assembly, const struct fragment *f
         return add_loss(assembly, fragment, "trace was overwritten before a snapshot was taken");
     assembly->absent_bytes += size;
     return add_loss(assembly, fragment, "the file lacks trace that the kernel recorded");
+}
+
+/* An ETR, ETF or ETB that fills goes on over its oldest trace, so the loss precedes the fragment.
+ * A TRBE stops, and loses what follows. */
+static bool has_wrapped(const struct fragment *fragment)
+{
+    return fragment->flags & PERF_AUX_FLAG_TRUNCATED && fragment->size && !is_bare(fragment);
+}
+
+/* The driver may mark a wrap in the trace too, with a barrier in place of the first frame. */
+static struct extent without_barrier(struct extent bytes)
+{
+    uint8_t frame[FRAME_SIZE];
+    size_t size;
+    if (bytes.size < FRAME_SIZE ||
+        file_read(bytes.file, bytes.offset, frame, FRAME_SIZE, &size) != CW_OK ||
+        size < FRAME_SIZE || load(frame, 8) != BARRIER_HALF || load(frame + 8, 8) != BARRIER_HALF)
+        return bytes;
+    return (struct extent){bytes.file, bytes.offset + FRAME_SIZE, bytes.size - FRAME_SIZE,
+                           bytes.shown_offset + FRAME_SIZE};
 }
 
 /* Adds a buffer for each stretch of a fragment that the file has, and a loss for each other. */
@@ -191,14 +216,15 @@ static cw_status add_fragment(struct assembly *assembly, const struct fragment *
             continue;
         if (start > position)
             status = add_absence(assembly, fragment, start - position);
+        bool follows_wrap = start == fragment->position && has_wrapped(fragment);
         if (!status && (start > position || !is_open))
-            status = add_buffer(assembly, fragment, NULL);
+            status = add_buffer(assembly, fragment, follows_wrap ? BUFFER_FULL : NULL, false);
         uint64_t skipped = start - chunk->position;
+        struct extent bytes = {chunk->bytes.file, chunk->bytes.offset + skipped, stop - start,
+                               chunk->bytes.shown_offset + skipped};
         if (!status)
-            status = capture_extend_buffer(
-                assembly->capture,
-                (struct extent){chunk->bytes.file, chunk->bytes.offset + skipped, stop - start,
-                                chunk->bytes.shown_offset + skipped});
+            status = capture_extend_buffer(assembly->capture,
+                                           follows_wrap ? without_barrier(bytes) : bytes);
         is_open = true;
         position = stop;
     }
@@ -207,7 +233,33 @@ static cw_status add_fragment(struct assembly *assembly, const struct fragment *
     if (status || !(fragment->flags & AUX_FLAGS_OF_LOSS))
         return status;
     assembly->losses++;
-    return add_loss(assembly, fragment, "the kernel's buffer was full");
+    return has_wrapped(fragment) ? CW_OK : add_loss(assembly, fragment, BUFFER_FULL);
+}
+
+/* Where the records were cut off, any CPU may have gone on, though it would look idle. */
+static cw_status add_cuts(struct assembly *assembly)
+{
+    cw_capture *capture = assembly->capture;
+    size_t buffer_count = capture->buffers.count;
+    size_t *latest = calloc(capture->sources.count, sizeof *latest); /* one more than an index */
+    if (!latest)
+        return capture_out_of_memory(capture);
+    for (size_t i = 0; i < buffer_count; i++)
+        latest[capture_buffer_recorder(capture, i)] = i + 1;
+    cw_status status = CW_OK;
+    for (size_t i = 0; !status && i < capture->sources.count; i++) {
+        struct fragment rest = {
+            .end_time = UINT64_MAX, .cpu = capture->sources.items[i].cpu, .tid = UNKNOWN};
+        if (latest[i]) {
+            const struct stint *stint = &assembly->timeline->stints.items[latest[i] - 1];
+            if (!capture->buffers.items[latest[i] - 1].description.size)
+                continue;
+            rest.start_time = stint->end_time == UINT64_MAX ? stint->start_time : stint->end_time;
+        }
+        status = add_loss(assembly, &rest, "the recording ends early");
+    }
+    free(latest);
+    return status;
 }
 
 static cw_status note_losses(const struct assembly *assembly)
@@ -250,6 +302,9 @@ cw_status fragments_add_buffers(cw_capture *capture, struct recording *recording
     assembly.allowance *= OVERLAP_LIMIT;
     for (size_t i = 0; !status && i < recording->fragments.count; i++)
         status = add_fragment(&assembly, &recording->fragments.items[i]);
+    if (!status && recording->lacks_records && !assembly.is_per_thread &&
+        capture->sources.count > 1)
+        status = add_cuts(&assembly);
     routes_free(&assembly.routes);
     return status ? status : note_losses(&assembly);
 }

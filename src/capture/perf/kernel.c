@@ -34,10 +34,10 @@ static uint64_t find_load_base(const cw_module *vmlinux, const struct change *ch
 }
 
 static bool add_kernel_proper(struct binaries *binaries, const struct change *change,
-                              const char *name, const char *build_id)
+                              const char *name)
 {
     struct space *space = &binaries->capture->image.common;
-    const cw_module *vmlinux = binaries_find(binaries, name, build_id);
+    const cw_module *vmlinux = binaries_find(binaries, name, binaries->kernel_build_id);
     if (!vmlinux)
         return false;
     if (vmlinux->elf)
@@ -66,11 +66,11 @@ bool kernel_add_code(struct binaries *binaries, const char *directory)
     const char *name = texts_keep(&recording->texts, strdup(KERNEL_NAME));
     if (!name)
         return false;
-    const char *build_id =
-        kernel && kernel->build_id ? kernel->build_id : recording_build_id(recording, name);
+    const char *listed_name = recording->vmlinux_path ? recording->vmlinux_path : name;
+    binaries->kernel_build_id =
+        kernel && kernel->build_id ? kernel->build_id : recording_build_id(recording, listed_name);
 
-    const cw_module *kcore =
-        binaries_find_kcore(binaries, directory, build_id, kernel ? kernel->start : 0);
+    const cw_module *kcore = binaries_find_kcore(binaries, directory, kernel ? kernel->start : 0);
     if (kcore && !space_add_image(&image->common, kcore, CW_NO_ADDRESS))
         return false;
     /* The kernel's own record may reach over its modules. */
@@ -78,5 +78,5 @@ bool kernel_add_code(struct binaries *binaries, const char *directory)
         if (changes[i].kind == CHANGE_KERNEL_MMAP && !is_kernel_proper(&changes[i]) &&
             !add_module(image, &changes[i]))
             return false;
-    return !kernel || add_kernel_proper(binaries, kernel, name, build_id);
+    return !kernel || add_kernel_proper(binaries, kernel, name);
 }

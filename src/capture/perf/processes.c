@@ -2,24 +2,25 @@
  *
  * Nothing runs where nothing is mapped, so a space may hold a mapping for longer than the process
  * did. An epoch therefore lasts until an address changes its meaning: at an exec, or when a file
- * takes the place of another. For the same reason its holes are filled from the epochs on either
- * side. The time then matters only for the addresses that had two meanings, which is as well,
- * since trace tells it roughly at best. */
+ * takes the place of another. For the same reason its holes are filled from the next epoch and
+ * from earlier programs. The time then matters only for the addresses that had two meanings, which
+ * is as well, since trace tells it roughly at best. */
 #include "capture/perf/processes.h"
 
 #include <stdlib.h>
 
 enum {
     NONE = 0, /* processes, threads and epochs are numbered from 1 */
-    /* Mappings and views together. Their number can grow as the square of the records'. */
-    WORK_LIMIT = 1 << 23,
+    /* Each thread has a view in each epoch, so they can grow as the square of the records. */
+    VIEW_LIMIT = 1 << 24,
 };
 
 struct epoch {
-    struct space mmaps; /* a mapping's module_address is its offset in the file */
-    uint64_t time;      /* when it began */
-    uint32_t before, after;
-    uint32_t space;
+    mapping_tree code;
+    uint32_t after;
+    uint32_t before_exec; /* the last epoch of the process's previous program */
+    uint32_t space;       /* an index in the image's process spaces */
+    uint64_t exec_time;
 };
 
 struct process {
@@ -43,8 +44,11 @@ struct replay {
     ARRAY(struct process) processes;
     ARRAY(struct thread) threads;
     struct map by_pid, by_tid;
-    struct map spaces_by_hash;
-    uint64_t time, work;
+    struct map spaces;  /* a process space's members to one more than its index */
+    struct space added; /* the code of one mmap */
+    /* The first file to take the place of another at a point that the trace does not tell. */
+    const cw_module *replaced, *replacement;
+    uint64_t time;
 };
 
 /* Functions that return a number give NONE if out of memory, and the others false. */
@@ -66,28 +70,23 @@ static bool add_phase(struct replay *replay, struct thread *thread)
 {
     struct image *image = replay->image;
     struct view view = {thread->description, replay->processes.items[thread->process].epoch};
-    replay->work++;
     if (thread->view &&
         replay->timeline->phases.items[thread->view - FIRST_VIEW_OF_THREAD].time == replay->time) {
         image->views.items[thread->view] = view;
         return true;
     }
     thread->view = (uint32_t)image->views.count;
-    return ARRAY_PUSH(image->views, view) &&
+    return thread->view < VIEW_LIMIT && ARRAY_PUSH(image->views, view) &&
            ARRAY_PUSH(replay->timeline->phases,
                       (struct phase){replay->time, thread->description.tid, thread->view});
 }
 
-/* Begins with `first`, if it has a size, and then what the epoch `source` has. */
-static uint32_t add_epoch(struct replay *replay, struct mapping first, uint32_t source)
+/* Begins with what the epoch `source` has. */
+static uint32_t copy_epoch(struct replay *replay, uint32_t source)
 {
-    if (!ARRAY_PUSH(replay->epochs, (struct epoch){.time = replay->time}))
-        return NONE;
-    struct space *mmaps = &replay->epochs.items[replay->epochs.count - 1].mmaps;
-    if (!space_add(mmaps, first) || !space_add_space(mmaps, &replay->epochs.items[source].mmaps))
-        return NONE;
-    replay->work += mmaps->mappings.count;
-    return (uint32_t)replay->epochs.count - 1;
+    struct epoch epoch = replay->epochs.items[source];
+    epoch.code = mapping_tree_copy(&replay->image->nodes, epoch.code);
+    return ARRAY_PUSH(replay->epochs, epoch) ? (uint32_t)replay->epochs.count - 1 : NONE;
 }
 
 static bool enter_epoch(struct replay *replay, uint32_t number, uint32_t epoch)
@@ -96,7 +95,6 @@ static bool enter_epoch(struct replay *replay, uint32_t number, uint32_t epoch)
     if (!epoch)
         return false;
     replay->epochs.items[process->epoch].after = epoch;
-    replay->epochs.items[epoch].before = process->epoch;
     process->epoch = epoch;
     for (uint32_t *link = &process->first_thread; *link;) {
         struct thread *thread = &replay->threads.items[*link];
@@ -112,9 +110,10 @@ static bool enter_epoch(struct replay *replay, uint32_t number, uint32_t epoch)
 
 static uint32_t add_process(struct replay *replay, int32_t pid, uint32_t parent)
 {
-    uint32_t epoch = add_epoch(replay, (struct mapping){0}, replay->processes.items[parent].epoch);
+    uint32_t epoch = copy_epoch(replay, replay->processes.items[parent].epoch);
     if (!epoch || !ARRAY_PUSH(replay->processes, (struct process){epoch, NONE}))
         return NONE;
+    replay->epochs.items[epoch].before_exec = NONE;
     return set_number(&replay->by_pid, pid, replay->processes.count - 1);
 }
 
@@ -159,6 +158,14 @@ static bool apply_fork(struct replay *replay, const struct change *change)
     return add_thread(replay, (cw_thread){change->pid, change->tid, name}, process);
 }
 
+static bool apply_exec(struct replay *replay, uint32_t process)
+{
+    struct epoch epoch = {.before_exec = replay->processes.items[process].epoch,
+                          .exec_time = replay->time};
+    return ARRAY_PUSH(replay->epochs, epoch) &&
+           enter_epoch(replay, process, (uint32_t)replay->epochs.count - 1);
+}
+
 static bool apply_name(struct replay *replay, const struct change *change)
 {
     uint32_t number = find_thread(replay, change);
@@ -172,36 +179,78 @@ static bool apply_name(struct replay *replay, const struct change *change)
     bool is_new = thread->description.name != change->name;
     thread->description.name = change->name;
     if (number && change->kind == CHANGE_EXEC)
-        return enter_epoch(replay, thread->process, add_epoch(replay, (struct mapping){0}, NONE));
+        return apply_exec(replay, thread->process);
     return number && (!is_new || add_phase(replay, thread));
 }
 
-/* The first mapping to which another gives a new meaning, or NULL. */
-static const struct mapping *find_replaced(const struct space *mmaps, const struct mapping *added)
+static bool mappings_agree(const struct mapping *a, const struct mapping *b)
 {
-    const struct mapping *old = space_seek(mmaps, added->start);
-    for (; old && old < mmaps->mappings.items + mmaps->mappings.count &&
-           old->start < added->start + added->size;
-         old++)
-        if (old->module != added->module ||
-            (!old->module->missing &&
-             old->start - old->module_address != added->start - added->module_address))
+    return a->module == b->module &&
+           (a->module->missing || (uintptr_t)a->bytes - a->start == (uintptr_t)b->bytes - b->start);
+}
+
+/* The first mapping to which another gives a new meaning, or NULL. */
+static const struct mapping *find_replaced(const struct replay *replay, const struct epoch *epoch,
+                                           const struct mapping *added)
+{
+    const struct mapping *old;
+    for (uint64_t address = added->start;
+         (old = mapping_tree_seek(&replay->image->nodes, epoch->code, address)) &&
+         old->start < added->start + added->size;
+         address = old->start + old->size)
+        if (!mappings_agree(old, added))
             return old;
     return NULL;
 }
 
+/* Without timestamps, nothing tells where in a buffer one file took the place of another. The
+ * other may be of any program that the process ran in that buffer. */
+static void check_ambiguity(struct replay *replay, const struct epoch *epoch,
+                            const struct mapping *added)
+{
+    if (replay->timeline->follows_timestamps || replay->replaced || added->module->missing)
+        return;
+    uint64_t start = timeline_buffer_start(replay->timeline, replay->time);
+    for (int i = 0; start < replay->time && i < EXEC_CHAIN_LIMIT; i++) {
+        const struct mapping *old = find_replaced(replay, epoch, added);
+        if (old && !old->module->missing) {
+            replay->replaced = old->module;
+            replay->replacement = added->module;
+            return;
+        }
+        if (!epoch->before_exec || epoch->exec_time <= start)
+            return;
+        epoch = &replay->epochs.items[epoch->before_exec];
+    }
+}
+
+static bool add_mapping(struct replay *replay, uint32_t process, const struct mapping *added)
+{
+    struct mapping_nodes *nodes = &replay->image->nodes;
+    const uint32_t *number = &replay->processes.items[process].epoch;
+    const struct epoch *epoch = &replay->epochs.items[*number];
+    const struct mapping *old = mapping_tree_seek(nodes, epoch->code, added->start);
+    if (old && mappings_agree(old, added) && old->start <= added->start &&
+        old->start + old->size >= added->start + added->size)
+        return true;
+    check_ambiguity(replay, epoch, added);
+    if (find_replaced(replay, epoch, added) &&
+        !enter_epoch(replay, process, copy_epoch(replay, *number)))
+        return false;
+    return mapping_tree_put(nodes, &replay->epochs.items[*number].code, *added);
+}
+
 static bool apply_mmap(struct replay *replay, const struct change *change)
 {
-    const cw_module *module = binaries_find(replay->binaries, change->name, change->build_id);
+    const cw_module *module = binaries_find_mapped(replay->binaries, change);
     uint32_t process = find_thread(replay, change) ? find_process(replay, change->pid) : NONE;
-    if (!module || !process)
-        return false;
-    struct mapping mapping = {change->start, change->size, module, NULL, change->offset};
-    uint32_t epoch = replay->processes.items[process].epoch;
-    struct space *mmaps = &replay->epochs.items[epoch].mmaps;
-    if (!find_replaced(mmaps, &mapping))
-        return space_add(mmaps, mapping);
-    return enter_epoch(replay, process, add_epoch(replay, mapping, epoch));
+    struct space *added = &replay->added;
+    added->mappings.count = 0;
+    bool done = module && process &&
+                space_add_mmap(added, module, change->start, change->offset, change->size);
+    for (size_t i = 0; done && i < added->mappings.count; i++)
+        done = add_mapping(replay, process, &added->mappings.items[i]);
+    return done;
 }
 
 static bool apply(struct replay *replay, const struct change *change)
@@ -236,60 +285,22 @@ static bool add_placed_images(struct space *space, const cw_capture *capture)
     return true;
 }
 
-static bool add_code(struct space *space, const struct space *mmaps)
-{
-    for (size_t i = 0; i < mmaps->mappings.count; i++) {
-        const struct mapping *mmap = &mmaps->mappings.items[i];
-        if (!space_add_mmap(space, mmap->module, mmap->start, mmap->module_address, mmap->size))
-            return false;
-    }
-    return true;
-}
-
-static uint64_t hash_space(const struct space *space)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < space->mappings.count; i++) {
-        const struct mapping *mapping = &space->mappings.items[i];
-        hash = (hash ^ mapping->start ^ (uintptr_t)mapping->module << 16) * 0x9e3779b97f4a7c15 +
-               mapping->size;
-    }
-    return hash;
-}
-
-static bool spaces_agree(const struct space *a, const struct space *b)
-{
-    for (size_t i = 0; i < a->mappings.count; i++) {
-        const struct mapping *x = &a->mappings.items[i], *y = &b->mappings.items[i];
-        if (x->start != y->start || x->size != y->size || x->module != y->module ||
-            x->module_address != y->module_address)
-            return false;
-    }
-    return true;
-}
-
 /* Epochs with the same code, as after a fork, share a space, and so the blocks found in it. */
 static bool make_space(struct replay *replay, struct epoch *epoch)
 {
     struct image *image = replay->image;
-    struct space space = {0};
-    bool done = add_placed_images(&space, replay->binaries->capture) &&
-                add_code(&space, &epoch->mmaps) &&
-                add_code(&space, &replay->epochs.items[epoch->after].mmaps) &&
-                add_code(&space, &replay->epochs.items[epoch->before].mmaps);
-    uint64_t *known =
-        done ? map_get(&replay->spaces_by_hash, hash_space(&space), space.mappings.count) : NULL;
-    if (known && !(*known && spaces_agree(&space, &image->spaces.items[*known]))) {
-        *known = image->spaces.count;
-        replay->work += space.mappings.count;
-        if (ARRAY_PUSH(image->spaces, space))
-            space = (struct space){0};
-        else
-            known = NULL;
-    }
-    space_free(&space);
-    epoch->space = known ? (uint32_t)*known : 0;
-    return known;
+    const struct epoch *epochs = replay->epochs.items;
+    /* A buffer with no timestamps is seen as at its end, so nothing later can have run in it. */
+    bool may_be_late =
+        replay->timeline->follows_timestamps || !replay->binaries->recording->has_times;
+    struct process_space space = {epoch->code, may_be_late ? epochs[epoch->after].code : 0,
+                                  epoch->before_exec ? epochs[epoch->before_exec].space + 1 : 0};
+    uint64_t *number =
+        map_get(&replay->spaces, (uint64_t)space.own << 32 | space.next, space.before_exec);
+    if (number && !*number && ARRAY_PUSH(image->process_spaces, space))
+        *number = image->process_spaces.count;
+    epoch->space = number ? (uint32_t)*number - 1 : 0;
+    return number && *number;
 }
 
 /* A guest's kernel may lie at the host's addresses, so its space hides the common one. */
@@ -300,45 +311,25 @@ static bool add_first_views(struct image *image, const cw_capture *capture)
             !ARRAY_PUSH(image->spaces, (struct space){0}) ||
             !add_placed_images(&image->spaces.items[i], capture))
             return false;
+    const struct space *placed = &image->spaces.items[VIEW_OF_KERNEL];
+    for (size_t i = 0; i < placed->mappings.count; i++)
+        if (!mapping_tree_put(&image->nodes, &image->placed, placed->mappings.items[i]))
+            return false;
     const cw_module *guest = modules_add_missing(&image->modules, "[guest kernel]",
                                                  "ran in a virtual machine and is not recorded");
     return guest && space_add_mmap(&image->spaces.items[VIEW_OF_GUEST], guest, 0, 0, UINT64_MAX);
 }
 
-/* Whether a time lies within a buffer. They are in the order of their ends. */
-static bool is_within_buffer(const struct timeline *timeline, uint64_t time)
-{
-    size_t low = BISECT(i, 0, timeline->stints.count, timeline->stints.items[i].end_time < time);
-    /* Those that were open at one time are about as many as the CPUs. */
-    size_t high = MIN(low + timeline->capture->sources.count, timeline->stints.count);
-    while (low < high && timeline->stints.items[low].start_time >= time)
-        low++;
-    return low < high;
-}
-
-/* Without timestamps, nothing tells where in a buffer one file took the place of another. */
 static cw_status note_ambiguity(const struct replay *replay)
 {
-    for (size_t i = 1; !replay->timeline->follows_timestamps && i < replay->epochs.count; i++) {
-        const struct epoch *epoch = &replay->epochs.items[i];
-        if (!epoch->before || !is_within_buffer(replay->timeline, epoch->time))
-            continue;
-        for (size_t j = 0; j < epoch->mmaps.mappings.count; j++) {
-            const struct mapping *added = &epoch->mmaps.mappings.items[j];
-            const struct mapping *old =
-                find_replaced(&replay->epochs.items[epoch->before].mmaps, added);
-            if (old && !old->module->missing && !added->module->missing)
-                return capture_note(
-                    replay->binaries->capture, "code-replaced",
-                    "Record with timestamps, on a processor that takes them from the system "
-                    "counter.",
-                    "%s took the place of %s within one stretch of trace, which has no timestamps "
-                    "in perf's clock to tell where. The later file is used for all of that "
-                    "stretch.",
-                    cw_module_path(added->module), cw_module_path(old->module));
-        }
-    }
-    return CW_OK;
+    if (!replay->replaced)
+        return CW_OK;
+    return capture_note(
+        replay->binaries->capture, "code-replaced",
+        "Record with timestamps, on a processor that takes them from the system counter.",
+        "%s took the place of %s within one stretch of trace, which has no timestamps in perf's "
+        "clock to tell where. The later file is used for all of that stretch.",
+        cw_module_path(replay->replacement), cw_module_path(replay->replaced));
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -357,11 +348,12 @@ static bool run(struct replay *replay)
                 ARRAY_PUSH(replay->threads, (struct thread){0});
     ARRAY_SORT(recording->changes, compare_changes);
     for (size_t i = 0; done && i < recording->changes.count; i++)
-        done = apply(replay, &recording->changes.items[i]) && replay->work < WORK_LIMIT;
+        done = apply(replay, &recording->changes.items[i]);
     for (size_t i = 1; done && i < replay->epochs.count; i++)
-        done = make_space(replay, &replay->epochs.items[i]) && replay->work < WORK_LIMIT;
+        done = make_space(replay, &replay->epochs.items[i]);
     for (size_t i = FIRST_VIEW_OF_THREAD; done && i < image->views.count; i++)
-        image->views.items[i].space = replay->epochs.items[image->views.items[i].space].space;
+        image->views.items[i].space =
+            FIRST_VIEW_OF_THREAD + replay->epochs.items[image->views.items[i].space].space;
     return done && timeline_finish(replay->timeline);
 }
 
@@ -370,18 +362,17 @@ cw_status processes_add_views(struct binaries *binaries, struct timeline *timeli
     cw_capture *capture = binaries->capture;
     struct replay replay = {.binaries = binaries, .timeline = timeline, .image = &capture->image};
     cw_status status = run(&replay) ? note_ambiguity(&replay) : capture_out_of_memory(capture);
-    for (size_t i = 0; i < replay.epochs.count; i++)
-        space_free(&replay.epochs.items[i].mmaps);
+    space_free(&replay.added);
     free(replay.epochs.items);
     free(replay.processes.items);
     free(replay.threads.items);
     map_free(&replay.by_pid);
     map_free(&replay.by_tid);
-    map_free(&replay.spaces_by_hash);
-    if (replay.work >= WORK_LIMIT)
+    map_free(&replay.spaces);
+    if (capture->image.views.count >= VIEW_LIMIT)
         return capture_fail(capture, CW_ERROR_FORMAT,
-                            "the recording's processes have more than %d mappings and threads "
-                            "between them; record fewer, or for less time",
-                            WORK_LIMIT);
+                            "the recording has more than %d threads, counting each again whenever "
+                            "its process's code is replaced; record for less time",
+                            VIEW_LIMIT);
     return status;
 }

@@ -90,12 +90,14 @@ struct recording {
     ARRAY(struct change) changes;
     ARRAY(const char *) build_ids;
     struct map build_id_numbers; /* a path to one more than an index in those */
+    const char *vmlinux_path;    /* if the kernel is listed under a file's name; or NULL */
     struct texts texts;
 
     struct perf_clock clock; /* from TIME_CONV; its multiplier is 0 if there is none */
     bool has_times;
     bool is_cpu_wide;   /* every thread on a CPU was traced */
     const char *damage; /* if not NULL, a sentence that says where the reading had to stop */
+    bool lacks_records; /* that was before the last record */
     uint64_t lost_records;
 
     /* What else it holds. */

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "capture/perf/units.h"
 
@@ -116,6 +117,18 @@ static bool is_of_guest(const struct record *record)
     return mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
 }
 
+static bool is_of_kernel(const struct record *record)
+{
+    return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
+/* A module is listed as "[name]", or by a path that ends in ".ko" and perhaps ".xz" or the like. */
+static bool is_vmlinux(const struct record *record, const char *path)
+{
+    const char *suffix = strstr(basename(path), ".ko");
+    return is_of_kernel(record) && *path != '[' && !(suffix && (!suffix[3] || suffix[3] == '.'));
+}
+
 static bool take_build_id(struct record_reader *reader, const struct record *record)
 {
     enum {
@@ -128,6 +141,8 @@ static bool take_build_id(struct record_reader *reader, const struct record *rec
     size_t size = record->misc & MISC_BUILD_ID_SIZE ? record->body[ID_SIZE] : 0;
     const char *id = read_build_id(reader, record->body + ID, size);
     const char *path = read_name(reader, record, PATH);
+    if (path && is_vmlinux(record, path))
+        reader->recording->vmlinux_path = path;
     return id && path && recording_set_build_id(reader->recording, path, id);
 }
 
@@ -160,8 +175,10 @@ static bool take_mmap(struct record_reader *reader, const struct record *record)
         PATH2 = 64
     };
     bool is_second = record->type == PERF_RECORD_MMAP2;
-    bool is_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    bool is_data = is_second ? !(record_field(record, PROTECTION, 4) & PROT_EXEC)
+    bool is_kernel = is_of_kernel(record);
+    /* For the code that it makes, perf inject --jit gives the file's mode as the protection. */
+    uint32_t protection = (uint32_t)record_field(record, PROTECTION, 4);
+    bool is_data = is_second ? !(protection & PROT_EXEC) && !S_ISREG(protection)
                              : record->misc & PERF_RECORD_MISC_MMAP_DATA;
     size_t path = is_second ? PATH2 : PATH;
     if (record->size <= path || is_of_guest(record) || (is_data && !is_kernel))

@@ -24,6 +24,17 @@ static enum thread_source find_thread_source(const cw_source *source)
     return THREAD_NOT_TRACED;
 }
 
+uint64_t timeline_buffer_start(const struct timeline *timeline, uint64_t time)
+{
+    /* Buffers are in the order of their ends, and about as many are open at once as there are
+     * CPUs. */
+    size_t low = BISECT(i, 0, timeline->stints.count, timeline->stints.items[i].end_time < time);
+    size_t high = MIN(low + timeline->capture->sources.count, timeline->stints.count);
+    for (size_t i = low; i < high; i++)
+        time = MIN(time, timeline->stints.items[i].start_time);
+    return time;
+}
+
 /* Views are numbered in the order of time. */
 static int compare_phases(const void *left, const void *right)
 {

@@ -46,6 +46,9 @@ struct timeline {
 /* An empty timeline, which becomes the capture's input. NULL if out of memory. */
 struct timeline *timeline_new(cw_capture *capture, const struct recording *recording);
 
+/* When the earliest of the buffers that were open at a time began; that time if none was. */
+uint64_t timeline_buffer_start(const struct timeline *timeline, uint64_t time);
+
 /* Sorts and indexes the phases. False if out of memory. */
 bool timeline_finish(struct timeline *timeline);
 
