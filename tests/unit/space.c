@@ -51,6 +51,47 @@ TEST(the_first_mapping_wins)
     }
 }
 
+/* Each space begins as a copy of the one before, as after a fork, or else follows it by an exec. */
+TEST(a_process_space_hides_earlier_programs_and_leaves_its_copies_alone)
+{
+    enum {
+        SPACES = 6
+    };
+    static const uint8_t memory[SIZE];
+    for (uint64_t round = 0, seed = 1; round < 200; round++) {
+        uint64_t base = round % 2 ? round << 54 | 0xf80 : UINT64_MAX - SIZE;
+        struct image image = {0};
+        const cw_module *module = modules_add_memory(&image.modules, "code", memory, sizeof memory);
+        struct process_space space = {0};
+        struct model model = {0}, models[SPACES];
+        for (uint32_t i = 0; i < SPACES; i++) {
+            if (random_below(&seed, 3) == 0)
+                space = (struct process_space){.before_exec = i};
+            for (uint32_t left = random_below(&seed, 12); left; left--) {
+                uint32_t start = random_below(&seed, SIZE), offset = random_below(&seed, SIZE / 2);
+                uint32_t size = random_below(&seed, MIN(SIZE - start, 40) + 1);
+                struct mapping mapping = {base + start, size, module, memory + offset, offset};
+                assert_true(mapping_tree_put(&image.nodes, &space.own, mapping));
+                for (uint32_t j = 0; j < size; j++)
+                    model.bytes[start + j] = mapping.bytes + j;
+            }
+            models[i] = model;
+            assert_true(ARRAY_PUSH(image.process_spaces, space));
+            space.own = mapping_tree_copy(&image.nodes, space.own);
+        }
+        for (uint32_t i = 0; i < SPACES; i++) {
+            for (uint32_t at = 0; at < SIZE; at++) {
+                struct region region = {.start = base};
+                assert_int_equal(image_find(&image, i, base + at, &region), !!models[i].bytes[at]);
+                assert_true(!region.size || base + at - region.start < region.size);
+                for (uint64_t j = 0; j < region.size; j++)
+                    assert_ptr_equal(models[i].bytes[region.start - base + j], region.bytes + j);
+            }
+        }
+        image_free(&image);
+    }
+}
+
 TEST(a_mapping_ends_at_the_top_of_memory)
 {
     static const uint8_t memory[100];
@@ -77,6 +118,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_mapping_wins),
+        cmocka_unit_test(a_process_space_hides_earlier_programs_and_leaves_its_copies_alone),
         cmocka_unit_test(a_mapping_ends_at_the_top_of_memory),
         cmocka_unit_test(a_file_is_one_module_by_any_name),
     };
