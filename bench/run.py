@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator
 
+import real_programs
 import workloads as w
 from measure import Command, Result, Word, measure, measure_peer, peak_megabytes, run_once
 from workloads import BUILD, Workload
 
 COREWALK = BUILD / "corewalk"
+FLAT_OUTPUTS = [("coverage", 100), ("profile --format=autofdo", 100), ("profile --format=bolt", 100)]
+STACK_OUTPUTS = [("profile --format=folded", 30), ("profile --format=callgrind", 30), ("report", 30)]
 STAND_IN = {"LD_LIBRARY_PATH": str(BUILD / "compat")}
 
 
@@ -65,17 +68,17 @@ def lister(program: Word, workload: Workload, *flags: str) -> Result:
     return measure_peer(Command([program, "-ss_dir", workload.path(), *flags, "-logstdout"]))
 
 
-def profile(workload: Workload, *words: Word) -> Figure:
+def profile(workload: Workload, *words: Word, target: float | None = 100) -> Figure:
     ours = corewalk("profile", *(words or [workload.path()]), "--format=json", keeps_output=True)
     peer = opencsd(workload)
-    return ratio(check(ours, peer, "instructions"), peer, 100)
+    return ratio(check(ours, peer, "instructions"), peer, target)
 
 
 def api_client(workload: Workload) -> Result:
     return measure(Command([BUILD / "bench/corewalk-client", workload.path()], keeps_output=True))
 
 
-def in_order(workload: Workload, target: float) -> Figure:
+def in_order(workload: Workload, target: float | None) -> Figure:
     peer = opencsd(workload)
     return ratio(check(api_client(workload), peer, "instructions", "stimuli", "checksum"), peer,
                  target)
@@ -101,10 +104,10 @@ def listing(command: str, *flags: str) -> Figure:
     return ratio(ours, lister("trc_pkt_lister", w.SHORT, *flags), 25)
 
 
-def callback_client(workload: Workload) -> Figure:
+def callback_client(workload: Workload, target: float = 25) -> Figure:
     peer = opencsd(workload, "callback")
     return ratio(check(opencsd(workload, "callback", True), peer, "instructions", "checksum"),
-                 peer, 25)
+                 peer, target)
 
 
 def stand_in_lister() -> Figure:
@@ -216,12 +219,57 @@ def report_size() -> Figure:
     return within(len(page.output.encode()) / 1e6, 5, "MB")
 
 
+def real_analysis(workload: Workload, command: str, target: float) -> Figure:
+    return ratio(corewalk(*command.split(), *workload.with_images()), opencsd(workload), target)
+
+
+def real_profile(workload: Workload, target: float) -> Figure:
+    return profile(workload, *workload.with_images(), target=target)
+
+
+def real_two_threads() -> Figure:
+    words = ["profile", *w.CC1.with_images()]
+    return ratio(corewalk(*words, threads=2), corewalk(*words), 1.8)
+
+
+def real_memory(threads: int) -> Figure:
+    with w.repeated(w.CC1.trace(), 2e9) as trace:
+        words: list[Word] = [COREWALK, "profile", trace, *w.CC1.with_images()[1:]]
+        return within(peak_megabytes([*words, f"--threads={threads}"])[0], 400, "MB")
+
+
+def real_rows() -> Iterator[Row]:
+    """OpenCSD takes half a minute for each trace, so only the compiler is traced in every way."""
+    partial = functools.partial
+    for name, program in real_programs.PROGRAMS.items():
+        for way, (options, share) in w.TRACE_OPTIONS.items():
+            if share < 1 and name != "cc1":
+                continue
+            each = Workload(f"{program.title}, {way}", name, options)
+            yield Row("`profile`", each.title, partial(real_profile, each, 100 * share))
+            yield Row("events in order, C API", each.title, partial(in_order, each, 50 * share))
+            yield Row("`calls`", each.title, partial(real_analysis, each, "calls", 30 * share))
+            if each.programs == "cc1" and not options:
+                for command, target in FLAT_OUTPUTS + STACK_OUTPUTS:
+                    yield Row(f"`{command}`", each.title,
+                              partial(real_analysis, each, command, target))
+            yield Row("stand-in: a callback client", each.title,
+                      partial(callback_client, each, 20 * share))
+    yield Row("`profile`, two threads beside one", w.CC1.title, real_two_threads)
+    yield Row("`profile`, peak memory on 128 threads", f"{w.CC1.title}, 2 GB",
+              partial(real_memory, 128))
+
+
 def rows() -> Iterator[Row]:
+    yield from real_rows()
     partial = functools.partial
     traces = [each for each in w.INSTRUCTION_TRACE if each.kind != "corpus" or each.path().exists()]
     for each in traces:
-        yield Row("`profile`", each.title, partial(profile, each))
-        yield Row("events in order, C API", each.title, partial(in_order, each, 50))
+        # A short capture, or one with little code to walk, leaves OpenCSD little to be slow at.
+        has_target = each.kind != "corpus" and not each.code_kept
+        yield Row("`profile`", each.title, partial(profile, each, target=100 if has_target else None))
+        yield Row("events in order, C API", each.title,
+                  partial(in_order, each, 50 if has_target else None))
     yield Row("events in order, C API", "STM", partial(in_order, w.STM, 5))
     yield Row("events in order, C API", "ITM",
               lambda: throughput(size_of(w.ITM), api_client(w.ITM), 200))

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
+import real_programs
+from real_programs import ROOT
 from measure import Word
 
-ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 INPUTS = BUILD / "bench/inputs"
 PROGRAMS = BUILD / "tests/programs"
@@ -41,6 +42,8 @@ def generate(path: Path, command: str, *arguments: Word) -> Path:
 
 
 def recorded(program: str) -> Path:
+    if program in real_programs.PROGRAMS:
+        return generate(INPUTS / f"{program}.run", "record", *real_programs.command(program))
     rounds = ROUNDS[program.split("-")[0]]
     return generate(INPUTS / f"{program}.run", "record", PROGRAMS / program, str(rounds))
 
@@ -78,6 +81,12 @@ class Workload:
 
     def program(self) -> Path:
         return PROGRAMS / self.programs.split()[0]
+
+    def with_images(self) -> list[Word]:
+        """The snapshot and the ELF files that ran, whose symbols a user would want."""
+        truth = (self.path() / "truth.txt").read_text().splitlines()
+        images = [line.split(maxsplit=3) for line in truth if line.startswith("image ")]
+        return [self.path(), *(f"--image={path}@{base}" for _, _, base, path in images)]
 
     def peer_arguments(self) -> list[Word]:
         """What opencsd-client takes in place of the snapshot."""
@@ -170,6 +179,17 @@ PTM = Workload("PTM", "library-t32", "--bytes 16M --protocol ptm")
 ETM3 = Workload("ETMv3", "library-t32", "--bytes 16M --protocol etm3")
 ETE = Workload("ETE", "library-a64", "--bytes 16M --protocol ete")
 TINY = Workload("C library, 64 KB", "library-a64", "--bytes 64K")
+
+# The ways in which each real program is traced, and the share of a target that each should reach.
+AS_PERF_RECORDS = "--timestamps --switch-interval 1M"
+TRACE_OPTIONS = {
+    "plain": ("", 1.0),
+    "timestamps and context IDs": (AS_PERF_RECORDS, 1.0),
+    "cycle counts": ("--cycles", 0.5),
+    "return stack": ("--return-stack", 0.5),
+    "speculation": ("--speculation 16", 0.5),
+}
+CC1 = Workload("GCC's cc1", "cc1", "")
 
 INSTRUCTION_TRACE = [
     COMPRESS, INTERPRET, SORT, LIBRARY, ETE,
