@@ -36,7 +36,26 @@ static bool is_not_branch(struct walker *walker, const struct scan *scan)
     return !waypoint_is_direct(scan->range.waypoint) && !waypoint_is_indirect(scan->range.waypoint);
 }
 
-static void run_to_exception(struct walker *walker, uint64_t return_address)
+/* Runs past the waypoints before an address as not taken, if each of them can have been. */
+static void run_past_untraced_n(struct walker *walker, uint64_t address)
+{
+    struct scan whole = scan_across(walker, address, UINT32_MAX, step_may_skip);
+    if (whole.end == SCAN_DATA || (whole.end == SCAN_WAYPOINT &&
+                                   !(whole.range.end == address && step_may_skip(walker, &whole))))
+        return;
+    if (walker->options->join_source_address && whole.end != SCAN_MISSING) {
+        step_report(walker, whole.range, whole.end == SCAN_STOPPED);
+        walker->course.location = range_end_location(&whole.range);
+        return;
+    }
+    struct scan scan;
+    while ((scan = step_scan(walker, address, UINT32_MAX)).end == SCAN_WAYPOINT) {
+        step_report(walker, scan.range, false);
+        step_follow(walker, &scan, false, false);
+    }
+}
+
+static void run_to_exception(struct walker *walker, uint64_t return_address, unsigned flags)
 {
     struct course *course = &walker->course;
     if (walker->options->repeat_missing_code && course->position == POSITION_LOST &&
@@ -45,9 +64,10 @@ static void run_to_exception(struct walker *walker, uint64_t return_address)
                   &(struct scan){.range.end = course->missing_address, .end = SCAN_MISSING});
     if (course->position == POSITION_UNKNOWN || !step_prepare(walker))
         return;
+    bool precise = !(flags & EXCEPTION_MAY_BE_IMPRECISE);
     uint64_t address = location_address(course->location);
     if (address > return_address) {
-        if (course->position == POSITION_REACHED)
+        if (course->position == POSITION_REACHED && precise)
             step_lose(walker, CW_GAP_IMAGE_MISMATCH, address,
                       "the walk came here, past where the exception was taken");
         else
@@ -56,7 +76,13 @@ static void run_to_exception(struct walker *walker, uint64_t return_address)
     }
 
     struct scan scan = step_scan(walker, return_address, UINT32_MAX);
-    if (scan.end == SCAN_WAYPOINT)
+    if (scan.end == SCAN_WAYPOINT && flags & EXCEPTION_AFTER_UNTRACED_N) {
+        run_past_untraced_n(walker, return_address);
+        scan = step_scan(walker, return_address, UINT32_MAX);
+    }
+    if (!precise && (scan.end == SCAN_WAYPOINT || scan.end == SCAN_DATA))
+        walker_leave(walker);
+    else if (scan.end == SCAN_WAYPOINT)
         step_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
                   "a branch before the exception is not traced");
     else if (scan.end == SCAN_MISSING || scan.end == SCAN_DATA)
@@ -65,7 +91,7 @@ static void run_to_exception(struct walker *walker, uint64_t return_address)
         step_report(walker, scan.range, true);
 }
 
-void walker_exception(struct walker *walker, const cw_exception *exception, bool t32)
+void walker_exception(struct walker *walker, const cw_exception *exception, unsigned flags)
 {
     struct course *course = &walker->course;
     if (course->halted && !step_prepare(walker))
@@ -73,11 +99,11 @@ void walker_exception(struct walker *walker, const cw_exception *exception, bool
     if (exception->return_address == CW_NO_ADDRESS) {
         walker_leave(walker);
     } else {
-        run_to_exception(walker, exception->return_address);
+        run_to_exception(walker, exception->return_address, flags);
         /* A handler at the very next instruction needs no address (DDI 0608, D6.9.13). */
         if (course->position > POSITION_AWAITED) {
             course->position = POSITION_PRESUMED;
-            course->location = exception->return_address | t32;
+            course->location = exception->return_address | (flags & EXCEPTION_FROM_T32);
         }
     }
     emit(walker->emitter, CW_EVENT_EXCEPTION)->exception = *exception;
@@ -184,13 +210,15 @@ void walker_q(struct walker *walker, uint32_t count, uint64_t next)
 {
     struct course *course = &walker->course;
     bool located = step_prepare(walker);
-    if (!located || !run_counted(walker, count, location_address(next))) {
+    bool has_next = next != CW_NO_ADDRESS;
+    if (!located || !has_next || !run_counted(walker, count, location_address(next))) {
         cw_unknown_path *path = &emit(walker->emitter, CW_EVENT_UNKNOWN_PATH)->unknown_path;
         path->start = located ? location_address(course->location) : CW_NO_ADDRESS;
-        path->next = location_address(next);
+        path->next = has_next ? location_address(next) : CW_NO_ADDRESS;
         path->instructions = count;
-        path->isa = location_isa(next, walker_in_aarch64(walker));
+        path->isa = location_isa(has_next ? next : course->location, walker_in_aarch64(walker));
         course->position = POSITION_UNKNOWN;
     }
-    walker_target(walker, next);
+    if (has_next)
+        walker_tentative_target(walker, next);
 }

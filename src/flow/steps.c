@@ -1,8 +1,27 @@
 #include "flow/steps.h"
 
+void step_confirm_target(struct walker *walker)
+{
+    struct course *course = &walker->course;
+    uint64_t address = location_address(course->location);
+    if (course->prior_position == POSITION_AWAITED)
+        atlas_count_branch(walker->atlas, course->branch_view,
+                           &(cw_branch){course->prior_location, address, course->selection.view});
+
+    /* A sync or a broadcast branch repeats what the walk should have found. */
+    if (course->prior_position == POSITION_REACHED &&
+        address != location_address(course->prior_location)) {
+        step_lose(walker, CW_GAP_IMAGE_MISMATCH, location_address(course->prior_location),
+                  "the walk came here, but the trace is elsewhere");
+        course->position = POSITION_GIVEN;
+    }
+    course->prior_position = POSITION_UNKNOWN;
+}
+
 bool step_prepare(struct walker *walker)
 {
     struct course *course = &walker->course;
+    step_confirm_target(walker);
     if (course->position == POSITION_AWAITED && course->return_stack.depth) {
         /* A sync may come between a return and the element that shows it to be one. */
         bool resynchronising = course->resynchronising;

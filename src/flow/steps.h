@@ -4,6 +4,9 @@
 
 #include "flow/walker.h"
 
+/* Checks or counts a tentative target, if there is one, now that it is final. */
+void step_confirm_target(struct walker *walker);
+
 /* Readies the walker to run from its location, popping the return stack if that is due. If it
  * cannot, a gap has said why. */
 bool step_prepare(struct walker *walker);
@@ -35,6 +38,7 @@ static inline void step_lose(struct walker *walker, cw_gap_reason reason, uint64
     struct course *course = &walker->course;
     emit_gap(walker->emitter, reason, address, detail);
     course->position = POSITION_LOST;
+    course->prior_position = POSITION_UNKNOWN;
     course->loss = reason;
     course->missing_address = address;
     course->missing_view = course->selection.view;
@@ -51,7 +55,8 @@ static inline void step_miss(struct walker *walker, uint64_t address)
 static inline bool step_miss_again(struct walker *walker)
 {
     const struct course *course = &walker->course;
-    if (course->position < POSITION_GIVEN || !course->has_context || !walker->graph ||
+    if (course->position < POSITION_GIVEN || course->prior_position != POSITION_UNKNOWN ||
+        !course->has_context || !walker->graph ||
         !graph_knows_hole(walker->graph, course->location,
                           target_tag(&course->selection, walker_in_aarch64(walker))))
         return false;

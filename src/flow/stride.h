@@ -77,7 +77,8 @@ ALWAYS_INLINE bool stride_begin(struct stride *stride, struct walker *walker)
     const struct graph *graph = walker->graph;
     struct sink *sink = walker->emitter->sink;
     if (course->position < POSITION_AWAITED || course->loss != NO_LOSS || !course->has_context ||
-        course->resynchronising || !graph || sink_full(sink))
+        course->resynchronising || course->prior_position != POSITION_UNKNOWN || !graph ||
+        sink_full(sink))
         return false;
 
     *stride = (struct stride){

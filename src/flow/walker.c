@@ -33,11 +33,14 @@ bool walkers_agree(const struct walker *first, const struct walker *second)
 {
     const struct course *a = &first->course, *b = &second->course;
     bool located = a->position >= POSITION_AWAITED;
+    bool awaited = a->position == POSITION_AWAITED || a->prior_position == POSITION_AWAITED;
     return !memcmp(&first->dialect.waypoints, &second->dialect.waypoints,
                    sizeof first->dialect.waypoints) &&
            a->position == b->position && (!located || a->location == b->location) &&
-           (a->position != POSITION_AWAITED || a->branch_view == b->branch_view) &&
-           a->loss == b->loss && a->halted == b->halted &&
+           a->prior_position == b->prior_position &&
+           (a->prior_position == POSITION_UNKNOWN || a->prior_location == b->prior_location) &&
+           (!awaited || a->branch_view == b->branch_view) && a->loss == b->loss &&
+           a->halted == b->halted &&
            (a->loss == NO_LOSS ||
             (a->missing_address == b->missing_address && a->missing_view == b->missing_view)) &&
            a->has_context == b->has_context && a->resynchronising == b->resynchronising &&
@@ -46,21 +49,19 @@ bool walkers_agree(const struct walker *first, const struct walker *second)
            return_stacks_agree(&a->return_stack, &b->return_stack);
 }
 
-void walker_target(struct walker *walker, uint64_t location)
+void walker_tentative_target(struct walker *walker, uint64_t location)
 {
     struct course *course = &walker->course;
-    uint64_t address = location_address(location);
     if (course->halted)
         return;
-    if (course->position == POSITION_AWAITED && walker->emitter->counting &&
-        walker->atlas->counts_branches)
-        atlas_count_branch(walker->atlas, course->branch_view,
-                           &(cw_branch){course->location, address, course->selection.view});
-
-    /* A sync or a broadcast branch repeats what the walk should have found. */
-    if (course->position == POSITION_REACHED && address != location_address(course->location))
-        step_lose(walker, CW_GAP_IMAGE_MISMATCH, location_address(course->location),
-                  "the walk came here, but the trace is elsewhere");
+    bool to_count = course->position == POSITION_AWAITED && walker->emitter->counting &&
+                    walker->atlas->counts_branches;
+    bool to_check = course->position == POSITION_REACHED &&
+                    location_address(location) != location_address(course->location);
+    if (to_count || to_check) {
+        course->prior_position = course->position;
+        course->prior_location = course->location;
+    }
 
     /* Emptying it any sooner would lose a return that straddles the sync. */
     if (course->resynchronising)
@@ -68,6 +69,12 @@ void walker_target(struct walker *walker, uint64_t location)
     course->resynchronising = false;
     course->position = POSITION_GIVEN;
     course->location = location;
+}
+
+void walker_target(struct walker *walker, uint64_t location)
+{
+    walker_tentative_target(walker, location);
+    step_confirm_target(walker);
 }
 
 void walker_context(struct walker *walker, const cw_context *context)
@@ -103,6 +110,7 @@ void walker_timestamp(struct walker *walker, const cw_timestamp *timestamp)
 void walker_leave(struct walker *walker)
 {
     struct course *course = &walker->course;
+    step_confirm_target(walker);
     if (course->position == POSITION_GIVEN)
         emit(walker->emitter, CW_EVENT_ADDRESS)->address = location_address(course->location);
     course->position = POSITION_UNKNOWN;
@@ -132,7 +140,7 @@ void walker_break(struct walker *walker, cw_gap_reason reason, const char *detai
 {
     walker_leave(walker);
     step_lose(walker, reason, CW_NO_ADDRESS, detail);
-    walker->course.has_context = false;
+    walker->course.has_context &= reason == CW_GAP_DISCARD;
     /* What follows is the trace unit starting again, which is not lost. */
     walker->course.loss = NO_LOSS;
     walker->course.position = POSITION_UNKNOWN;

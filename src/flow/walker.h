@@ -36,6 +36,10 @@ struct course {
     bool has_context;
     bool resynchronising; /* a periodic sync has yet to give its address */
     bool halted;          /* in Debug state, so trace that tells of instructions is older trace */
+    /* While a later address may replace `location`: the position that the walk was in, awaited or
+     * reached, and its location there. Otherwise POSITION_UNKNOWN. */
+    uint8_t prior_position;
+    uint64_t prior_location;
     uint32_t branch_view;
     uint32_t missing_view; /* of the last gap, which may outlast its context */
     uint64_t missing_address;
@@ -68,20 +72,29 @@ bool walkers_agree(const struct walker *first, const struct walker *second);
 void walker_atoms(struct walker *walker, uint32_t atoms);
 /* One atom. The return stack takes a call that was first traced as taken, whatever came of it. */
 void walker_atom(struct walker *walker, bool taken, bool first_traced_as_taken);
+enum {
+    EXCEPTION_FROM_T32 = 1,
+    EXCEPTION_AFTER_UNTRACED_N = 2, /* branches that were not taken may have no atom */
+    EXCEPTION_MAY_BE_IMPRECISE = 4, /* a return address that the walk cannot reach is no fault */
+};
 /* Runs up to the return address, if there is one, and reports the exception. */
-void walker_exception(struct walker *walker, const cw_exception *exception, bool t32);
+void walker_exception(struct walker *walker, const cw_exception *exception, unsigned flags);
 /* Runs up to a waypoint that was taken, past any that were not. */
 void walker_source_address(struct walker *walker, uint64_t location);
 /* Runs past the waypoints before an address, none of which branched. */
 void walker_run_straight(struct walker *walker, uint64_t address);
 /* Runs straight through the instruction at `location`, after which the PC was `next`. */
 void walker_jump(struct walker *walker, uint64_t location, uint64_t next);
-/* Runs `count` instructions, 0 if not known, whose path was not traced, and goes on at `next`. */
+/* Runs `count` instructions, 0 if not known, whose path was not traced, and goes on at `next`,
+ * which may be CW_NO_ADDRESS. */
 void walker_q(struct walker *walker, uint32_t count, uint64_t next);
 
 /* Elements that say where and when. */
 
 void walker_target(struct walker *walker, uint64_t location);
+/* The same, but another address may replace this one until something runs from it. Only then is
+ * it checked against the walk, or counted as the target of an indirect branch. */
+void walker_tentative_target(struct walker *walker, uint64_t location);
 /* IDs that `context` lacks stay as they were. Its ISA counts only if the walk cannot tell. */
 void walker_context(struct walker *walker, const cw_context *context);
 void walker_timestamp(struct walker *walker, const cw_timestamp *timestamp);
@@ -92,7 +105,7 @@ void walker_sync(struct walker *walker);
 void walker_leave(struct walker *walker);
 /* The processor has entered Debug state. Nothing is walked until trace comes on, or a sync. */
 void walker_halt(struct walker *walker);
-/* Reports a gap after which neither the address nor the context is known. */
+/* Reports a gap after which the address is not known. Nor is the context, but for a discard. */
 void walker_break(struct walker *walker, cw_gap_reason reason, const char *detail);
 
 /* Charges trace to the last gap, if nothing has been walked since. */

@@ -55,12 +55,20 @@ class Findings(Case):
         self.assertIn("address 0x100", self.findings(loop() + b"\xf6", code=always_back)["image-mismatch"])
 
     def test_each_loss_gives_its_offset(self):
-        for code, damage in ("overflow", b"\x00\x05"), ("bad-packet", b"\x08"), ("discard", b"\x00\x03"):
+        for code, damage in ("overflow", b"\x00\x05"), ("bad-packet", b"\x08"):
             with self.subTest(code):
                 found = self.findings(loop() + damage + loop())
                 self.assertEqual(set(found), {code})
                 self.assertIn(f"offset {len(loop()):#x}", found[code])
                 self.assertEqual(self.summary["instructions"], 4 * ROUNDS)
+
+    def test_a_discard_is_a_loss_only_if_something_was_speculative(self):
+        discard, commit = b"\x00\x03", b"\x2d\x01"
+        self.assertEqual(self.findings(loop() + discard + loop()), {})
+        found = self.findings(loop() + discard + loop() + commit, "--reg", "TRCIDR8=1")
+        self.assertEqual(set(found), {"discard"})
+        self.assertIn(f"offset {len(loop()):#x}", found["discard"])
+        self.assertEqual(self.summary["instructions"], 4 * ROUNDS - 2)
 
     def test_a_barrier_and_a_short_tail(self):
         trace = frames(16, loop())

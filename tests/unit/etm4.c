@@ -164,7 +164,7 @@ TEST(random_speculation_resolves_alike_however_it_is_fed)
             end = stpcpy(end, packets[random_below(&seed, COUNT_OF(packets))]);
         struct specimen specimen = {
             .framing = CW_FRAMING_BARE,
-            .sources = {etm4(round % 2 * RETURN_STACK, 1 + random_below(&seed, 20))},
+            .sources = {etm4(round % 2 * RETURN_STACK, random_below(&seed, 20))},
             .source_count = 1,
             .code_address = TRANSCRIPT_CODE_ADDRESS,
             .code = {(const uint8_t *)code, sizeof code},
@@ -302,7 +302,7 @@ TEST(decoding_goes_on_after_damage)
     assert_transcript(unit, B_SELF, "f7 00 00 80 00 " START E, "no-sync; " STARTED "1000-1004");
     assert_transcript(unit, B_SELF, START E "08 " E E START E,
                       STARTED "1000-1004; bad-packet; " STARTED "1000-1004");
-    assert_transcript(unit, B_SELF, START E "00 00 00 " START E,
+    assert_transcript(unit, B_SELF, START E "00 00 00 80 " START E,
                       STARTED "1000-1004; bad-packet; " STARTED "1000-1004");
     assert_transcript(unit, B_SELF, START E "00 05 " E START E,
                       STARTED "1000-1004; overflow; " STARTED "1000-1004");
@@ -322,6 +322,186 @@ TEST(loads_and_stores_are_waypoints_where_trace_info_says)
                       STARTED_32 "1000-1006 t32");
     assert_transcript(cortex_m(0, 0), code, START_T32 E "2a",
                       STARTED_32 "1000-1008 t32; bad-packet");
+}
+
+TEST(an_ete_exception_covers_branches_that_have_no_atom)
+{
+    const char *code = NOP BEQ_8 BEQ_8 NOP B_8 NOP B_SELF;
+#define SKIPPED STARTED "1000-1008 N; 1008-100c N; "
+    assert_transcript(ete(0), code, START IRQ AT(04) AT(06) E,
+                      SKIPPED "100c-1010; exception IRQ 1010; 1018-101c");
+    assert_transcript(ete(0), code, START N IRQ AT(03), SKIPPED "exception IRQ 100c");
+    assert_transcript(ete(0), code, START IRQ AT(05),
+                      STARTED "image-mismatch 1004; exception IRQ 1014");
+    assert_transcript(ete(RETURN_STACK), BL_16 BEQ_8 NOP NOP RET, START E E IRQ AT(03),
+                      STARTED "1000-1004; 1010-1014; 1004-1008 N; 1008-100c; exception IRQ 100c");
+}
+
+TEST(a_later_address_replaces_an_earlier_one)
+{
+    assert_transcript(ete(0), BR B_SELF B_SELF, START E AT(01) AT(40) AT(02) E,
+                      STARTED "1000-1004; 1008-100c");
+    assert_transcript(ete(8), B_8 B_SELF B_SELF, START E AT(01) "02 05 " AT(02) E,
+                      STARTED "1000-1004; timestamp 5; 1008-100c");
+    assert_transcript(ete(8), B_8 B_SELF B_SELF, START E AT(03) AT(01) E,
+                      STARTED "1000-1004; image-mismatch 1008; 1004-1008");
+}
+
+TEST(only_the_corrected_target_is_counted)
+{
+    enum {
+        ROUNDS = 200
+    };
+    static const uint32_t code[] = {0xd61f0000, 0x17ffffff, 0x17fffffe}; /* BR, then two B to it */
+    static const char start[] = "\0\0\0\0\0\0\0\0\0\0\0\x80\x01\0\x04\x81\x31\x9a\0\x08\0\0";
+    /* The first really goes to 0x1004, so that the fast loops know that edge. */
+    static const char *const rounds[] = {"\xf7\x95\x01\xf7", "\xf7\x95\x01\x95\x02\xf7",
+                                         "\xf7\x95\x01\x71\x95\x02\xf7", "\xf7\x95\x02\xf7"};
+    for (uint32_t run = 0; run < 4; run++) {
+        uint32_t speculation = run / 2 * 8;
+        char trace[ROUNDS * 16];
+        char *end = mempcpy(trace, start, sizeof start - 1);
+        for (size_t i = 0; i < ROUNDS; i++)
+            end = stpcpy(stpcpy(end, rounds[i % COUNT_OF(rounds)]), speculation ? "\x2d\x02" : "");
+        struct specimen specimen = {CW_FRAMING_BARE,
+                                    {etm4(0, speculation)},
+                                    1,
+                                    TRANSCRIPT_CODE_ADDRESS,
+                                    {(const uint8_t *)code, sizeof code},
+                                    {(const uint8_t *)trace, end - trace}};
+        struct decoding counted = decode_specimen(
+            &specimen, (struct manner){CW_DECODE_COUNTS_AND_BRANCHES, .piece = run % 2 * 7UL});
+        uint64_t counts[2] = {0};
+        for (size_t i = 0; i < counted.events.count; i++) {
+            const cw_event *event = &counted.events.items[i];
+            if (event->type == CW_EVENT_BRANCH_COUNT)
+                counts[event->branch.to == 0x1008] += event->count;
+        }
+        assert_int_equal(counts[0], ROUNDS / 4);
+        assert_int_equal(counts[1], ROUNDS / 4 * 3);
+        decoding_free(&counted);
+    }
+}
+
+TEST(a_reset_implies_no_instructions)
+{
+    const char *code = B_NEXT NOP NOP B_SELF;
+#define RESET STARTED "1000-1004; exception Reset; 100c-1010"
+    assert_transcript(etm4(0, 0), code, START E "06 01 9a 00000000 " AT(03) E, RESET);
+    assert_transcript(etm4(0, 0), code, START E "06 01 " AT(03) AT(03) E, RESET);
+    assert_transcript(ete(0), code, START E "06 01 " AT(03) AT(03) E, RESET);
+    assert_transcript(ete(0), code, START E "06 40 82 00000000 00 " AT(03) E, RESET);
+    assert_transcript(cortex_m(0, 0), T_NOP T_B_SELF, START_T32 "06 03 " AT_T32(01) AT_T32(01) E,
+                      STARTED_32 "address 1000; exception Reset; 1002-1004 t32");
+    assert_transcript(ete(0), code, START E "06 31 " AT(02) AT(03) E,
+                      STARTED "1000-1004; transaction failure; 100c-1010");
+}
+
+TEST(a_q_element_has_its_address_by_the_next_p0_element)
+{
+    const char *code = NOP BEQ_8 NOP B_SELF;
+    assert_transcript(etm4(0, 8), code, START "ac 02 " COMMIT(01) AT(03) E COMMIT(01),
+                      STARTED "1000-1008; 100c-1010");
+    assert_transcript(ete(0), code, START "ac 02 06 5c " AT(02) AT(03) E,
+                      STARTED "1000-1008 N; exception IRQ 1008; 100c-1010");
+    assert_transcript(ete(0), code, START "a5 03 02 71 " AT(02) E,
+                      STARTED "1000-1008 N; trigger 1; 1008-1010");
+    assert_transcript(ete(0), code, START "ac 02 " SYNC EL1 AT(03) E,
+                      STARTED "1000-1008; context el1 non-secure; 100c-1010");
+    assert_transcript(etm4(0, 8), code, START "ac 09 2e 01 " N COMMIT(01), STARTED "1000-1008 N");
+    assert_transcript(ete(0), code, START "ac 02 " E, STARTED "unknown-path 1000 x2; no-address");
+}
+
+TEST(context_same_repeats_the_last_context_packet)
+{
+    assert_transcript(cortex_m(0, 0), T_B_SELF, SYNC ON "80 " AT_T32(00) E "80 " E,
+                      STARTED_32 "1000-1002 t32; 1000-1002 t32");
+    assert_transcript(etm4(0, 4), B_SELF, START E "81 b0 00000007 2e 01 80 " E COMMIT(01),
+                      STARTED "context el0 non-secure 7; 1000-1004");
+    assert_transcript(etm4(0, 4), B_SELF, START E "81 b0 00000007 2e 01 " EL1 E COMMIT(01),
+                      STARTED "context el1 non-secure 7; 1000-1004");
+    assert_transcript(ete(0), B_SELF, SYNC "81 b1 00000007 " SYNC EL1,
+                      "context el1 non-secure 7; context el1 non-secure 0");
+}
+
+TEST(a_discard_loses_only_what_was_speculative)
+{
+    const char *code = B_SELF B_SELF;
+    assert_transcript(ete(0), code, START E "00 03 " ON AT(01) E,
+                      STARTED "1000-1004; trace-on; 1004-1008");
+    assert_transcript(etm4(0, 4), code, START E COMMIT(01) "00 03", STARTED "1000-1004");
+    assert_transcript(etm4(0, 4), code, START E E COMMIT(01) "00 03 " ON AT(01) E COMMIT(01),
+                      STARTED "1000-1004; discard; trace-on; 1004-1008");
+    assert_transcript(etm4(0, 4), code, START E E COMMIT(01) "81 30 00 03 " ON AT(01) E COMMIT(01),
+                      STARTED "1000-1004; discard; trace-on; context el0 non-secure; 1004-1008");
+}
+
+TEST(the_packets_of_armv8_1_m_keep_sync)
+{
+    cw_source unit = cortex_m(0, 0);
+    assert_transcript(unit, T_B_SELF, START_T32 E "00 07 " E,
+                      STARTED_32 "1000-1002 t32; 1000-1002 t32");
+    assert_transcript(unit, T_B_SELF T_B_SELF, START_T32 E "08 " AT_T32(01) E,
+                      STARTED_32 "1000-1002 t32; 1002-1004 t32");
+}
+
+TEST(a_mispredict_needs_no_speculation)
+{
+    const char *code = BEQ_8 B_SELF B_SELF;
+    assert_transcript(ete(0), code, START N "30 " E, STARTED "1000-1004; 1008-100c");
+    assert_transcript(ete(8), code, START E AT(02) "02 05 30 " E,
+                      STARTED "1000-1004 N; timestamp 5; 1004-1008");
+    assert_transcript(ete(0), code, START "31 " E, STARTED "1000-1004 N; 1004-1008");
+}
+
+TEST(a_cancel_removes_the_mispredicts_that_it_passes)
+{
+    assert_transcript(etm4(0, 8), BEQ_8 B_SELF B_SELF, START N IRQ AT(01) "30 2e 01 " E COMMIT(02),
+                      STARTED "1000-1004 N; 1004-1008");
+    assert_transcript(etm4(0, 8), BR B_SELF B_SELF,
+                      START E AT(02) IRQ AT(02) "30 30 30 2e 01 " E COMMIT(02),
+                      STARTED "1000-1004; 1008-100c");
+}
+
+TEST(trace_info_resolves_what_it_does_not_count_as_speculative)
+{
+    assert_transcript(etm4(0, 8), B_SELF, START E E ALIGN "01 04 01", STARTED "1000-1004");
+}
+
+TEST(padding_is_no_loss)
+{
+#define ZEROS "0000000000000000 0000000000000000 0000000000000000 0000000000000000 "
+    assert_transcript(ete(0), B_SELF, START E "00 " SYNC E ZEROS ZEROS ZEROS SYNC E,
+                      STARTED "1000-1004; 1000-1004; 1000-1004");
+    assert_transcript(ete(0), B_SELF, "70 70 70 " START E, STARTED "1000-1004");
+    assert_transcript(ete(0), B_SELF, "70 f7 70 " START E, "no-sync; " STARTED "1000-1004");
+    assert_transcript(ete(0), B_SELF, START E ZEROS E, STARTED "1000-1004; bad-packet");
+    assert_transcript(ete(0), B_SELF, START E ZEROS, STARTED "1000-1004; bad-packet");
+}
+
+TEST(a_timestamp_of_zero_is_no_time)
+{
+    assert_transcript(ete(0), B_SELF, SYNC "02 64 02 00 02 65", "timestamp 64; timestamp 65");
+}
+
+TEST(a_system_error_may_be_imprecise)
+{
+    const char *code = NOP B_8 NOP NOP B_SELF B_SELF;
+#define SERROR "06 09 "
+    assert_transcript(ete(0), code, START E SERROR AT(01) AT(05) E,
+                      STARTED "1000-1008; exception System error 1004; 1014-1018");
+    assert_transcript(etm4(0, 0), code, START E SERROR AT(05) AT(05) E,
+                      STARTED "1000-1008; exception System error 1014; 1014-1018");
+    assert_transcript(ete(0), code, START E SERROR AT(04),
+                      STARTED "1000-1008; 100c-1010; exception System error 1010");
+}
+
+TEST(nothing_is_walked_from_a_debug_halt_until_trace_comes_on)
+{
+    assert_transcript(etm4(0, 0), NOP B_SELF, START "06 03 " AT(01) AT(01) E ON AT(01) E,
+                      STARTED "1000-1004; exception Debug halt 1004; no-sync; trace-on; 1004-1008");
+    assert_transcript(cortex_m(0, 0), T_NOP T_B_SELF, START_T32 "06 31 " AT_T32(01) E,
+                      STARTED_32 "1000-1002 t32; exception Debug halt 1002; no-sync");
 }
 
 int main(void)
@@ -349,6 +529,21 @@ int main(void)
         cmocka_unit_test(transactions_and_instrumentation_are_events),
         cmocka_unit_test(decoding_goes_on_after_damage),
         cmocka_unit_test(loads_and_stores_are_waypoints_where_trace_info_says),
+        cmocka_unit_test(an_ete_exception_covers_branches_that_have_no_atom),
+        cmocka_unit_test(a_later_address_replaces_an_earlier_one),
+        cmocka_unit_test(only_the_corrected_target_is_counted),
+        cmocka_unit_test(a_reset_implies_no_instructions),
+        cmocka_unit_test(a_q_element_has_its_address_by_the_next_p0_element),
+        cmocka_unit_test(context_same_repeats_the_last_context_packet),
+        cmocka_unit_test(a_discard_loses_only_what_was_speculative),
+        cmocka_unit_test(the_packets_of_armv8_1_m_keep_sync),
+        cmocka_unit_test(a_mispredict_needs_no_speculation),
+        cmocka_unit_test(a_cancel_removes_the_mispredicts_that_it_passes),
+        cmocka_unit_test(trace_info_resolves_what_it_does_not_count_as_speculative),
+        cmocka_unit_test(padding_is_no_loss),
+        cmocka_unit_test(a_timestamp_of_zero_is_no_time),
+        cmocka_unit_test(a_system_error_may_be_imprecise),
+        cmocka_unit_test(nothing_is_walked_from_a_debug_halt_until_trace_comes_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,11 @@ enum element_kind {
     ELEMENT_SOURCE_ADDRESS,
     ELEMENT_Q,
     ELEMENT_TARGET_ADDRESS,
+    ELEMENT_MISPREDICTED_ADDRESS, /* a Target Address that a Mispredict has discarded */
+    ELEMENT_MISPREDICT,           /* already applied; queued so that a Cancel can undo it */
     ELEMENT_CONTEXT,
+    ELEMENT_SAME_CONTEXT, /* a repeat of the last that was sent, which may have been cancelled */
+    ELEMENT_RESYNCHRONIZATION,
     ELEMENT_TRACE_ON,
     ELEMENT_TRANSACTION,
     /* These and the rest are not cancelled with the P0 elements around them. */
@@ -23,6 +27,7 @@ enum element_kind {
     ELEMENT_CYCLE_COUNT,
     ELEMENT_EVENT,
     ELEMENT_INSTRUMENTATION,
+    ELEMENT_DISCARD, /* with nothing to discard; otherwise it is a break */
     ELEMENT_BREAK,
 };
 
@@ -40,8 +45,9 @@ struct element {
         cw_exception exception;
         struct {
             uint64_t location;
-            uint32_t count;
+            uint32_t mispredicts; /* how many have discarded it */
         } address;
+        uint32_t instructions; /* of a Q element; 0 if not known */
         cw_context context;
         cw_trace_on_reason trace_on;
         cw_transaction_step transaction;

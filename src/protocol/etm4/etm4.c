@@ -4,10 +4,6 @@
 
 #include "protocol/etm4/state.h"
 
-enum {
-    ALIGNMENT_SYNC_ZEROS = 11
-};
-
 static void start(struct source *source)
 {
     struct etm4_state *state = source->state;
@@ -17,28 +13,73 @@ static void start(struct source *source)
     etm4_start_walker(source, state->unit.info);
 }
 
+/* How many bytes of one value come next. */
+static size_t run_length(const struct source *source, uint8_t byte)
+{
+    const struct stream *stream = source->stream;
+    uint32_t end = stream->next;
+    while (end < source->limit && stream->bytes[end] == byte)
+        end++;
+    return end - stream->next;
+}
+
+/* Ignore packets before the first sync are padding, as Linux writes for a TRBE, not lost trace. */
+static bool seek_sync(struct source *source)
+{
+    size_t padding = source->loss == NO_LOSS ? run_length(source, ETM4_IGNORE_HEADER) : 0;
+    if (padding)
+        source_consume(source, NULL, padding);
+    return source_seek_sync(source, ETM4_SYNC_ZEROS);
+}
+
+/* An alignment sync may have any number of zeros (D9.2.3). The parser gets the last eleven. */
+static void pass_extra_zeros(struct source *source)
+{
+    struct etm4_state *state = source->state;
+    size_t zeros = run_length(source, 0);
+    if (zeros <= ETM4_SYNC_ZEROS)
+        return;
+    if (!state->extra_zeros.count)
+        state->extra_zeros.offset = stream_offset(source->stream, source->stream->next);
+    state->extra_zeros.count += zeros - ETM4_SYNC_ZEROS;
+    source_consume(source, NULL, zeros - ETM4_SYNC_ZEROS);
+}
+
+static void follow_packet(struct source *source, const struct etm4_packet *packet, size_t size)
+{
+    struct etm4_state *state = source->state;
+    if (state->extra_zeros.count && packet->kind == ETM4_BAD) {
+        source->emitter.stamp.offset = state->extra_zeros.offset;
+        source->emitter.totals->losses[CW_GAP_BAD_PACKET].bytes += state->extra_zeros.count;
+    }
+    state->extra_zeros.count = state->extra_zeros.offset = 0;
+
+    if (!source->options->packets_only) {
+        etm4_interpret(source, packet);
+        etm4_charge(source, packet->kind == ETM4_BAD ? 0 : size);
+    } else if (packet->kind == ETM4_BAD) {
+        source_lose_sync(source, CW_GAP_BAD_PACKET, packet->fault);
+    } else if (packet->kind == ETM4_OVERFLOW) {
+        emit_gap(&source->emitter, CW_GAP_OVERFLOW, CW_NO_ADDRESS, OVERFLOW_DETAIL);
+    }
+}
+
 /* False if the next packet is not all there. */
 static bool take_packet(struct source *source)
 {
     struct etm4_state *state = source->state;
     struct stream *stream = source->stream;
     struct etm4_packet packet;
+    pass_extra_zeros(source);
     size_t size = etm4_parse(&state->unit, &state->history, stream->bytes + stream->next, &packet);
-    if (size > source->limit - stream->next)
+    if (size + packet.needs_next_byte > source->limit - stream->next)
         return false;
 
     /* The rest of a bad packet may be the start of a sync. */
     source_accept(source, &packet, packet.kind == ETM4_BAD ? 1 : size);
     etm4_remember(&state->unit, &state->history, &packet);
     source->emitter.totals->syncs += packet.kind == ETM4_ALIGNMENT_SYNC;
-    if (!source->options->packets_only) {
-        etm4_interpret(source, &packet);
-        etm4_charge(source, packet.kind == ETM4_BAD ? 0 : size);
-    } else if (packet.kind == ETM4_BAD) {
-        source_lose_sync(source, CW_GAP_BAD_PACKET, packet.fault);
-    } else if (packet.kind == ETM4_OVERFLOW) {
-        emit_gap(&source->emitter, CW_GAP_OVERFLOW, CW_NO_ADDRESS, OVERFLOW_DETAIL);
-    }
+    follow_packet(source, &packet, size);
     return true;
 }
 
@@ -49,7 +90,7 @@ static bool decode(struct source *source)
     for (;;) {
         if (!queue_is_empty(&state->queue) && !etm4_release(source))
             return false;
-        if (!source->synchronised && !source_seek_sync(source, ALIGNMENT_SYNC_ZEROS))
+        if (!source->synchronised && !seek_sync(source))
             return true;
         if (etm4_hurry(source))
             continue;
@@ -64,6 +105,10 @@ static bool decode(struct source *source)
 
 static bool finish(struct source *source)
 {
+    const struct etm4_state *state = source->state;
+    if (state->extra_zeros.count)
+        follow_packet(source, &(struct etm4_packet){.kind = ETM4_BAD, .fault = ETM4_BROKEN_SYNC},
+                      0);
     etm4_flush(source);
     return etm4_release(source);
 }
@@ -73,6 +118,8 @@ static bool agree(const void *first, const void *second)
     const struct etm4_state *a = first, *b = second;
     return !memcmp(&a->history, &b->history, sizeof a->history) &&
            !memcmp(&a->progress, &b->progress, sizeof a->progress) &&
+           !memcmp(&a->context, &b->context, sizeof a->context) &&
+           !memcmp(&a->extra_zeros, &b->extra_zeros, sizeof a->extra_zeros) &&
            a->unaddressed.kind == b->unaddressed.kind &&
            a->unaddressed.offset == b->unaddressed.offset && queues_agree(&a->queue, &b->queue);
 }

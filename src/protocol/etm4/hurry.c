@@ -67,12 +67,41 @@ ALWAYS_INLINE bool intake_address(const struct intake *intake, unsigned header,
     return intake_has_payload(intake, address->size);
 }
 
+/* Whether only addresses and cycle counts come between this atom packet and another. If so, no
+ * Mispredict can turn its last atom. */
+ALWAYS_INLINE bool intake_atoms_are_final(const struct intake *intake, const struct source *source)
+{
+    const struct etm4_state *state = source->state;
+    if (source->options->hold_elements)
+        return true;
+    struct intake ahead = *intake;
+    for (ahead.next++; ahead.next < ahead.limit;) {
+        unsigned header = *ahead.next;
+        struct etm4_address address;
+        if (header >= ETM4_FIRST_ATOM_HEADER)
+            return true;
+        if (intake_address(&ahead, header, &address))
+            ahead.next += 1 + address.size;
+        else if (etm4_is_cycle_count(header))
+            ahead.next += 1 + etm4_read_cycle_count(&state->unit, 0, ahead.next).payload_size;
+        else
+            break;
+    }
+    return false;
+}
+
 ALWAYS_INLINE bool stride_over_address(struct stride *stride, struct intake *intake,
                                        unsigned header, unsigned mode)
 {
     struct etm4_address address;
-    if (!intake_address(intake, header, &address) ||
-        UNLIKELY(!stride_target(stride, address.location, mode)))
+    if (!intake_address(intake, header, &address))
+        return false;
+    /* A branch is counted at once, so no later address may correct this one. */
+    const uint8_t *after = intake->next + 1 + address.size;
+    if (mode & STRIDE_COUNTS && stride->counts_branches &&
+        (after == intake->limit || *after < ETM4_FIRST_ATOM_HEADER))
+        return false;
+    if (UNLIKELY(!stride_target(stride, address.location, mode)))
         return false;
     intake_pass_address(intake, address);
     return true;
@@ -112,7 +141,8 @@ ALWAYS_INLINE void stride_over_packets(struct source *source, unsigned mode)
     while (LIKELY(intake.next < intake.limit)) {
         unsigned header = *intake.next;
         if (header >= ETM4_FIRST_ATOM_HEADER) {
-            if (UNLIKELY(!stride_has_room(&stride, mode)))
+            if (UNLIKELY(!stride_has_room(&stride, mode) ||
+                         !intake_atoms_are_final(&intake, source)))
                 break;
             size_t code = header - ETM4_FIRST_ATOM_HEADER;
             uint32_t left = stride_atoms(&stride, code, intake_offset(&intake), mode);
@@ -152,13 +182,13 @@ ALWAYS_INLINE void stride_over_packets(struct source *source, unsigned mode)
 
 STRIDE_VARIANTS(stride_over_packets)
 
-/* Passes as many as eight atom packets without a branch. */
+/* Passes as many as seven atom packets that another follows, without a branch. */
 ALWAYS_INLINE void intake_pass_atoms(struct intake *intake)
 {
     uint64_t bytes = load(intake->next, sizeof bytes);
     uint64_t others = ~(bytes & bytes << 1) & 0x8080808080808080;
     ptrdiff_t count = others ? __builtin_ctzll(others) / 8 : 8;
-    intake->next += MIN(count, intake->limit - intake->next);
+    intake->next += MAX(MIN(count, intake->limit - intake->next) - 1, 0);
 }
 
 /* Code that cannot be followed: its atoms say nothing, and each address is tried in turn. */
@@ -171,6 +201,8 @@ static void pass_over_lost_code(struct source *source)
         unsigned header = *intake.next;
         struct etm4_address address;
         if (header >= ETM4_FIRST_ATOM_HEADER) {
+            if (!intake_atoms_are_final(&intake, source))
+                break;
             if (walker->course.position != POSITION_LOST) {
                 walker_charge(walker, intake.next - charged);
                 charged = intake.next;
@@ -184,7 +216,7 @@ static void pass_over_lost_code(struct source *source)
             if (walker->course.position == POSITION_LOST)
                 intake_pass_atoms(&intake);
         } else if (intake_address(&intake, header, &address)) {
-            walker_target(walker, address.location);
+            walker_tentative_target(walker, address.location);
             intake_pass_address(&intake, address);
         } else {
             break;
@@ -277,14 +309,20 @@ static bool gather(struct source *source)
 
 bool etm4_hurry(struct source *source)
 {
-    const struct etm4_state *state = source->state;
+    struct etm4_state *state = source->state;
     if (source->options->monitor || !state->progress.has_info ||
         state->unaddressed.kind != ELEMENT_NOTHING || source->stream->next < STREAM_SLACK)
         return false;
     if (state->unit.max_speculation)
         return gather(source);
-    if (!queue_is_empty(&state->queue))
-        return false;
+    if (!queue_is_empty(&state->queue)) {
+        /* Nothing can cancel the atom that comes next, so what waits for it may go. */
+        const struct stream *stream = source->stream;
+        state->progress.flushing = !source->options->hold_elements &&
+                                   stream->next < source->limit &&
+                                   stream->bytes[stream->next] >= ETM4_FIRST_ATOM_HEADER;
+        return state->progress.flushing;
+    }
     if (source->walker.course.loss != NO_LOSS)
         pass_over_lost_code(source);
     if (source->walker.course.loss == NO_LOSS)

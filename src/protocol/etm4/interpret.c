@@ -1,6 +1,10 @@
 /* From packets to elements (DDI 0608, D9.2). */
 #include "protocol/etm4/state.h"
 
+enum {
+    CONTEXT_IDS = CW_CONTEXT_HAS_CONTEXT_ID | CW_CONTEXT_HAS_VMID
+};
+
 /* An element that the packet just taken makes. */
 static struct element element_here(const struct source *source, enum element_kind kind,
                                    uint32_t weight)
@@ -21,15 +25,17 @@ static void enqueue(struct source *source, const struct element *element)
 {
     struct etm4_state *state = source->state;
     *queue_push(&state->queue, element->weight, state->unit.max_speculation) = *element;
-    state->progress.discarded &= !element->weight;
+    if (element->weight && state->unit.max_speculation)
+        state->progress.discarded = false;
 }
 
-/* Most trace units do not speculate, and their elements need not wait. */
+/* Most trace units do not speculate, and only their atoms and Q elements need wait. */
 static void submit(struct source *source, const struct element *element)
 {
     const struct etm4_state *state = source->state;
     bool waits = element->weight ? state->unit.max_speculation : source->options->hold_elements;
-    if (waits || !queue_is_empty(&state->queue) || sink_full(source->emitter.sink)) {
+    if (waits || etm4_awaits_next_p0(source, element) || !queue_is_empty(&state->queue) ||
+        sink_full(source->emitter.sink)) {
         enqueue(source, element);
     } else {
         uint64_t offset = source->emitter.stamp.offset;
@@ -86,11 +92,17 @@ static void trace_info(struct source *source, const struct etm4_packet *packet)
     struct etm4_state *state = source->state;
     bool first = !state->progress.has_info;
     state->progress.has_info = true;
+    /* D9.2.6.2: later Context packets are compressed against Secure EL0 in AArch32, with IDs of 0.
+     */
+    state->context = (cw_context){.flags = state->context.flags & CONTEXT_IDS};
     if (first && packet->trace_info.speculation) {
         uint32_t unseen = MIN(packet->trace_info.speculation, ETM4_SPECULATION_LIMIT);
         struct element element = element_here(source, ELEMENT_UNSEEN, unseen);
         enqueue(source, &element);
     }
+    /* What the trace unit no longer counts as speculative has been resolved. */
+    if (!first && state->queue.depth > packet->trace_info.speculation)
+        queue_commit(&state->queue, state->queue.depth - packet->trace_info.speculation);
     SUBMIT(source, ELEMENT_TRACE_INFO, 0, info, state->history.info);
     if (first && state->unit.ete && packet->trace_info.info & ETM4_INFO_TRANSACTION)
         SUBMIT(source, ELEMENT_TRANSACTION, 0, transaction, CW_TRANSACTION_OPEN);
@@ -121,10 +133,32 @@ static void correct(struct source *source, const struct etm4_packet *packet)
         lose_sync(source, "a Mispredict has no atom to turn");
 }
 
+/* An ID that a packet leaves out is the last one sent, even if that was cancelled (D9.2.14.9). */
+static void remember_context(struct etm4_state *state, cw_context context)
+{
+    if (!(context.flags & CW_CONTEXT_HAS_CONTEXT_ID))
+        context.context_id = state->context.context_id;
+    if (!(context.flags & CW_CONTEXT_HAS_VMID))
+        context.vmid = state->context.vmid;
+    context.flags |= state->context.flags & CONTEXT_IDS;
+    state->context = context;
+}
+
 static void submit_context(struct source *source, const struct etm4_packet *packet)
 {
+    const struct etm4_state *state = source->state;
     if (packet->has_context)
-        SUBMIT(source, ELEMENT_CONTEXT, 0, context, packet->context);
+        SUBMIT(source, ELEMENT_CONTEXT, 0, context, state->context);
+}
+
+static void submit_same_context(struct source *source)
+{
+    struct etm4_state *state = source->state;
+    cw_context *context = &state->context;
+    context->flags |= CW_CONTEXT_HAS_LEVEL;
+    context->isa = location_isa(state->history.locations[0] | state->unit.m_profile,
+                                context->flags & CW_CONTEXT_AARCH64);
+    SUBMIT(source, ELEMENT_SAME_CONTEXT, 0, context, *context);
 }
 
 static void submit_target(struct source *source, const struct etm4_packet *packet)
@@ -132,21 +166,24 @@ static void submit_target(struct source *source, const struct etm4_packet *packe
     SUBMIT(source, ELEMENT_TARGET_ADDRESS, 0, address.location, packet->location);
 }
 
-/* The address that completes an Exception or Q element. */
+/* The address that completes an Exception packet. */
 static void complete(struct source *source, const struct etm4_packet *packet)
 {
     const uint64_t tail_chain = 0xfffffffe;
     struct etm4_state *state = source->state;
     struct element element = state->unaddressed;
     state->unaddressed = (struct element){0};
-    if (element.kind == ELEMENT_Q) {
-        element.address.location = packet->location;
+    cw_exception *exception = &element.exception;
+    if (state->unit.ete && exception->number == ETM4_TYPE_TRANSACTION_FAILURE) {
+        SUBMIT(source, ELEMENT_TRANSACTION, 0, transaction, CW_TRANSACTION_FAILURE);
+        return;
+    }
+    /* A reset's address and context are unknown, whatever the packet holds (D2.2.2.2). */
+    if (exception->number == (state->unit.m_profile ? ETM4_M_TYPE_RESET : ETM4_TYPE_RESET)) {
         submit(source, &element);
-        submit_context(source, packet);
         return;
     }
 
-    cw_exception *exception = &element.exception;
     submit_context(source, packet);
     if (state->unit.m_profile && (uint32_t)location_address(packet->location) == tail_chain) {
         exception->flags |= CW_EXCEPTION_TAIL_CHAINED;
@@ -181,6 +218,9 @@ static void timestamp(struct source *source, const struct etm4_packet *packet)
     const struct etm4_state *state = source->state;
     if (state->unit.marks_timestamps && !state->progress.has_marker)
         return;
+    /* Zero means that the time is unknown (D2.4.2). OpenCSD passes it on. */
+    if (!packet->timestamp.value && !source->options->hold_elements)
+        return;
     struct element element = element_here(source, ELEMENT_TIMESTAMP, 0);
     element.timestamp.value = packet->timestamp.value;
     element.timestamp.cycles = packet->count;
@@ -195,6 +235,31 @@ static void cycle_count(struct source *source, const struct etm4_packet *packet)
     element.cycles.unknown = !packet->has_count;
     submit(source, &element);
     commit(source, packet);
+}
+
+static void trace_on(struct source *source)
+{
+    struct etm4_state *state = source->state;
+    SUBMIT(source, ELEMENT_TRACE_ON, 0, trace_on,
+           state->progress.overflowed ? CW_TRACE_ON_OVERFLOW : CW_TRACE_ON_ENABLED);
+    state->progress.overflowed = false;
+    /* No context need follow if it is the last one sent (D2.3.1), which a Discard may have dropped.
+     */
+    if (state->progress.discarded && state->context.flags & CW_CONTEXT_HAS_LEVEL)
+        submit_same_context(source);
+}
+
+/* A trace unit may discard when nothing is speculative (D6.9.19). OpenCSD reports that too. */
+static void discard(struct source *source)
+{
+    struct etm4_state *state = source->state;
+    if (state->queue.depth || source->options->hold_elements) {
+        interrupt(source, CW_GAP_DISCARD, "tracing stopped with speculation unresolved");
+    } else {
+        submit_bare(source, ELEMENT_DISCARD, 0);
+        etm4_flush(source);
+    }
+    state->progress.discarded = true;
 }
 
 static void interpret_flow(struct source *source, const struct etm4_packet *packet)
@@ -214,16 +279,18 @@ static void interpret_flow(struct source *source, const struct etm4_packet *pack
         submit_target(source, packet);
         break;
     case ETM4_CONTEXT:
-        submit_context(source, packet);
+        if (packet->has_context)
+            submit_context(source, packet);
+        else
+            submit_same_context(source);
         break;
     case ETM4_SOURCE_ADDRESS:
         SUBMIT(source, ELEMENT_SOURCE_ADDRESS, 1, address.location, packet->location);
         break;
     case ETM4_Q:
-        state->unaddressed = element_here(source, ELEMENT_Q, 1);
-        state->unaddressed.address.count = packet->count;
+        SUBMIT(source, ELEMENT_Q, 1, instructions, packet->count);
         if (packet->has_address)
-            complete(source, packet);
+            submit_target(source, packet);
         break;
     case ETM4_EXCEPTION:
     case ETM4_PE_RESET:
@@ -236,9 +303,10 @@ static void interpret_flow(struct source *source, const struct etm4_packet *pack
         submit_bare(source, ELEMENT_NOTHING, 1);
         break;
     case ETM4_TRACE_ON:
-        SUBMIT(source, ELEMENT_TRACE_ON, 0, trace_on,
-               state->progress.overflowed ? CW_TRACE_ON_OVERFLOW : CW_TRACE_ON_ENABLED);
-        state->progress.overflowed = false;
+        trace_on(source);
+        break;
+    case ETM4_RESYNCHRONIZATION:
+        submit_bare(source, ELEMENT_RESYNCHRONIZATION, 0);
         break;
     case ETM4_COMMIT:
         commit(source, packet);
@@ -248,8 +316,7 @@ static void interpret_flow(struct source *source, const struct etm4_packet *pack
         correct(source, packet);
         break;
     case ETM4_DISCARD:
-        interrupt(source, CW_GAP_DISCARD, "tracing stopped with speculation unresolved");
-        state->progress.discarded = true;
+        discard(source);
         break;
     case ETM4_TRANSACTION_START:
         SUBMIT(source, ELEMENT_TRANSACTION, state->unit.transactions_are_p0, transaction,
@@ -286,6 +353,8 @@ void etm4_interpret(struct source *source, const struct etm4_packet *packet)
 {
     struct etm4_state *state = source->state;
     unsigned kind = packet->kind;
+    if (packet->has_context)
+        remember_context(state, packet->context);
     if (kind == ETM4_BAD) {
         lose_sync(source, packet->fault);
     } else if (kind == ETM4_OVERFLOW) {
@@ -293,14 +362,10 @@ void etm4_interpret(struct source *source, const struct etm4_packet *packet)
         state->progress.has_info = false;
         state->progress.overflowed = true;
     } else if (state->unaddressed.kind != ELEMENT_NOTHING && kind != ETM4_IGNORE) {
-        bool may_come_between = state->unaddressed.kind == ELEMENT_Q && kind >= ETM4_TIMESTAMP &&
-                                kind <= ETM4_CONTEXT && kind != ETM4_ATOM;
         if (kind == ETM4_ADDRESS || kind == ETM4_ADDRESS_WITH_CONTEXT)
             complete(source, packet);
-        else if (may_come_between)
-            interpret_flow(source, packet);
         else
-            lose_sync(source, "an exception or a Q element has no address");
+            lose_sync(source, "an exception has no address");
     } else if (kind == ETM4_TRACE_INFO) {
         trace_info(source, packet);
     } else if (state->progress.has_info || (kind == ETM4_EVENT && state->unit.ete)) {

@@ -117,16 +117,18 @@ static void context(struct parse *parse)
 static void extension(struct parse *parse)
 {
     unsigned zeros = 1, byte;
-    while ((byte = *parse->next++) == 0 && zeros < 11)
+    while ((byte = *parse->next++) == 0 && zeros < ETM4_SYNC_ZEROS)
         zeros++;
-    if (zeros == 11 && byte == 0x80)
+    if (zeros == ETM4_SYNC_ZEROS && byte == 0x80)
         parse->packet->kind = ETM4_ALIGNMENT_SYNC;
     else if (zeros == 1 && byte == 0x03)
         parse->packet->kind = ETM4_DISCARD;
     else if (zeros == 1 && byte == 0x05)
         parse->packet->kind = ETM4_OVERFLOW;
+    else if (zeros == 1 && byte == 0x07 && parse->unit->m_profile)
+        parse->packet->kind = ETM4_BRANCH_FUTURE_FLUSH;
     else
-        refuse(parse, zeros == 1 ? "a reserved extension" : "a broken alignment sync");
+        refuse(parse, zeros == 1 ? "a reserved extension" : ETM4_BROKEN_SYNC);
 }
 
 static void trace_info(struct parse *parse)
@@ -164,12 +166,11 @@ static void timestamp(struct parse *parse)
         packet->count = bits(number(parse, 3), parse->unit->cycle_count_bits - 1, 0);
 }
 
-/* The address that ends an Exception packet is parsed as a packet of its own. */
+/* The address that ends an Exception packet is parsed as a packet of its own. In ETE, a reset or a
+ * failed transaction may have a byte that stands for an unknown address instead (D9.2.13.1). */
 static void exception(struct parse *parse)
 {
     enum {
-        PE_RESET = 0x00,
-        TRANSACTION_FAILURE = 0x18,
         UNKNOWN_ADDRESS = 0x70
     };
     struct etm4_packet *packet = parse->packet;
@@ -181,10 +182,13 @@ static void exception(struct parse *parse)
 
     if (bit(first, 6) == bit(first, 0)) {
         refuse(parse, "an Exception packet with reserved E bits");
-    } else if (parse->unit->ete && (type == PE_RESET || type == TRANSACTION_FAILURE)) {
-        packet->kind = type == PE_RESET ? ETM4_PE_RESET : ETM4_TRANSACTION_FAILURE;
-        if (*parse->next++ != UNKNOWN_ADDRESS)
-            refuse(parse, "a reset or a failed transaction with an address");
+    } else if (parse->unit->ete &&
+               (type == ETM4_TYPE_RESET || type == ETM4_TYPE_TRANSACTION_FAILURE)) {
+        packet->needs_next_byte = *parse->next != UNKNOWN_ADDRESS;
+        if (packet->needs_next_byte)
+            return;
+        packet->kind = type == ETM4_TYPE_RESET ? ETM4_PE_RESET : ETM4_TRANSACTION_FAILURE;
+        parse->next++;
     }
 }
 
@@ -328,6 +332,7 @@ static const struct row {
     [0x05] = {ETM4_FUNCTION_RETURN, M_PROFILE, NULL},
     [0x06] = {ETM4_EXCEPTION, ANY, exception},
     [0x07] = {ETM4_EXCEPTION_RETURN, NOT_ETE, NULL},
+    [0x08] = {ETM4_RESYNCHRONIZATION, M_PROFILE, NULL},
     [0x09] = {ETM4_INSTRUMENTATION, ETE, instrumentation},
     [0x0a] = {ETM4_TRANSACTION_START, ETE, NULL},
     [0x0b] = {ETM4_TRANSACTION_COMMIT, ETE, NULL},
@@ -347,7 +352,7 @@ static const struct row {
     [0x68 ... 0x6b] = {ETM4_CONDITIONAL_RESULT, CONDITIONAL_TRACE, conditional_result},
     [0x6c ... 0x6d] = {ETM4_CONDITIONAL_INSTRUCTION, CONDITIONAL_TRACE, conditional_instruction},
     [0x6e ... 0x6f] = {ETM4_CONDITIONAL_RESULT, CONDITIONAL_TRACE, conditional_result},
-    [0x70] = {ETM4_IGNORE, ANY, NULL},
+    [ETM4_IGNORE_HEADER] = {ETM4_IGNORE, ANY, NULL},
     [0x71 ... 0x7f] = {ETM4_EVENT, ANY, event},
     [0x80] = {ETM4_CONTEXT, ANY, NULL},
     [0x81] = {ETM4_CONTEXT, ANY, context},

@@ -10,6 +10,8 @@
     X(ETM4_ALIGNMENT_SYNC, "alignment-sync")                   \
     X(ETM4_DISCARD, "discard")                                 \
     X(ETM4_OVERFLOW, "overflow")                               \
+    X(ETM4_BRANCH_FUTURE_FLUSH, "branch-future-flush")         \
+    X(ETM4_RESYNCHRONIZATION, "resynchronization")             \
     X(ETM4_TRACE_INFO, "trace-info")                           \
     X(ETM4_TRACE_ON, "trace-on")                               \
     X(ETM4_TIMESTAMP, "timestamp")                             \
@@ -58,12 +60,30 @@ enum {
     ETM4_INFO_TRANSACTION = 0x40,
 };
 
+enum {
+    ETM4_IGNORE_HEADER = 0x70,
+    ETM4_SYNC_ZEROS = 11, /* an Alignment Synchronization packet has at least this many */
+};
+
+/* Exception types (D5.16). The M profile numbers its own. */
+enum {
+    ETM4_TYPE_RESET = 0x00,
+    ETM4_TYPE_DEBUG_HALT = 0x01,
+    ETM4_TYPE_SYSTEM_ERROR = 0x04,
+    ETM4_TYPE_TRANSACTION_FAILURE = 0x18,
+    ETM4_M_TYPE_RESET = 0x01,
+    ETM4_M_TYPE_DEBUG_HALT = 0x18,
+};
+
+#define ETM4_BROKEN_SYNC "a broken alignment sync"
+
 /* Members that a kind of packet lacks are zero. */
 struct etm4_packet {
     uint8_t kind;   /* etm4_packet_kind */
     uint8_t format; /* where the manual numbers a kind's formats */
     bool has_address, has_context, has_count, has_commit;
     bool mispredict;
+    bool needs_next_byte; /* the byte after the packet decided how it was read */
     uint8_t address_bits; /* how many of the low bits were sent; 0 for an exact match */
     uint64_t location;    /* the address, with bit 0 set for IS1 */
     cw_context context;

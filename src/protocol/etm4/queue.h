@@ -55,6 +55,9 @@ static inline bool queue_commit(struct queue *queue, uint32_t count)
 bool queue_cancel(struct queue *queue, uint32_t count);
 bool queue_mispredict(struct queue *queue);
 
+/* The last Target Address between the front element and the next P0 element, or CW_NO_ADDRESS. */
+uint64_t queue_target_of_front(struct queue *queue);
+
 bool queues_agree(const struct queue *first, const struct queue *second);
 
 #endif

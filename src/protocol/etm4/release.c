@@ -28,8 +28,33 @@ static void apply_atoms(struct walker *walker, const struct element *element)
         walker_atom(walker, bit(final, i), bit(first, i));
 }
 
+static void apply_exception(struct source *source, const struct element *element)
+{
+    const struct etm4_unit *unit = &((const struct etm4_state *)source->state)->unit;
+    unsigned type = element->exception.number;
+    /* The trace does not say whether one of these two was precise (D2.2.2.1). */
+    bool imprecise =
+        !unit->m_profile && (type == ETM4_TYPE_SYSTEM_ERROR || type == ETM4_TYPE_DEBUG_HALT);
+    walker_exception(&source->walker, &element->exception,
+                     (element->t32 ? EXCEPTION_FROM_T32 : 0) |
+                         (unit->ete ? EXCEPTION_AFTER_UNTRACED_N : 0) |
+                         (imprecise ? EXCEPTION_MAY_BE_IMPRECISE : 0));
+    if (type == (unit->m_profile ? ETM4_M_TYPE_DEBUG_HALT : ETM4_TYPE_DEBUG_HALT))
+        walker_halt(&source->walker);
+}
+
+static void apply_same_context(struct walker *walker, cw_context context)
+{
+    const struct course *course = &walker->course;
+    cw_context current = course->context;
+    current.isa = context.isa;
+    if (!course->has_context || memcmp(&current, &context, sizeof context) != 0)
+        walker_context(walker, &context);
+}
+
 void etm4_apply(struct source *source, const struct element *element)
 {
+    struct etm4_state *state = source->state;
     struct walker *walker = &source->walker;
     struct emitter *emitter = &source->emitter;
     emitter->stamp.offset = element->offset;
@@ -38,7 +63,7 @@ void etm4_apply(struct source *source, const struct element *element)
         apply_atoms(walker, element);
         break;
     case ELEMENT_EXCEPTION:
-        walker_exception(walker, &element->exception, element->t32);
+        apply_exception(source, element);
         break;
     case ELEMENT_EXCEPTION_RETURN:
         emit(emitter, CW_EVENT_EXCEPTION_RETURN);
@@ -47,13 +72,20 @@ void etm4_apply(struct source *source, const struct element *element)
         walker_source_address(walker, element->address.location);
         break;
     case ELEMENT_Q:
-        walker_q(walker, element->address.count, element->address.location);
+        walker_q(walker, element->instructions, queue_target_of_front(&state->queue));
         break;
     case ELEMENT_TARGET_ADDRESS:
-        walker_target(walker, element->address.location);
+        walker_tentative_target(walker, element->address.location);
         break;
     case ELEMENT_CONTEXT:
         walker_context(walker, &element->context);
+        break;
+    case ELEMENT_SAME_CONTEXT:
+        apply_same_context(walker, element->context);
+        break;
+    case ELEMENT_RESYNCHRONIZATION:
+    case ELEMENT_DISCARD:
+        walker_leave(walker);
         break;
     case ELEMENT_TRACE_ON:
         walker_trace_on(walker, element->trace_on);
@@ -104,9 +136,7 @@ static uint32_t releasable(const struct source *source, const struct element *fr
 {
     const struct etm4_state *state = source->state;
     uint32_t committed = state->queue.committed;
-    /* A Mispredict can still turn the last atom that was committed. */
-    if (front->kind == ELEMENT_ATOMS && state->unit.max_speculation && !state->progress.flushing &&
-        !source->options->hold_elements)
+    if (etm4_awaits_next_p0(source, front) && !state->progress.flushing)
         return front->weight < committed ? front->weight : 0;
     return MIN(front->weight, committed);
 }
@@ -130,7 +160,10 @@ ALWAYS_INLINE void stride_over_elements(struct source *source, unsigned mode)
     for (; queue->committed && stride_has_room(&stride, mode); queue->front++) {
         struct element *element = queue_at(queue, queue->front);
         if (element->kind == ELEMENT_TARGET_ADDRESS) {
-            if (!stride_target(&stride, element->address.location, mode))
+            /* A branch is counted at once, so no later address may correct this one. */
+            if ((stride.counts_branches &&
+                 queue_at(queue, queue->front + 1)->kind != ELEMENT_ATOMS) ||
+                !stride_target(&stride, element->address.location, mode))
                 break;
             continue;
         }

@@ -16,11 +16,15 @@ struct etm4_state {
         bool has_marker; /* a timestamp belongs to this trace, not to what came before it */
         bool flushing;   /* everything in the queue is to go out */
     } progress;
-    struct element unaddressed; /* an Exception or Q whose address is the next packet */
+    cw_context context;         /* as last sent; Context packets are compressed against it */
+    struct element unaddressed; /* an Exception whose address is the next packet */
+    struct {
+        uint64_t count, offset;
+    } extra_zeros; /* those passed so far of an alignment sync that is longer than it need be */
     struct queue queue;
 };
 
-/* Takes common packets quickly (hurry.c). True if that queued elements. */
+/* Takes common packets quickly (hurry.c). True if the queue may now have elements to release. */
 bool etm4_hurry(struct source *source);
 
 /* Turns a packet into elements (interpret.c). */
@@ -32,7 +36,16 @@ void etm4_flush(struct source *source);
 /* Starts the walker for the trace unit as a Trace Info's INFO section describes it (release.c). */
 void etm4_start_walker(struct source *source, uint32_t info);
 
-/* Gives an element to the walker. */
+/* Whether later packets can change what a committed element means, until the next P0 element is
+ * committed. A Mispredict can turn the last atom, even if the trace unit does not speculate
+ * (D6.9.8), and a Q element depends on the addresses that follow it (D6.9.13). */
+static inline bool etm4_awaits_next_p0(const struct source *source, const struct element *element)
+{
+    return element->kind == ELEMENT_Q ||
+           (element->kind == ELEMENT_ATOMS && !source->options->hold_elements);
+}
+
+/* Gives an element to the walker. A Q element must be at the front of the queue. */
 void etm4_apply(struct source *source, const struct element *element);
 
 /* Charges a packet's bytes to the gap, if any, that the walker is in when it gets that far. */
