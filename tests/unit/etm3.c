@@ -67,6 +67,14 @@ TEST(a_range_ends_at_a_waypoint_or_a_failed_condition)
                  BEGINS "1000..1008!; 1008..100c!; 100c..1014; at 1018");
 }
 
+TEST(all_but_the_last_branch_packet_are_ignored)
+{
+    assert_story(unit(0, 0), FROM("08") "84 0d 0f 01 84", BEGINS "1008..100c; 1000..1004");
+    assert_story(unit(0, 0), FROM("18") "84 0d 01 84", BEGINS "1018..101c; 1000..1004");
+    assert_story(unit(0, 0), FROM("08") "84 0d 07 84",
+                 BEGINS "1008..100c; image-mismatch 1000; 100c..1010");
+}
+
 TEST(an_it_block_may_be_entered_midway)
 {
     assert_story(unit(0, 0), FROM("45") "c4 c0 c0",
@@ -312,6 +320,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_range_ends_at_a_waypoint_or_a_failed_condition),
+        cmocka_unit_test(all_but_the_last_branch_packet_are_ignored),
         cmocka_unit_test(an_it_block_may_be_entered_midway),
         cmocka_unit_test(both_encodings_give_one_address),
         cmocka_unit_test(an_exception_may_cancel_the_last_instruction),

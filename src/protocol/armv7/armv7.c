@@ -123,12 +123,15 @@ static cw_context context_of(const struct armv7_place *place)
     };
 }
 
-static void go_to(struct walker *walker, const struct armv7_place *place)
+/* If `tentative`, another branch packet may replace the place. */
+static void go_to(struct walker *walker, const struct armv7_place *place, bool tentative)
 {
     if (place->alignment == ARMV7_JAZELLE)
         step_lose(walker, CW_GAP_UNSUPPORTED, place->address, "the processor is in Jazelle state");
     else if (place->alignment == ARMV7_THUMB && place->alternative_isa)
         step_lose(walker, CW_GAP_UNSUPPORTED, place->address, "the processor is in ThumbEE state");
+    else if (tentative)
+        walker_tentative_target(walker, armv7_location(place->address, place->alignment));
     else
         walker_target(walker, armv7_location(place->address, place->alignment));
 }
@@ -155,7 +158,7 @@ void armv7_synchronise(struct source *source, const struct armv7_packet *packet)
     context.flags |= packet->has_context_id ? CW_CONTEXT_HAS_CONTEXT_ID : 0;
     walker_context(walker, &context);
     if (packet->address_bits)
-        go_to(walker, place);
+        go_to(walker, place, false);
 }
 
 void armv7_branch(struct source *source, const struct armv7_packet *packet, unsigned flags)
@@ -182,7 +185,7 @@ void armv7_branch(struct source *source, const struct armv7_packet *packet, unsi
     if (context.security != course->context.security ||
         context.exception_level != course->context.exception_level)
         walker_context(walker, &context);
-    go_to(walker, &packet->place);
+    go_to(walker, &packet->place, source->protocol == &etm3_protocol); /* IHI 0014, 7.3.5 */
 }
 
 bool armv7_notice_of(const struct source *source, const struct armv7_packet *packet,

@@ -72,10 +72,19 @@ ALWAYS_INLINE bool stride_over_p_header(struct armv7_cursor *cursor, const struc
     return true;
 }
 
+/* A branch is counted at once, so no later packet may replace its target. */
+ALWAYS_INLINE bool may_count_branch(const struct armv7_cursor *cursor, size_t size, unsigned mode)
+{
+    const uint8_t *after = cursor->next + size;
+    return !(mode & STRIDE_COUNTS) || !cursor->stride.counts_branches ||
+           (after < cursor->limit && etm3_p_headers[!!(mode & STRIDE_TIMED)][*after].count);
+}
+
 ALWAYS_INLINE bool stride_over_branch(struct armv7_cursor *cursor, unsigned mode)
 {
     struct branch_address branch;
     if (UNLIKELY(!armv7_is_branch(*cursor->next) || !armv7_cursor_branch(cursor, &branch) ||
+                 !may_count_branch(cursor, branch.size, mode) ||
                  !stride_over_run(cursor, &cursor->run, mode) || cursor->run.count ||
                  !stride_target(&cursor->stride, armv7_location(branch.address, branch.alignment),
                                 mode)))
