@@ -82,6 +82,7 @@ void input_open(struct input *input, const struct options *options, const char *
     for (size_t i = 0; i < options->given_count; i++)
         apply_option(input, &options->given[i]);
     check_capture(input, cw_capture_open(input->capture, path));
+    watch_images(input->capture);
     output_spare(output, input->capture);
     if (option_count(options, SELECTION_OPTIONS))
         make_selection(input);
@@ -97,8 +98,9 @@ void input_open(struct input *input, const struct options *options, const char *
 
 void input_check(const struct input *input, cw_status status)
 {
-    if (status == CW_ERROR_IO)
-        fail(EXIT_FAILURE, "cannot read %s: %s", input->path, strerror(errno));
+    if (status == CW_ERROR_IO || status == CW_ERROR_CHANGED)
+        fail(EXIT_FAILURE, "cannot read %s: %s", input->path,
+             status == CW_ERROR_IO ? strerror(errno) : cw_status_name(status));
     if (status != CW_ERROR_INTERRUPTED)
         check(status);
 }
@@ -171,6 +173,9 @@ size_t input_read_packets(struct input *input, cw_packet *packets, size_t capaci
 
 size_t input_findings(struct input *input, const cw_finding **findings)
 {
+    const char *image = cw_capture_changed_image(input->capture);
+    if (image)
+        fail(EXIT_FAILURE, "cannot read %s: %s", image, cw_status_name(CW_ERROR_CHANGED));
     size_t count;
     check(cw_decoder_findings(input->decoder, findings, &count));
     return count;
@@ -221,6 +226,7 @@ void input_close(struct input *input)
     if (input->stopped && !input->live)
         say("interrupted: the result covers %" PRIu64 " of the %" PRIu64 " bytes of trace in %s",
             input->taken, input->progress.total, input->path);
+    watch_images(NULL);
     cw_decoder_free(input->decoder);
     cw_selection_free(input->selection);
     cw_capture_free(input->capture);

@@ -9,6 +9,7 @@
 #include "common/text.h"
 
 static _Atomic(const char *) unfinished_file;
+static _Atomic(const cw_capture *) watched_capture;
 static atomic_bool interrupt_deferred, interrupt_seen, status_line_shown;
 
 void show_status_line(const char *line)
@@ -86,6 +87,35 @@ void die_of(int signal_number)
     raise(signal_number);
 }
 
+void watch_images(const cw_capture *capture)
+{
+    watched_capture = capture;
+}
+
+/* For a signal handler, which cannot use say(). */
+static void write_plainly(const char *text)
+{
+    for (; *text; text++)
+        if (write(STDERR_FILENO, (*text >= ' ' && *text <= '~') ? text : "?", 1) < 0)
+            return;
+}
+
+static void on_bus_error(int number)
+{
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause(); /* another thread met it first */
+    remove_unfinished_file();
+    const cw_capture *capture = watched_capture;
+    const char *path = capture ? cw_capture_changed_image(capture) : NULL;
+    write_plainly("corewalk: cannot read ");
+    write_plainly(path ? path : "an image");
+    write_plainly(": it changed while it was being read");
+    if (write(STDERR_FILENO, "\n", 1) < 0)
+        die_of(number);
+    _exit(EXIT_FAILURE);
+}
+
 /* The alarm breaks off a read that began to wait just after the interrupt. Until it rings, further
  * interrupts are taken for echoes of the first, since timeout(1) sends two. */
 static void on_signal(int number)
@@ -100,13 +130,14 @@ static void on_signal(int number)
 
 void catch_signals(void)
 {
-    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGALRM};
+    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGALRM};
     const struct sigaction action = {.sa_handler = on_signal}; /* without SA_RESTART */
     for (size_t i = 0; i < sizeof caught / sizeof *caught; i++) {
         struct sigaction inherited;
         if (sigaction(caught[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
             sigaction(caught[i], &action, NULL);
     }
+    signal(SIGBUS, on_bus_error);
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error like a full disk */
 }
 

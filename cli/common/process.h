@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include <corewalk/base.h>
+#include <corewalk/capture.h>
 
 /* Beside EXIT_SUCCESS, and EXIT_FAILURE for nothing decoded or an I/O error. */
 enum {
@@ -32,6 +32,10 @@ bool is_capable_terminal(int descriptor);
 
 /* Names the file to remove if the process fails or is killed; NULL for none. */
 void remove_on_failure(const char *path);
+
+/* Names the capture whose images are in use; NULL for none. Reading a mapped file that has been cut
+ * raises SIGBUS, and the process then fails with the file's name. */
+void watch_images(const cw_capture *capture);
 
 void catch_signals(void);
 

@@ -18,13 +18,14 @@
 #define CW_ENUMERATOR(constant, name) constant,
 
 /* Return codes are for misuse, memory and I/O. Damaged trace is an event, not a failure. */
-#define CW_STATUSES(X)                         \
-    X(CW_OK, "success")                        \
-    X(CW_ERROR_ARGUMENT, "invalid argument")   \
-    X(CW_ERROR_MEMORY, "out of memory")        \
-    X(CW_ERROR_IO, "input or output failed")   \
-    X(CW_ERROR_FORMAT, "input not understood") \
-    X(CW_ERROR_INTERRUPTED, "interrupted by a signal")
+#define CW_STATUSES(X)                                 \
+    X(CW_OK, "success")                                \
+    X(CW_ERROR_ARGUMENT, "invalid argument")           \
+    X(CW_ERROR_MEMORY, "out of memory")                \
+    X(CW_ERROR_IO, "input or output failed")           \
+    X(CW_ERROR_FORMAT, "input not understood")         \
+    X(CW_ERROR_INTERRUPTED, "interrupted by a signal") \
+    X(CW_ERROR_CHANGED, "it changed while it was being read")
 typedef enum cw_status {
     CW_STATUSES(CW_ENUMERATOR)
 } cw_status;

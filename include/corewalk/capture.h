@@ -17,9 +17,9 @@ CW_API void cw_capture_free(cw_capture *capture);
 /* A sentence that names the cause of the last failure of a cw_capture function. */
 CW_API const char *cw_capture_error(const cw_capture *capture);
 
-/* Adds code from a file. With CW_NO_ADDRESS an ELF goes where it was linked; otherwise `address`
- * is its load base, or where any other file starts. Images added first win where they overlap,
- * and all win over the code that the input names. */
+/* Adds code from a file. With CW_NO_ADDRESS an ELF, Intel HEX or S-record file goes where it was
+ * linked; otherwise `address` is its load base, or where any other file starts. Images added first
+ * win where they overlap, and all win over the code that the input names. */
 CW_API cw_status cw_capture_add_image(cw_capture *capture, const char *path, uint64_t address);
 
 /* Adds code from memory, which is not copied and must outlive the capture. */
@@ -53,6 +53,11 @@ CW_API bool cw_capture_counts_nanoseconds(const cw_capture *capture);
 
 /* Whether a file, under any name, holds the capture's trace, description or code. */
 CW_API bool cw_capture_reads_file(const cw_capture *capture, const char *path);
+
+/* The path of an image that has been written to since it was opened, or NULL. Results that used it
+ * cannot be trusted. Images that the input names, and added ones of over 16 MB, are mapped, so one
+ * that is cut short also raises SIGBUS. This function is safe in a handler for that. */
+CW_API const char *cw_capture_changed_image(const cw_capture *capture);
 
 CW_API size_t cw_capture_source_count(const cw_capture *capture);
 CW_API const cw_source *cw_capture_source(const cw_capture *capture, size_t index);

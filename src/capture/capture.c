@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "capture/hex/hex.h"
+#include "capture/hex/records.h"
 
 cw_capture *cw_capture_new(void)
 {
@@ -50,15 +50,15 @@ cw_status cw_capture_add_image(cw_capture *capture, const char *path, uint64_t a
 {
     if (capture->opened)
         return capture_too_late(capture);
-    cw_module *module = modules_open(&capture->image.modules, path);
+    cw_module *module = modules_load(&capture->image.modules, path);
     if (!module)
         return capture_check_read(capture, CW_ERROR_IO, path);
     if (module->problem)
         return capture_fail(capture, CW_ERROR_FORMAT, "%s %s", path, module->problem);
-    cw_status status = hex_refuse_records(capture, path, module->bytes, module->size);
+    cw_status status = records_read_code(capture, &module);
     if (status != CW_OK)
         return status;
-    if (!module->is_elf && address == CW_NO_ADDRESS)
+    if (!module->code.count && address == CW_NO_ADDRESS)
         return capture_fail(capture, CW_ERROR_ARGUMENT,
                             "%s is not an ELF file, so it needs an address: %s@ADDRESS", path,
                             path);

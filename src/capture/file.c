@@ -34,6 +34,7 @@ static struct file *adopt(int descriptor, const char *path)
     /* Standard input may be a file of which the shell has already read a part. */
     bool whole = S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0;
     file->size = whole ? (uint64_t)status.st_size : SIZE_OF_STREAM;
+    file->modified = status.st_mtim;
     return file;
 }
 
@@ -51,6 +52,8 @@ struct file *file_temporary(const char *name)
         return NULL;
     struct file *file = adopt(fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0), name);
     fclose(stream);
+    if (file)
+        file->modified = (struct timespec){0};
     return file;
 }
 
@@ -139,6 +142,23 @@ static cw_status read_stream(struct file *file, size_t unit, uint8_t *bytes, siz
     return CW_OK;
 }
 
+/* A file that a capture tool is still adding to has not changed, as long as it starts the same. */
+static bool has_changed(const struct file *file)
+{
+    struct stat now;
+    if (fstat(file->descriptor, &now))
+        return false;
+    if ((uint64_t)now.st_size < file->size)
+        return true;
+    if ((uint64_t)now.st_size == file->size)
+        return file->modified.tv_sec && (now.st_mtim.tv_sec != file->modified.tv_sec ||
+                                         now.st_mtim.tv_nsec != file->modified.tv_nsec);
+    uint8_t head[4096];
+    size_t size = MIN(sizeof head, file->ahead.count);
+    return size && (pread(file->descriptor, head, size, 0) != (ssize_t)size ||
+                    memcmp(head, file->ahead.items, size) != 0);
+}
+
 /* Gives bytes that start at a multiple of `unit`. */
 static cw_status read_units(struct file *file, size_t unit, uint64_t offset, uint8_t *bytes,
                             size_t capacity, size_t *size)
@@ -146,8 +166,12 @@ static cw_status read_units(struct file *file, size_t unit, uint64_t offset, uin
     if (file->size == SIZE_OF_STREAM)
         return offset == file->taken ? read_stream(file, unit, bytes, capacity, size) : CW_ERROR_IO;
     ssize_t count = pread(file->descriptor, bytes, capacity, (off_t)offset);
-    *size = count < 0 ? 0 : (size_t)count;
-    return count < 0 ? failure() : CW_OK;
+    if (count < 0)
+        return failure();
+    if (has_changed(file))
+        return CW_ERROR_CHANGED;
+    *size = (size_t)count;
+    return CW_OK;
 }
 
 /* Gives the rest of a swapped word of which only a part is wanted. */

@@ -2,6 +2,8 @@
 #ifndef CAPTURE_FILE_H
 #define CAPTURE_FILE_H
 
+#include <time.h>
+
 #include <corewalk/base.h>
 
 #include "base/array.h"
@@ -19,6 +21,7 @@ struct file {
     /* Bytes that have been read and not given out: a stream's next, or any other file's first. */
     ARRAY(uint8_t) ahead;
     struct serial serial;
+    struct timespec modified; /* when it was opened; zero for a temporary file */
 };
 
 /* Opens a path, or standard input for "-". NULL on failure, with the reason in errno. */
@@ -35,7 +38,8 @@ void file_close(struct file *file);
 cw_status file_look_ahead(struct file *file, size_t size, int patience);
 
 /* Reads up to `capacity` bytes, and stores how many: 0 at the end. A stream must be read in order,
- * by one thread, and gives what has arrived. */
+ * by one thread, and gives what has arrived. A file that has been cut or rewritten since it was
+ * opened gives CW_ERROR_CHANGED. */
 cw_status file_read(struct file *file, uint64_t offset, uint8_t *bytes, size_t capacity,
                     size_t *size);
 

@@ -22,3 +22,8 @@ bool cw_capture_reads_file(const cw_capture *capture, const char *path)
     return map_find(&capture->files_read, status.st_dev, status.st_ino) ||
            map_find(&capture->image.modules.by_inode, status.st_dev, status.st_ino);
 }
+
+const char *cw_capture_changed_image(const cw_capture *capture)
+{
+    return modules_find_changed(&capture->image.modules);
+}

@@ -100,7 +100,7 @@ static bool add_kallsyms(struct labels *labels, const cw_module *module)
 
 bool labels_read(struct labels *labels, const cw_module *module)
 {
-    if (!module->code.count)
+    if (!module->elf || !module->code.count)
         return true;
     if (module->kallsyms_path)
         return add_kallsyms(labels, module);

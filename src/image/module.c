@@ -17,7 +17,8 @@
 /* Linux allows a process 65,530 mappings by default, and a JIT's recording names a file for each
  * method. Files after this many are read instead. */
 enum {
-    MAPPED_FILE_LIMIT = 1 << 14
+    MAPPED_FILE_LIMIT = 1 << 14,
+    LARGEST_COPY = 16 << 20, /* for modules_load */
 };
 
 static cw_module *module_new(const char *path)
@@ -40,6 +41,8 @@ static int map_file(cw_module *module, int file, size_t size)
 {
     if (!size)
         return 0;
+    if (fstat(file, &module->opened))
+        return errno;
     /* Writable, since libelf updates the header of a section that it decompresses. */
     void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
     if (bytes == MAP_FAILED)
@@ -134,7 +137,7 @@ static cw_module *adopt(struct modules *modules, cw_module *module)
     return NULL;
 }
 
-cw_module *modules_open(struct modules *modules, const char *path)
+static cw_module *find_or_open(struct modules *modules, const char *path, off_t largest_copy)
 {
     struct stat status;
     if (!stat_regular(path, &status))
@@ -143,12 +146,44 @@ cw_module *modules_open(struct modules *modules, const char *path)
     if (!number)
         return NULL;
     if (!*number) {
-        bool may_map = modules->by_inode.entries.count <= MAPPED_FILE_LIMIT;
+        bool may_map =
+            modules->by_inode.entries.count <= MAPPED_FILE_LIMIT && status.st_size > largest_copy;
         if (!adopt(modules, open_with(path, may_map ? map_file : read_file)))
             return NULL;
         *number = modules->list.count;
     }
     return modules->list.items[*number - 1];
+}
+
+cw_module *modules_open(struct modules *modules, const char *path)
+{
+    return find_or_open(modules, path, 0);
+}
+
+cw_module *modules_load(struct modules *modules, const char *path)
+{
+    return find_or_open(modules, path, LARGEST_COPY);
+}
+
+/* A linker replaces a file by a new one, which leaves the mapping as it was. */
+static bool has_changed(const cw_module *module)
+{
+    struct stat now;
+    const struct stat *then = &module->opened;
+    return module->mapped && !module->is_copy && stat(module->path, &now) == 0 &&
+           now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+const char *modules_find_changed(const struct modules *modules)
+{
+    for (size_t i = 0; i < modules->list.count; i++)
+        for (const cw_module *module = modules->list.items[i]; module;
+             module = module->cache->debug_file)
+            if (has_changed(module))
+                return module->path;
+    return NULL;
 }
 
 cw_module *modules_add_memory(struct modules *modules, const char *name, const void *bytes,

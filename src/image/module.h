@@ -4,6 +4,7 @@
 
 #include <libelf.h>
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include <corewalk/symbols.h>
 
@@ -14,7 +15,7 @@ enum {
     BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_LIMIT + 1,
 };
 
-/* A stretch of an ELF file that holds instructions. It lies wholly within the file. */
+/* A stretch of a module that holds instructions. It lies wholly within the module's bytes. */
 struct code_extent {
     uint64_t address; /* as linked */
     uint64_t offset, size;
@@ -54,6 +55,8 @@ struct cw_module {
     char *kallsyms_path; /* a list that gives its functions, as for kcore */
 
     struct module_cache *cache;
+
+    struct stat opened; /* the file as it was when it was mapped */
 };
 
 /* Zeroed, it is empty. */
@@ -64,6 +67,12 @@ struct modules {
 
 /* Maps a file, or finds it already mapped. NULL on failure, with the reason in errno. */
 cw_module *modules_open(struct modules *modules, const char *path);
+
+/* The same, but a file of up to 16 MB is copied, so that it can be rebuilt while it is in use. */
+cw_module *modules_load(struct modules *modules, const char *path);
+
+/* The path of a mapped file that has been written to since, or NULL. Safe in a signal handler. */
+const char *modules_find_changed(const struct modules *modules);
 
 /* A raw module of the caller's bytes. NULL if out of memory. */
 cw_module *modules_add_memory(struct modules *modules, const char *name, const void *bytes,

@@ -61,7 +61,7 @@ bool space_add(struct space *space, struct mapping mapping)
 
 bool space_add_image(struct space *space, const cw_module *module, uint64_t address)
 {
-    if (!module->is_elf)
+    if (!module->is_elf && !module->code.count)
         return space_add_dump(space, module, address, 0, module->size);
     uint64_t bias = address == CW_NO_ADDRESS ? 0 : address - module->link_base;
     for (size_t i = 0; i < module->code.count; i++) {

@@ -141,19 +141,11 @@ class Hex(Case):
     def test_other_text_is_refused(self):
         for text, cause in [
             ("Dear all,\nthe cafe at 10 is dead.\n" * 50, "is text"),
-            (COLUMN.encode("utf-16"), "UTF-16"),
             (random.Random(2).randbytes(900).hex(" ", 4), "does not look like trace"),
             ("0000000 0001 0203\n*\nfffffffffff 0405 0607\n", "does not look like trace"),
         ]:
             with self.subTest(cause):
                 self.assertIn(cause, corewalk("info", self.write(text), status=1).stderr)
-
-    def test_records_are_neither_trace_nor_code(self):
-        trace = self.write(TRACE, "dump.bin")
-        for text, name in (":0400000001020304F2\n:00000001FF\n", "ihex"), ("S107000001020304EE\n", "srec"):
-            path = self.write(text)
-            for arguments in [path], [trace, "--image", path], [trace, "--image", f"{path}@0x1000"]:
-                self.assertIn(f"objcopy -I {name}", corewalk("info", *arguments, status=1).stderr)
 
     @needs_shared
     def test_words_that_a_cortex_m7_user_pasted(self):

@@ -183,10 +183,6 @@ class Errors(Snapshot):
                 self.edit(name, old, new)
                 self.assertIn(message, corewalk("info", self.write(), status=1).stderr)
 
-    def test_utf_16_is_named(self):
-        self.files["cpu.ini"] = self.files["cpu.ini"].encode("utf-16")
-        self.assertRegex(corewalk("info", self.write(), status=1).stderr, "cpu.ini .*UTF-16")
-
 
 if __name__ == "__main__":
     unittest.main()

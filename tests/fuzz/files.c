@@ -52,7 +52,7 @@ static void check_and_free(cw_capture *capture, const char *path, size_t size)
 }
 
 /* Returns how many bytes the text stands for, and stores the first of them. */
-static uint64_t convert(struct bytes text, bool as_written, uint8_t *bytes, size_t capacity)
+static uint64_t convert(struct bytes text, uint8_t *bytes, size_t capacity)
 {
     cw_capture *capture = new_capture();
     struct file *file = file_temporary("text");
@@ -61,7 +61,7 @@ static uint64_t convert(struct bytes text, bool as_written, uint8_t *bytes, size
     REQUIRE(file_append(file, text.start, text.size));
     uint64_t size = 0;
     size_t stored;
-    if (hex_convert(capture, file, as_written, &hex) == CW_OK) {
+    if (hex_read(capture, file, &hex) == CW_OK) {
         size = hex.bytes->size;
         REQUIRE(file_read(hex.bytes, 0, bytes, capacity, &stored) == CW_OK);
     }
@@ -80,9 +80,8 @@ void fuzz_hex(struct bytes input)
             windows[size++] = '\r';
         windows[size++] = input.start[i];
     }
-    bool as_written = input.size % 2;
-    REQUIRE(convert(input, as_written, bytes[0], sizeof bytes[0]) ==
-            convert((struct bytes){windows, size}, as_written, bytes[1], sizeof bytes[1]));
+    REQUIRE(convert(input, bytes[0], sizeof bytes[0]) ==
+            convert((struct bytes){windows, size}, bytes[1], sizeof bytes[1]));
     REQUIRE(!memcmp(bytes[0], bytes[1], sizeof bytes[0]));
     free(windows);
 }

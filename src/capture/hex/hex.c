@@ -1,218 +1,41 @@
-/* A first pass finds the shape that most of the data has; the second converts the lines of that
- * shape, and takes the rest for prompts and notes. */
+/* Converts the rows that fit the format. Anything else that could be data raises a doubt, so that
+ * no byte is lost or gained in silence. */
 #include "capture/hex/hex.h"
 
 #include <ctype.h>
-
-#include <sys/mman.h>
-
-#include "capture/hex/line.h"
+#include <inttypes.h>
 
 enum {
-    WIDTH_CLASSES = 5, /* of 2, 4, 8 and 16 digits, and longer strings */
-    STRING = WIDTH_CLASSES - 1,
-    LONGEST_REPEATED_LINE = 256,
+    LONGEST_REPEATED_ROW = 256,
     MOST_REPEATED_BYTES = 64 << 20,
 };
 
-struct shape {
-    unsigned width_class;
-    enum label_kind label_kind;
-    bool has_address_column; /* one that no mark follows */
-    bool has_comments;
-    bool is_ragged; /* leading zeros are left out */
-    bool is_octal;
-    unsigned radix; /* in which the lines' addresses run on; 0 if they do not */
-    size_t longest; /* line, in tokens */
-};
-
-static bool is_utf16(const uint8_t *bytes, size_t size)
-{
-    uint64_t start = size >= sizeof start ? load(bytes, sizeof start) : 0;
-    return ((uint16_t)start == 0xfeff && !(start & 0xff00ff00ff000000)) ||
-           ((uint16_t)start == 0xfffe && !(start & 0x00ff00ff00ff0000));
-}
-
-bool is_text(const uint8_t *bytes, size_t size)
-{
-    size_t ascii = 0, header = 0;
-    if (is_utf16(bytes, size))
-        return true;
-    /* Characters written to an ITM port each follow its header, which for port 1 is a tab. */
-    while (header < size && bytes[header] == bytes[0] && bytes[0] % 8 == 1)
-        header += 2;
-    if (header >= size)
-        return false;
-    for (size_t i = 0; i < size; i++) {
-        if (bytes[i] < ' ' && !isspace(bytes[i]) && bytes[i] != '\b' && bytes[i] != '\x1a' &&
-            bytes[i] != '\x1b')
-            return false;
-        ascii += bytes[i] < 0x7f;
-    }
-    return ascii > size / 2;
-}
-
-cw_status hex_refuse_records(cw_capture *capture, const char *path, const uint8_t *bytes,
-                             size_t size)
-{
-    enum {
-        SHORTEST_RECORD = 10
-    };
-    if (is_utf16(bytes, size))
-        return capture_fail(capture, CW_ERROR_FORMAT,
-                            "%s is UTF-16 text; save it as ASCII or UTF-8", path);
-    size_t length = 1;
-    while (length < MIN(size, SHORTEST_RECORD) && isxdigit(bytes[length]))
-        length++;
-    if (length < SHORTEST_RECORD || (bytes[0] != ':' && bytes[0] != 'S'))
-        return CW_OK;
-    bool is_intel = bytes[0] == ':';
-    return capture_fail(capture, CW_ERROR_FORMAT,
-                        "%s holds %s; convert it with objcopy -I %s -O binary", path,
-                        is_intel ? "Intel HEX records" : "S-records", is_intel ? "ihex" : "srec");
-}
-
-static unsigned width_class_of(size_t digits)
-{
-    unsigned width_class = 0;
-    while (width_class < STRING && digits > 2U << width_class)
-        width_class++;
-    return width_class;
-}
-
-/* Whether a line starts with an address that follows on from the last line's. */
-static bool runs_on(const struct line *last, const struct line *line)
-{
-    uint64_t step = token_value(&line->first, 16) - token_value(&last->first, 16);
-    size_t words = last->count - 1;
-    if (line->first.length < 3 || (int64_t)step <= 0)
-        return false;
-    return step == words || step == words * last->second.length / 2 ||
-           (line->first.length == last->first.length && line->first.length != line->second.length);
-}
-
-static bool find_address_column(struct cursor text)
-{
-    size_t lines = 0, votes = 0;
-    for (struct line line, last = {0}; line_next(&text, &line);) {
-        if (line.count < 2)
-            continue;
-        votes += lines++ ? runs_on(&last, &line)
-                         : line.first.length > 3 && line.first.length != line.second.length;
-        last = line;
-    }
-    /* Lines of one number each have no such column, whatever a note among them looks like. */
-    return votes && 4 * votes >= 3 * (lines - (lines > 1));
-}
-
-/* A line's data, and the address that it gives, which has no length if there is none. */
-static struct cursor data_of(const struct line *line, const struct shape *shape,
-                             struct token *address)
-{
-    struct cursor data = line->run;
-    *address = line->label.is_hex ? line->label : (struct token){0};
-    if (shape->has_address_column && line->count)
-        token_next(&data, address);
-    return data;
-}
-
-struct votes {
-    size_t digits[LABEL_KINDS][WIDTH_CLASSES];
-    size_t by_length[(2 << (STRING - 1)) + 1], tokens; /* of the lines with no comment */
-    size_t lines, commented, lone, steps[2];
-    size_t octal, not_octal; /* tokens */
-};
-
-/* As od writes 1, 2, 4 or 8 bytes. No hex word has such a width. */
-static bool is_octal(const struct token *token)
-{
-    size_t length = 0;
-    while (length < token->length && token->text[length] <= '7')
-        length++;
-    return length == token->length && (length == 3 || length == 6 || length == 11 || length == 22);
-}
-
-static void count_line(struct votes *votes, struct shape *shape, const struct line *line,
-                       size_t *size)
-{
-    struct token token;
-    struct cursor data = data_of(line, shape, &token);
-    size_t count = 0, width = 0;
-    for (*size = 0; token_next(&data, &token) && token.is_hex; count++) {
-        votes->digits[line->label_kind][width_class_of(token.length)] += token.length;
-        ++*(is_octal(&token) ? &votes->octal : &votes->not_octal);
-        width = count ? width : token.length;
-        *size += token.length == width ? width / 2 : 0;
-        if (!line->after.length) {
-            votes->by_length[MIN(token.length, COUNT_OF(votes->by_length) - 1)]++;
-            votes->tokens++;
-        }
-    }
-    votes->lines++;
-    votes->lone += line->count == 1;
-    votes->commented += line->after.length != 0;
-    shape->longest = MAX(shape->longest, width ? 2 * *size / width : 0);
-}
-
-static struct votes hold_vote(struct cursor text, struct shape *shape)
-{
-    struct votes votes = {0};
-    struct token address, last = {0};
-    size_t size = 0;
-    for (struct line line; line_next(&text, &line);) {
-        if (!line.count)
-            continue;
-        data_of(&line, shape, &address);
-        for (unsigned octal = 0; octal <= 1 && size && address.length; octal++)
-            votes.steps[octal] +=
-                token_value(&address, 16 >> octal) - token_value(&last, 16 >> octal) == size;
-        last = address;
-        count_line(&votes, shape, &line, &size);
-    }
-    return votes;
-}
-
-static struct shape find_shape(struct cursor text)
-{
-    struct shape shape = {.has_address_column = find_address_column(text)};
-    struct votes votes = hold_vote(text, &shape);
-    if (shape.has_address_column && votes.lone > 1 + votes.lines / 2) {
-        shape = (struct shape){0};
-        votes = hold_vote(text, &shape);
-    }
-    for (unsigned kind = 0; kind < LABEL_KINDS; kind++) {
-        for (unsigned width = 0; width < WIDTH_CLASSES; width++) {
-            if (votes.digits[kind][width] > votes.digits[shape.label_kind][shape.width_class]) {
-                shape.label_kind = kind;
-                shape.width_class = width;
-            }
-        }
-    }
-    size_t shorter = 0;
-    for (size_t length = 1; shape.width_class < STRING && length < 2U << shape.width_class;
-         length++)
-        shorter += votes.by_length[length];
-    shape.is_ragged = shorter > 2 && shorter >= votes.tokens / 16;
-    shape.is_octal = votes.octal > 4 * (1 + votes.not_octal);
-    shape.has_comments = 2 * votes.commented > votes.lines;
-    if (4 * MAX(votes.steps[0], votes.steps[1]) >= votes.lines)
-        shape.radix = votes.steps[1] > votes.steps[0] ? 8 : 16;
-    return shape;
-}
+static const char misfit[] = "a word in it is not written like the rest";
+static const char stray[] = "it resembles the data, but is not laid out like it";
+static const char uncounted[] = "it stands for repeated rows, and no address says how many";
 
 struct conversion {
-    struct shape shape;
+    const struct hex_format *format;
     struct hex *hex;
-    bool as_written, failed;
-    unsigned line_number;
-    /* A doubt counts only if data comes after it, and some came before. */
-    unsigned doubtful_line;
-    const char *doubt;
-    uint64_t size, next_address, repeated;
-    size_t line_size, held;
-    bool repeats;
-    uint8_t line[LONGEST_REPEATED_LINE];
-    uint8_t output[1 << 14];
+    struct row_finder finder;
+    bool failed;
+    uint64_t size, repeated, rows, notes_with_numbers;
+
+    /* A doubt that counts only if more data follows. */
+    uint64_t pending_line;
+    const char *pending;
+
+    uint64_t address, address_at; /* the last address, and the size when it was given */
+    bool has_address;
+    bool repeats; /* od's * stands for rows like the last, up to the next address */
+
+    size_t row_size, row_digits;
+    uint64_t row_line, row_text; /* the latter is its text_sum */
+    uint8_t row[LONGEST_REPEATED_ROW];
+
+    size_t held;
+    uint8_t output[1 << 16];
+    struct line line;
 };
 
 static void flush(struct conversion *self)
@@ -229,41 +52,75 @@ static void put(struct conversion *self, uint8_t byte)
     self->size++;
 }
 
-static void doubt(struct conversion *self, const char *why)
+static void doubt_if_data_follows(struct conversion *self, const char *why)
 {
-    if (!self->doubtful_line) {
-        self->doubtful_line = self->line_number;
-        self->doubt = why;
+    if (!self->pending) {
+        self->pending_line = self->line.reader.number;
+        self->pending = why;
     }
 }
 
 static void confirm_doubt(struct conversion *self)
 {
-    if (self->doubtful_line && !self->hex->doubtful_line) {
-        self->hex->doubtful_line = self->doubtful_line;
-        self->hex->doubt = self->doubt;
+    if (self->pending && !self->hex->doubt) {
+        self->hex->doubtful_line = self->pending_line;
+        self->hex->doubt = self->pending;
     }
+    self->pending = NULL;
+}
+
+static void doubt(struct conversion *self, const char *why)
+{
+    doubt_if_data_follows(self, why);
+    confirm_doubt(self);
+}
+
+/* A column of text shows the letters and digits among a row's bytes, in some order, and tools
+ * differ on the rest. So it is known by a sum over those. */
+static uint64_t text_weight(uint8_t character)
+{
+    bool counts = (unsigned)(character - '0') < 10 || (unsigned)((character | ' ') - 'a') < 26;
+    return counts ? UINT64_C(1) << 32 | character : 0;
+}
+
+static uint64_t text_sum(const char *next, const char *end)
+{
+    uint64_t sum = 0;
+    while (next < end)
+        sum += text_weight((uint8_t)*next++);
+    return sum;
+}
+
+static void put_in_row(struct conversion *self, uint8_t byte)
+{
+    self->row[self->row_size++ % sizeof self->row] = byte;
+    self->row_text += text_weight(byte);
+    put(self, byte);
 }
 
 static void put_token(struct conversion *self, const struct token *token, size_t size)
 {
-    bool reversed = self->hex->word_size > 1 && !self->as_written;
-    for (size_t i = 0; i < size; i++) {
-        size_t after = 2 * (reversed ? i : size - 1 - i); /* how many digits follow this byte's */
-        unsigned byte = 0;
-        for (size_t digit = after; digit < MIN(after + 2, token->length); digit++)
-            byte |= digit_value(token->text[token->length - 1 - digit]) << 4 * (digit - after);
-        self->line[self->line_size++ % sizeof self->line] = (uint8_t)byte;
-        put(self, (uint8_t)byte);
+    const struct hex_format *format = self->format;
+    if (!format->word_size) {
+        for (const char *digit = token->text; size--; digit += 2)
+            put_in_row(self, (uint8_t)(digit_value(digit[0]) << 4 | digit_value(digit[1])));
+        return;
     }
+    uint64_t value = token_value(token, format->radix);
+    value = token->is_negative ? -value : value;
+    /* A short last group is in order, unless it is aligned to the right as by xxd -e. */
+    bool as_written = size < format->word_size ? token->gap <= 1 : format->as_written;
+    for (size_t i = 0; i < size; i++)
+        put_in_row(self, (uint8_t)(value >> 8 * (as_written ? size - 1 - i : i)));
 }
 
 static void put_copies(struct conversion *self, const struct token *token, size_t size)
 {
     put_token(self, token, size);
+    if (!token->repeats)
+        return;
     if (token->repeats > (MOST_REPEATED_BYTES - self->repeated) / size) {
         doubt(self, "a word in it repeats too often");
-        confirm_doubt(self);
         return;
     }
     self->repeated += token->repeats * size;
@@ -271,133 +128,292 @@ static void put_copies(struct conversion *self, const struct token *token, size_
         put_token(self, token, size);
 }
 
-/* How many bytes a token is worth, or 0 if it is not data. */
-static size_t size_of(const struct conversion *self, const struct token *token,
-                      bool follows_closely)
+static bool has_digits_of(const struct token *token, unsigned radix)
 {
-    const struct shape *shape = &self->shape;
-    size_t width = 2U << shape->width_class;
-    if (!token->is_hex)
+    /* Binary digits may follow 0b. */
+    for (size_t i = radix == 2 && token->length % 8 == 2 && token->length > 2 ? 2 : 0;
+         radix < 16 && i < token->length; i++)
+        if (digit_value(token->text[i]) >= radix)
+            return false;
+    return true;
+}
+
+/* How many bytes a token is worth, or 0 if it is not written as the data is. */
+static size_t size_of(const struct hex_format *format, const struct token *token)
+{
+    if (!token->is_number || (token->is_negative && format->radix != 10) ||
+        !has_digits_of(token, format->radix))
         return 0;
-    if (shape->width_class == STRING)
+    if (!format->word_size)
         return token->length % 2 ? 0 : token->length / 2;
-    if (token->length == width || (token->length < width && shape->is_ragged))
-        return width / 2;
-    /* xxd's last group may be short. */
-    return shape->width_class == 1 && token->length == 2 && follows_closely ? 1 : 0;
+    bool has_width = token->length == format->width;
+    /* The # flag of printf puts no 0x before a zero. */
+    if (format->has_prefix && !token->has_prefix)
+        return !token_value(token, 16) && token->length == (format->width ? format->width + 2 : 1)
+                   ? format->word_size
+                   : 0;
+    if (token->has_prefix && format->radix != 16)
+        return 0;
+    if (has_width && format->radix != 10)
+        return format->word_size;
+    size_t most_digits = format->radix == 2 ? 64 : format->radix == 10 ? 20 : 16;
+    return (has_width || !format->width) && token->length <= most_digits &&
+                   token_size(token, format->radix) <= format->word_size
+               ? format->word_size
+               : 0;
 }
 
-/* Whether a token that is not data is more likely a slip than a comment. */
-static bool resembles_data(const struct conversion *self, const struct token *token)
+/* Whether a token that is not data is more likely a slip than a word. */
+static bool resembles_data(const struct hex_format *format, const struct token *token)
 {
-    size_t width = 2U << self->shape.width_class, digits = 0;
-    for (size_t i = 0; i < token->length; i++)
+    if (token->is_number)
+        return true;
+    size_t digits = 0, decimal = 0;
+    for (size_t i = 0; i < token->length; i++) {
         digits += isxdigit((unsigned char)token->text[i]) != 0;
-    return token->length + 1 >= width && 2 * digits >= MAX(token->length, 2) &&
-           (token->length <= width + 2 || token->is_hex);
+        decimal += isdigit((unsigned char)token->text[i]) != 0;
+    }
+    if (token->length > 2)
+        return 2 * digits >= token->length &&
+               (decimal || (token->length > 4 && digits + 1 >= token->length));
+    return digits && format->width <= 2;
 }
 
-/* Fills in the lines that a * stood for. */
-static void follow_address(struct conversion *self, const struct token *address, bool has_data)
+/* How many numbers among some tokens are written as the data is. Short ones count only side by
+ * side, since any sentence may have some. */
+static size_t count_data(const struct hex_format *format, const struct token *first,
+                         const struct token *end)
 {
-    uint64_t value = token_value(address, self->shape.radix ? self->shape.radix : 16);
-    uint64_t missing = value - self->next_address;
-    if (self->repeats && self->line_size && self->line_size <= sizeof self->line &&
+    size_t count = 0, most = 0;
+    for (const struct token *token = first; token < end; token++) {
+        if (!token->mark && size_of(format, token) && (format->word_size || token->length > 16))
+            count++;
+        else if (format->width < 8)
+            count = 0;
+        most = MAX(most, count);
+    }
+    return most;
+}
+
+/* How many bytes the rows between two addresses hold; 0 if the addresses only number the rows. */
+static uint64_t distance(const struct hex_format *format, uint64_t from, uint64_t to)
+{
+    if (format->address_step == 1 && format->word_size)
+        return (to - from) * format->word_size;
+    return format->address_step ? to - from : 0;
+}
+
+/* Checks an address against the bytes so far, and fills in the rows that a * stood for. */
+static void follow_address(struct conversion *self, const struct token *token, bool has_data)
+{
+    const struct hex_format *format = self->format;
+    uint64_t address = token_value(token, format->address_radix ? format->address_radix : 16);
+    uint64_t expected =
+        format->address_radix ? distance(format, self->address, address) : address - self->address;
+    uint64_t missing = expected - (self->size - self->address_at);
+    if (self->repeats && self->row_size && self->row_size <= sizeof self->row &&
         missing <= MOST_REPEATED_BYTES - self->repeated) {
         self->repeated += missing;
         for (uint64_t i = 0; i < missing; i++)
-            put(self, self->line[i % self->line_size]);
-    } else if (self->repeats || (has_data && self->size && self->shape.radix && missing)) {
+            put(self, self->row[i % self->row_size]);
+    } else if (!has_data && -missing < MIN(format->word_size, self->held)) {
+        /* od fills out its last word with zeros, and then gives the true length. */
+        self->held += missing;
+        self->size += missing;
+    } else if (self->repeats || (self->has_address && format->address_radix &&
+                                 (format->address_step ? missing : address - self->address - 1))) {
         doubt(self, "its address does not follow on from the line before");
     }
-    self->next_address = value;
+    self->address = address;
+    self->address_at = self->size;
+    self->has_address = true;
     self->repeats = false;
 }
 
-static bool ends_in_words(const struct line *line)
+/* The offsets that some tools write above the columns. */
+static bool is_ruler(const struct line *line)
 {
-    return line->after.length && isalpha((unsigned char)line->after.text[0]);
+    const struct token *first = &line->tokens[line->first];
+    size_t count = line->end - line->first;
+    for (size_t i = 0; count > 3 && i < count; i++)
+        if (token_value(first + i, 16) != i * token_value(first + 1, 16) ||
+            !token_value(first + 1, 16))
+            return false;
+    return count > 3;
 }
 
-static bool is_data(const struct conversion *self, const struct line *line)
+/* Looks for data in a line that is taken for a prompt or a note. */
+static void check_note(struct conversion *self)
 {
-    const struct shape *shape = &self->shape;
-    bool is_sentence =
-        ends_in_words(line) && !shape->has_comments && line->label_kind == LABEL_NONE;
-    return line->count > 1 ||
-           (line->count && line->label_kind == shape->label_kind && !is_sentence);
-}
-
-static void convert_line(struct conversion *self, const struct line *line)
-{
-    static const char misfit[] = "a word in it is not hex of the same width as the rest";
-    struct token address, token = {0};
-    struct cursor data = data_of(line, &self->shape, &address), peek = data;
-    bool has_data = token_next(&peek, &token) && is_data(self, line) &&
-                    size_of(self, &token, line->label.is_hex);
-    if (address.length && (has_data || self->repeats))
-        follow_address(self, &address, has_data);
-    self->repeats |= line->repeats && (self->shape.has_address_column || self->shape.label_kind);
-    if (!has_data) {
-        if (self->size && line->label_kind == self->shape.label_kind &&
-            (resembles_data(self, line->count ? &token : &line->opening) ||
-             (token.is_hex && !ends_in_words(line))))
-            doubt(self, "it resembles the data around it, but is not hex of the same width");
+    const struct hex_format *format = self->format;
+    const struct line *line = &self->line;
+    const struct token *opening = &line->tokens[line->opening], *end = line->tokens + line->count;
+    bool has_addresses = format->label || format->index_columns;
+    if (line->count == 1 && token_is(line->tokens, "*")) {
+        self->repeats = has_addresses;
+        if (!has_addresses && self->size)
+            doubt(self, uncounted);
         return;
     }
-    /* A stray point or mark in the first word makes a label of it. */
-    if (self->size && !self->shape.label_kind && line->label_kind == LABEL_NUMBER &&
-        resembles_data(self, &line->label))
-        doubt(self, misfit);
-    self->line_size = 0;
-    size_t count = 0, size;
-    for (const char *end = data.next;
-         token_next(&data, &token) && (size = size_of(self, &token, token.text - end <= 1));
-         end = data.next, count++) {
-        confirm_doubt(self);
-        put_copies(self, &token, size);
-        /* Only the last word of all may be short. */
-        if (size < self->hex->word_size)
-            doubt(self, misfit);
-    }
-    self->next_address += self->line_size;
-    struct token next;
-    bool data_follows = !self->shape.has_address_column && !address.length &&
-                        token_next(&data, &next) && size_of(self, &next, false);
-    if ((data_follows || count < self->shape.longest) &&
-        (token.is_hex || resembles_data(self, &token))) {
-        doubt(self, misfit);
-        if (data_follows)
-            confirm_doubt(self);
+    size_t count = count_data(format, line->tokens, end), several = format->width < 4 ? 3 : 2;
+    bool opens_like_data =
+        opening < end && line->marked_label == format->label && resembles_data(format, opening);
+    bool goes_on_in_words = opening + 1 < end && !resembles_data(format, opening + 1);
+    if (count > several || (opens_like_data && (!goes_on_in_words || line->address)) ||
+        (line->label == format->label && line->label & LABEL_UNMARKED && line->count &&
+         resembles_data(format, end - 1))) {
+        doubt(self, stray);
+    } else if (self->size && !format->address_radix) {
+        /* Amid the data, less is enough. */
+        self->notes_with_numbers += count != 0;
+        if (count == several || opens_like_data || line->label == format->label ||
+            (line->count == 1 && token_is(line->tokens, "...")) ||
+            (count && format->width >= 8 && !line->marked_label) ||
+            (count && self->notes_with_numbers > 2 + self->rows / 4))
+            doubt_if_data_follows(self, stray);
     }
 }
 
-cw_status hex_convert(cw_capture *capture, const struct file *text, bool as_written,
-                      struct hex *hex)
+/* Whether a token is the short group with which xxd may end. */
+static bool is_last_group(const struct hex_format *format, const struct token *token)
 {
-    *hex = (struct hex){.bytes = file_temporary(text->path)};
+    return format->radix == 16 && format->has_comments && format->label && !token->has_prefix &&
+           token->is_number && token->length < format->width && token->length % 2 == 0;
+}
+
+static void start_row(struct conversion *self)
+{
+    const struct hex_format *format = self->format;
+    if (format->row_digits && format->width && !format->address_radix && self->row_digits &&
+        self->row_digits != format->row_digits && !self->pending) {
+        self->pending = "it is not as long as the rows around it";
+        self->pending_line = self->row_line;
+    }
+    self->row_size = self->row_digits = self->row_text = 0;
+    self->row_line = self->line.reader.number;
+    self->rows++;
+}
+
+static void convert_row(struct conversion *self, const struct row *row)
+{
+    const struct hex_format *format = self->format;
+    const struct line *line = &self->line;
+    const struct token *token = row->first, *end = line->tokens + line->count;
+    const char *line_end = line->reader.line + line->reader.length;
+    uint64_t rest = format->has_comments && token < end ? text_sum(token->start, line_end) : 0;
+    for (; token < end; token++) {
+        if (format->has_comments && rest == self->row_text)
+            return;
+        size_t size = token < row->end ? size_of(format, token) : 0;
+        bool is_short = !size && token < row->end && is_last_group(format, token);
+        if (!size && !is_short)
+            break;
+        confirm_doubt(self);
+        put_copies(self, token, is_short ? token->length / 2 : size);
+        self->row_digits += token->length;
+        if (is_short)
+            doubt_if_data_follows(self, misfit);
+        if (format->has_comments)
+            rest -= text_sum(token->start, token + 1 < end ? token[1].start : line_end);
+    }
+    if (token == end)
+        return;
+    /* A full row may have any comment, but for one that looks like more of the row. */
+    bool is_full =
+        format->has_comments && format->row_digits && self->row_digits == format->row_digits;
+    size_t count = count_data(format, token, end);
+    if (count > 1 || token == row->first || (!is_full && (count || resembles_data(format, token))))
+        doubt(self, misfit);
+}
+
+static void convert_line(struct conversion *self)
+{
+    const struct hex_format *format = self->format;
+    const struct line *line = &self->line;
+    struct row row;
+    if ((format->label || format->index_columns) && !line->address && is_ruler(line) &&
+        (!self->size || format->address_radix) && !line->reader.is_later_part &&
+        (line->label != format->label || format->index_columns) && !self->finder.follows_row)
+        return;
+    if (format_find_row(format, line, &self->finder, &row)) {
+        if (row.address)
+            follow_address(self, row.address, row.first < row.end);
+        if (!row.is_continuation && row.first < row.end)
+            start_row(self);
+        if (line->label != LABEL_UNMARKED &&
+            count_data(format, line->tokens, line->tokens + line->first) > 3)
+            doubt(self, stray);
+        convert_row(self, &row);
+    } else {
+        /* A row may be short where a dump ends and another follows. */
+        self->row_digits = 0;
+        check_note(self);
+    }
+    if (line->reader.is_cut || line->reader.is_later_part)
+        self->row_digits = 0;
+    if (line->omission)
+        doubt(self, line->omission);
+}
+
+static cw_status convert(cw_capture *capture, struct file *text, struct hex *hex,
+                         struct conversion *self)
+{
+    *hex = (struct hex){hex->format, .bytes = file_temporary(text->path)};
     cw_status status = capture_keep_file(capture, hex->bytes, "a temporary file");
     if (status != CW_OK)
         return status;
-    char *mapped = mmap(NULL, text->size, PROT_READ, MAP_PRIVATE, text->descriptor, 0);
-    if (mapped == MAP_FAILED)
-        return capture_check_read(capture, CW_ERROR_IO, text->path);
-    struct cursor cursor = {mapped, mapped + text->size, false};
-    struct conversion conversion = {find_shape(cursor), hex, as_written, .failed = false};
-    if (conversion.shape.is_octal) {
-        munmap(mapped, text->size);
-        return capture_fail(capture, CW_ERROR_FORMAT,
-                            "%s is a dump in octal, not hex; give the binary file, or use od -t x1",
-                            text->path);
+    self->format = &hex->format;
+    self->hex = hex;
+    line_rewind(&self->line, text, hex->format.wrap, hex->format.csv);
+    while (!self->failed && line_next(&self->line))
+        convert_line(self);
+    if (self->repeats) {
+        self->line.reader.number = self->row_line + 1;
+        doubt(self, uncounted);
     }
-    hex->word_size =
-        conversion.shape.width_class == STRING ? 1 : 1U << conversion.shape.width_class;
-    for (struct line line; line_next(&cursor, &line);) {
-        conversion.line_number++;
-        convert_line(&conversion, &line);
-    }
-    flush(&conversion);
-    status = conversion.failed ? capture_fail_to_save(capture) : CW_OK;
-    munmap(mapped, text->size);
+    flush(self);
+    return self->failed ? capture_fail_to_save(capture)
+                        : capture_check_read(capture, self->line.reader.status, text->path);
+}
+
+cw_status hex_convert(cw_capture *capture, struct file *text, struct hex *hex)
+{
+    struct conversion *conversion = calloc(1, sizeof *conversion);
+    cw_status status =
+        conversion ? convert(capture, text, hex, conversion) : capture_out_of_memory(capture);
+    free(conversion);
     return status;
+}
+
+static cw_status read_wrapped_at(cw_capture *capture, struct file *text, size_t wrap,
+                                 struct hex *hex)
+{
+    *hex = (struct hex){0};
+    struct line *line = malloc(sizeof *line);
+    if (!line)
+        return capture_out_of_memory(capture);
+    cw_status status =
+        capture_check_read(capture, format_find(&hex->format, text, wrap, line), text->path);
+    free(line);
+    return status || hex->format.problem ? status : hex_convert(capture, text, hex);
+}
+
+cw_status hex_read(cw_capture *capture, struct file *text, struct hex *hex)
+{
+    cw_status status = read_wrapped_at(capture, text, 0, hex);
+    const struct hex_format *format = &hex->format;
+    /* A mail client may have wrapped the lines within words. Where numbers have no fixed width,
+     * nothing but the lines' lengths shows it. */
+    if (status == CW_OK && format->likely_wrap && (hex->doubt || !format->width)) {
+        struct hex joined;
+        status = read_wrapped_at(capture, text, format->likely_wrap, &joined);
+        if (status == CW_OK && joined.bytes && !joined.doubt &&
+            (!hex->bytes || 2 * joined.bytes->size >= hex->bytes->size) &&
+            (joined.format.longest <= format->longest || !format->word_size))
+            *hex = joined;
+    }
+    if (status != CW_OK || !format->problem)
+        return status;
+    return capture_fail(capture, CW_ERROR_FORMAT, "%s is text, but from line %" PRIu64 " on %s",
+                        text->path, format->first_line, format->problem);
 }

@@ -1,26 +1,20 @@
-/* Hex text, as debuggers, od, xxd and people write it. */
+/* Converts text to bytes: hex as debuggers, od, xxd and people write it, and decimal and binary. */
 #ifndef CAPTURE_HEX_HEX_H
 #define CAPTURE_HEX_HEX_H
 
-#include "capture/builder.h"
+#include "capture/hex/format.h"
 
 struct hex {
+    struct hex_format format;
     struct file *bytes;     /* kept by the capture */
-    size_t word_size;       /* of each token in bytes; 1 if they are strings of bytes */
-    unsigned doubtful_line; /* the first where data may be missing, or 0 */
+    uint64_t doubtful_line; /* the first where data may be missing, or 0 */
     const char *doubt;
 };
 
-/* Whether bytes from the start of a file are text. */
-bool is_text(const uint8_t *bytes, size_t size);
+/* Finds the format of a file that is not a stream, and converts it. */
+cw_status hex_read(cw_capture *capture, struct file *text, struct hex *hex);
 
-/* Fails if a file starts as Intel HEX or S-records do, whose counts and sums would pass for data.
- */
-cw_status hex_refuse_records(cw_capture *capture, const char *path, const uint8_t *bytes,
-                             size_t size);
-
-/* Converts a file that is not a stream. Words are stored low byte first unless `as_written`. */
-cw_status hex_convert(cw_capture *capture, const struct file *text, bool as_written,
-                      struct hex *hex);
+/* Converts it again, by a format that the caller has changed. */
+cw_status hex_convert(cw_capture *capture, struct file *text, struct hex *hex);
 
 #endif

@@ -1,51 +1,86 @@
 #include "capture/hex/survey.h"
 
+#include <inttypes.h>
+
 #include "capture/hex/hex.h"
+#include "capture/hex/records.h"
 
 enum {
     SPARSEST_HEX = 32, /* characters for each byte */
     LEAST_HEX = 4,     /* bytes */
 };
 
-static cw_status refuse_text(cw_capture *capture, const struct file *text)
+static cw_status refuse_text(cw_capture *capture, const struct file *text, const struct hex *hex)
 {
-    return capture_fail(capture, CW_ERROR_FORMAT, "%s is text, with no hex dump of trace in it",
-                        text->path);
+    if (!hex->doubt)
+        return capture_fail(capture, CW_ERROR_FORMAT, "%s is text, with no hex dump of trace in it",
+                            text->path);
+    return capture_fail(capture, CW_ERROR_FORMAT,
+                        "%s is text, with no hex dump of trace that can be read; at line %" PRIu64
+                        " of it, %s",
+                        text->path, hex->doubtful_line, hex->doubt);
 }
 
-/* Groups of 2 or 8 bytes are numbers to od and debuggers, but strings of bytes to xxd. Inference
- * itself tries both orders of 4. */
+/* Keeps another format if its bytes look more like trace. */
+static cw_status try_format(struct inference *inference, struct file *text,
+                            file_survey *survey_file, struct hex *best, struct hex_format format)
+{
+    if (survey_is_conclusive(&inference->survey))
+        return CW_OK;
+    struct survey before = inference->survey;
+    struct hex other = {.format = format};
+    cw_status status = hex_convert(inference->capture, text, &other);
+    if (status != CW_OK || (status = survey_file(inference, other.bytes)))
+        return status;
+    if (!survey_is_better(&inference->survey, &before))
+        return survey_file(inference, best->bytes);
+    *best = other;
+    return CW_OK;
+}
+
+/* Short numbers may be words of 2 bytes or of 4. Groups of 2 or 8 bytes are numbers to od and
+ * debuggers, but strings of bytes to xxd. Inference itself tries both orders of 4. */
+static cw_status try_formats(struct inference *inference, struct file *text,
+                             file_survey *survey_file, struct hex *hex)
+{
+    struct hex_format format = hex->format;
+    cw_status status = survey_file(inference, hex->bytes);
+    if (status == CW_OK && format.may_be_half_words) {
+        format.word_size = 2;
+        status = try_format(inference, text, survey_file, hex, format);
+    }
+    format.as_written = true;
+    if (status == CW_OK && (format.word_size == 2 || format.word_size == 8))
+        status = try_format(inference, text, survey_file, hex, format);
+    return status;
+}
+
 cw_status hex_survey(struct inference *inference, struct file *text, file_survey *survey_file)
 {
     cw_capture *capture = inference->capture;
-    if (hex_refuse_records(capture, text->path, text->ahead.items, text->ahead.count))
-        return CW_ERROR_FORMAT;
-    struct hex hex, other;
+    struct hex hex;
     cw_status status = capture_save_stream(capture, &text);
-    if (status != CW_OK || (status = hex_convert(capture, text, false, &hex)))
+    if (status != CW_OK || (status = text_from_utf16(capture, &text)) ||
+        (status = records_read_trace(capture, text, &hex.bytes)))
         return status;
-    if (hex.bytes->size < LEAST_HEX &&
-        options_find(&capture->options, EVERY_ID, SETTING_PROTOCOL).given)
-        return survey_file(inference, text);
+    if (hex.bytes)
+        return survey_file(inference, hex.bytes);
+    if ((status = hex_read(capture, text, &hex)))
+        return status;
     if (hex.bytes->size < LEAST_HEX)
-        return refuse_text(capture, text);
-    if ((status = survey_file(inference, hex.bytes)))
+        return !hex.doubt && options_find(&capture->options, EVERY_ID, SETTING_PROTOCOL).given
+                   ? survey_file(inference, text)
+                   : refuse_text(capture, text, &hex);
+    if ((status = try_formats(inference, text, survey_file, &hex)))
         return status;
-    if ((hex.word_size == 2 || hex.word_size == 8) && !survey_is_conclusive(&inference->survey)) {
-        struct survey first = inference->survey;
-        if ((status = hex_convert(capture, text, true, &other)) ||
-            (status = survey_file(inference, other.bytes)))
-            return status;
-        if (!survey_is_better(&inference->survey, &first))
-            status = survey_file(inference, hex.bytes);
-    }
     /* A document has numbers in it too. */
-    if (status == CW_OK && hex.bytes->size < text->size / SPARSEST_HEX &&
+    if (hex.bytes->size < text->size / SPARSEST_HEX && !hex.format.is_table &&
         !inference->survey.is_certain && !options_say_how_to_read(&capture->options))
-        return refuse_text(capture, text);
-    if (status != CW_OK || !hex.doubtful_line)
-        return status;
-    return capture_note(
-        capture, "hex-gap", "Correct the line: what follows a hole is read out of place.",
-        "Data may be missing at line %u of %s: %s.", hex.doubtful_line, text->path, hex.doubt);
+        return refuse_text(capture, text, &hex);
+    if (!hex.doubt)
+        return CW_OK;
+    return capture_note(capture, "hex-gap",
+                        "Correct the line: what follows a hole is read out of place.",
+                        "Data may be missing at line %" PRIu64 " of %s: %s.", hex.doubtful_line,
+                        text->path, hex.doubt);
 }

@@ -10,6 +10,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "capture/hex/text.h"
+
 enum {
     INI_SIZE_LIMIT = 16 << 20
 };
@@ -43,7 +45,8 @@ static char *next_line(char *copy, int capacity, void *self)
     parser->line = line;
     parser->length = length;
     parser->copy = copy;
-    parser->copied = MIN(length, (size_t)capacity - 1);
+    /* From r59 on, inih fails a line that fills its buffer. */
+    parser->copied = MIN(length, (size_t)capacity - 2);
     memcpy(copy, line, parser->copied);
     copy[parser->copied] = 0;
     for (char *at = copy; (at = strchr(at, '#')); at++)
@@ -110,7 +113,7 @@ static cw_status parse(struct ini_file *file, cw_capture *capture, const char *t
 {
     if (strlen(text) != size)
         return capture_fail(capture, CW_ERROR_FORMAT,
-                            "%s is binary or UTF-16; an .ini file must be ASCII or UTF-8",
+                            "%s is not text in UTF-8, or in UTF-16 with a byte order mark",
                             file->path);
     struct parser parser = {.capture = capture, .file = file, .rest = text};
     int bad_line = ini_parse_stream(next_line, &parser, add_entry, &parser);
@@ -127,6 +130,28 @@ static cw_status parse(struct ini_file *file, cw_capture *capture, const char *t
     return CW_OK;
 }
 
+static cw_status read_text(struct ini_file *file, cw_capture *capture, struct file *text)
+{
+    if (text->size > INI_SIZE_LIMIT)
+        return capture_fail(capture, CW_ERROR_FORMAT, "%s is not a file of at most 16 MB",
+                            file->path);
+    if (!capture_remember_file(capture, text))
+        return capture_out_of_memory(capture);
+    cw_status status = text_from_utf16(capture, &text);
+    if (status != CW_OK)
+        return status;
+    size_t size = 0;
+    char *bytes = calloc(text->size + 1, 1);
+    if (!bytes)
+        return capture_out_of_memory(capture);
+    status = capture_check_read(capture, file_read(text, 0, (uint8_t *)bytes, text->size, &size),
+                                file->path);
+    if (status == CW_OK)
+        status = parse(file, capture, bytes, size);
+    free(bytes);
+    return status;
+}
+
 cw_status ini_file_read(struct ini_file *file, cw_capture *capture, const char *path,
                         const struct entry *reference)
 {
@@ -138,14 +163,7 @@ cw_status ini_file_read(struct ini_file *file, cw_capture *capture, const char *
         return ENTRY_FAIL(reference, capture, "cannot read %s: %s", path, strerror(errno));
     if (!text)
         return capture_check_read(capture, CW_ERROR_IO, path);
-    cw_status status =
-        text->size > INI_SIZE_LIMIT
-            ? capture_fail(capture, CW_ERROR_FORMAT, "%s is not a file of at most 16 MB", path)
-            : capture_check_read(capture, file_look_ahead(text, text->size, -1), path);
-    if (status == CW_OK)
-        status = ARRAY_PUSH(text->ahead, 0) && capture_remember_file(capture, text)
-                     ? parse(file, capture, (const char *)text->ahead.items, text->ahead.count - 1)
-                     : capture_out_of_memory(capture);
+    cw_status status = read_text(file, capture, text);
     file_close(text);
     return status;
 }

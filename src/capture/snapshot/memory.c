@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "capture/hex/records.h"
 #include "capture/snapshot/device.h"
+#include "image/elf_file.h"
 
 /* The states in which a dump can be seen. EL1 stands for EL0 too. */
 enum {
@@ -111,6 +113,25 @@ static cw_status note_missing(cw_capture *capture, const struct entry *file, con
                         file->line, reason);
 }
 
+/* Whether a file says where its own code goes. A dump of memory may start with an ELF header too,
+ * but the table of sections is not loaded, so it has none. */
+static bool is_program(const cw_module *module)
+{
+    GElf_Shdr header;
+    return module->code.count &&
+           (!module->elf || elf_section_of_type(module->elf, SHT_STRTAB, &header));
+}
+
+/* A program stays where it was linked if the address is 0, is in its code, or is where the file's
+ * first byte would then be. Any other address is its load base. */
+static uint64_t load_base(const cw_module *module, uint64_t address)
+{
+    bool is_as_linked = !address || (module->link_base && module_extent(module, address));
+    for (size_t i = 0; i < module->code.count; i++)
+        is_as_linked |= address == module->code.items[i].address - module->code.items[i].offset;
+    return is_as_linked ? CW_NO_ADDRESS : address;
+}
+
 static cw_status add_dump(const struct dump *dump, const struct device *core, cw_capture *capture,
                           const char *directory)
 {
@@ -128,14 +149,22 @@ static cw_status add_dump(const struct dump *dump, const struct device *core, cw
     const char *path = resolve_path(capture, directory, dump->file->value);
     if (!path)
         return capture_out_of_memory(capture);
-    const cw_module *module = modules_open(&capture->image.modules, path);
+    cw_module *module = modules_open(&capture->image.modules, path);
     if (!module)
         return note_missing(capture, dump->file, path);
-    for (size_t i = 0; i < (core->views.by_state ? COUNT_OF(view_states) : 1); i++)
+    if ((status = records_read_code(capture, &module)))
+        return status;
+    /* An offset or a length picks out bytes of an ELF file, as of any other. */
+    bool is_whole =
+        is_program(module) && (!module->elf || (!offset && (!length || length >= module->size)));
+    for (size_t i = 0; i < (core->views.by_state ? COUNT_OF(view_states) : 1); i++) {
+        struct space *space = &capture->image.spaces.items[core->views.first + i];
         if (view_states[i] & states &&
-            !space_add_dump(&capture->image.spaces.items[core->views.first + i], module, address,
-                            offset, length ? length : module->size))
+            !(is_whole
+                  ? space_add_image(space, module, load_base(module, address))
+                  : space_add_dump(space, module, address, offset, length ? length : module->size)))
             return capture_out_of_memory(capture);
+    }
     return CW_OK;
 }
 
