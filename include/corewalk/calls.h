@@ -2,7 +2,10 @@
  *
  * A tail call and an exception lie beneath the function that they left. A PLT stub or veneer stands
  * beside the function that it leads to. Where trace begins, or resumes after a loss, the callers
- * are known only as execution returns to them. */
+ * are known only as execution returns to them.
+ *
+ * Stacks follow all of the trace, and a selection decides only what is counted. So it changes
+ * neither the callers nor the duration of a call that it keeps. */
 #ifndef COREWALK_CALLS_H
 #define COREWALK_CALLS_H
 
@@ -59,12 +62,13 @@ typedef struct cw_call_site {
 CW_API cw_status cw_profile_call_sites(cw_profile *profile, const cw_call_site **sites,
                                        size_t *count);
 
-/* One call, from its entry to its return. */
+/* One call that holds a selected instruction, from its entry to its return. With timestamps, the
+ * time while another thread had the processor is a slice too, named "[switched out]". */
 typedef struct cw_slice {
     const char *name;
     uint32_t thread; /* an index into what cw_profile_trees gives */
     uint64_t begin, end;
-    uint64_t instructions;
+    uint64_t instructions; /* the selected ones */
 } cw_slice;
 
 typedef struct cw_timeline {

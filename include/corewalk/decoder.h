@@ -22,7 +22,15 @@ typedef enum cw_decode_mode {
     CW_DECODE_COUNTS_AND_BRANCHES,
     /* No events: use cw_decoder_read_packets. */
     CW_DECODE_PACKETS,
+    /* As CW_DECODE_EVENTS, but an event outside the selection is given too, with
+     * CW_EVENT_UNSELECTED set in its type. Ranges are split at the selection's edges. Call stacks
+     * need this. The exception is "last" on a stream, which gives only the selected events. */
+    CW_DECODE_MARKED_EVENTS,
 } cw_decode_mode;
+
+enum {
+    CW_EVENT_UNSELECTED = 0x80
+};
 
 /* Zero in any member is its default. */
 typedef struct cw_decoder_options {

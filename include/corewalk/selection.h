@@ -18,7 +18,8 @@ CW_API void cw_selection_free(cw_selection *selection);
  *     "filter"             perf's address filters: "filter main", "start 0x910 @ app"
  *     "pid", "tid", "cpu"  numbers and spans of them: "0,2-3"
  *     "time"               "START,END", either of which may be empty
- *     "last"               a number of instructions; not for a described capture
+ *     "last"               a number of instructions, or of events if no source traces instructions;
+ *                          not for a described capture
  *
  * Filters and numbers add to those given before. */
 CW_API cw_status cw_selection_set(cw_selection *selection, const char *option, const char *value);

@@ -72,7 +72,7 @@ static void flush_bin(struct source_activity *source)
     source->open_instructions = 0;
 }
 
-void activity_add_range(struct source_activity *source, const cw_event *event)
+static void add_range(struct source_activity *source, const cw_event *event)
 {
     if (event->offset - source->open_start >= source->open_width) {
         flush_bin(source);
@@ -83,14 +83,44 @@ void activity_add_range(struct source_activity *source, const cw_event *event)
     source->open_instructions += event->range.instructions;
 }
 
+/* Selected events begin at the timestamp before them, even if that was not selected. */
+static struct source_activity *begin_selected(struct activity *activity, size_t index)
+{
+    struct source_activity *source = &activity->sources[index];
+    if (source->unselected_time)
+        add_timestamp(source, source->unselected_time);
+    source->unselected_time = 0;
+    return source;
+}
+
+void activity_add_ranges(struct activity *activity, const cw_event *event, const cw_event *end,
+                         uint64_t instructions)
+{
+    struct source_activity *source = begin_selected(activity, event->source);
+    activity->last_source = event->source;
+    if (event->offset - source->open_start < source->open_width &&
+        end[-1].offset - source->open_start < source->open_width)
+        source->open_instructions += instructions;
+    else
+        for (; event < end; event++)
+            add_range(source, event);
+}
+
 void activity_note(struct activity *activity, const cw_event *event)
 {
-    struct source_activity *source = &activity->sources[event->source];
+    /* A gap in the framing is drawn on the source that it interrupted. */
+    size_t index = event->source == CW_NO_SOURCE ? activity->last_source : event->source;
     if (event->type == CW_EVENT_GAP) {
+        struct source_activity *source = begin_selected(activity, index);
         add(source, bin_at(&source->by_offset, event->offset), 0, 1);
-    } else if (event->type == CW_EVENT_TIMESTAMP && !event->timestamp.local) {
+    } else if ((event->type & ~CW_EVENT_UNSELECTED) == CW_EVENT_TIMESTAMP &&
+               !event->timestamp.local) {
+        struct source_activity *source = &activity->sources[index];
         flush_bin(source);
-        add_timestamp(source, event->timestamp.value);
+        bool is_needed = event->type == CW_EVENT_TIMESTAMP || source->undated_instructions;
+        if (is_needed)
+            add_timestamp(source, event->timestamp.value);
+        source->unselected_time = is_needed ? 0 : event->timestamp.value;
     }
 }
 

@@ -9,6 +9,7 @@ struct source_activity {
     uint64_t open_start, open_width, open_instructions;
     uint64_t time;                               /* of the last timestamp */
     uint64_t undated_instructions, undated_gaps; /* since then */
+    uint64_t unselected_time; /* the latest timestamp, if it was not selected; otherwise 0 */
     cw_lane by_offset, by_time;
 };
 
@@ -16,28 +17,18 @@ struct source_activity {
 struct activity {
     struct source_activity *sources; /* by source */
     size_t count;
+    size_t last_source; /* of the latest selected ranges */
     bool has_timestamps;
 };
 
 /* Forgets any earlier capture. False if out of memory. */
 bool activity_begin(struct activity *activity, size_t sources);
 
-void activity_add_range(struct source_activity *source, const cw_event *event);
+/* Takes consecutive selected ranges of one source, with the sum of their instructions. */
+void activity_add_ranges(struct activity *activity, const cw_event *event, const cw_event *end,
+                         uint64_t instructions);
 
-/* Takes a run of one source's ranges, with the sum of their instructions. */
-static inline void activity_add_ranges(struct activity *activity, const cw_event *event,
-                                       const cw_event *end, uint64_t instructions)
-{
-    struct source_activity *source = &activity->sources[event->source];
-    if (event->offset - source->open_start < source->open_width &&
-        end[-1].offset - source->open_start < source->open_width)
-        source->open_instructions += instructions;
-    else
-        for (; event < end; event++)
-            activity_add_range(source, event);
-}
-
-/* Takes any other event of a source. */
+/* Takes any other event, selected or not. */
 void activity_note(struct activity *activity, const cw_event *event);
 
 void activity_end(struct activity *activity);

@@ -1,10 +1,11 @@
-/* Pushes and pops frames, and charges their costs to routines, sites, trees and the timeline. */
+/* Pushes and pops frames in every case that the range loop does not handle itself. */
 #include "analysis/stack_frame.h"
 #include "image/module.h"
 
 enum {
-    FIRST_TARGET_BITS = 12,
-    MOST_TARGET_BITS = 18,
+    FIRST_CACHE_BITS = 10,
+    MOST_CACHE_BITS = 18,
+    CACHE_LINE = 64,
 };
 
 bool stacks_init(struct call_stacks *stacks, struct function_table *table, cw_profile_detail detail)
@@ -17,28 +18,47 @@ bool stacks_init(struct call_stacks *stacks, struct function_table *table, cw_pr
     };
     stacks->output = outputs[detail];
     uint32_t beyond = function_table_label(table, "beyond limit");
-    /* Site 0, like cost 0, takes what belongs nowhere. */
+    /* Site 0 and cost 0 receive the costs that belong to no function. */
     return forest_init(&stacks->open, beyond) && forest_init(&stacks->kept, beyond) &&
            ARRAY_PUSH(stacks->sites, (struct call_site){.caller = UINT32_MAX, .callee = NO_CALLEE});
 }
 
-/* Begins the cache again, empty. If memory runs out it stays as it is. */
-static bool size_targets(struct call_stacks *stacks, unsigned bits)
+/* Replaces a cache with an empty one. If memory runs out, the old one is returned. */
+static void *resize_cache(void *entries, struct cache_size *size, unsigned bits)
 {
-    struct branch_target *targets = calloc((size_t)1 << bits, sizeof *targets);
-    if (targets) {
-        free(stacks->targets);
-        stacks->targets = targets;
-        stacks->target_bits = bits;
-    }
-    stacks->target_misses = 0;
-    return targets;
+    _Static_assert(sizeof(struct cached_call) == CACHE_LINE &&
+                       sizeof(struct branch_target) == CACHE_LINE,
+                   "an entry is one line");
+    size_t bytes = (size_t)CACHE_LINE << bits;
+    void *resized = aligned_alloc(CACHE_LINE, bytes);
+    size->misses = 0;
+    if (!resized)
+        return entries;
+    free(entries);
+    size->bits = bits;
+    return memset(resized, 0, bytes);
+}
+
+static void *count_miss(void *entries, struct cache_size *size)
+{
+    bool grows = ++size->misses >> size->bits && size->bits < MOST_CACHE_BITS;
+    return grows ? resize_cache(entries, size, size->bits + 2) : entries;
 }
 
 bool stacks_begin_capture(struct call_stacks *stacks)
 {
-    return size_targets(stacks, FIRST_TARGET_BITS) &&
-           ARRAY_PUSH(stacks->costs, (struct function_cost){0});
+    stacks->calls = resize_cache(NULL, &stacks->call_cache, FIRST_CACHE_BITS);
+    stacks->targets = resize_cache(NULL, &stacks->target_cache, FIRST_CACHE_BITS);
+    return stacks->calls && stacks->targets && ARRAY_PUSH(stacks->costs, (struct function_cost){0});
+}
+
+static void free_capture_state(struct call_stacks *stacks)
+{
+    TABLE_FREE(stacks->costs);
+    free(stacks->calls);
+    free(stacks->targets);
+    stacks->calls = NULL;
+    stacks->targets = NULL;
 }
 
 void stacks_end_capture(struct call_stacks *stacks)
@@ -50,15 +70,12 @@ void stacks_end_capture(struct call_stacks *stacks)
         routine->total = cost_plus(routine->total, cost->total);
         routine->calls += cost->calls;
     }
-    TABLE_FREE(stacks->costs);
-    free(stacks->targets);
-    stacks->targets = NULL;
+    free_capture_state(stacks);
 }
 
 void stacks_free(struct call_stacks *stacks)
 {
-    free(stacks->targets);
-    TABLE_FREE(stacks->costs);
+    free_capture_state(stacks);
     TABLE_FREE(stacks->sites);
     TABLE_FREE(stacks->results);
     forest_free(&stacks->open);
@@ -75,29 +92,34 @@ static uint32_t find_cost(struct call_stacks *stacks, const struct thread_stack 
     return cost ? cost - stacks->costs.items : 0;
 }
 
-struct branch_target *stack_find_target(struct call_stacks *stacks,
-                                        const struct thread_stack *thread, uint64_t origin,
-                                        uint64_t address)
+static struct branch_target *target_slot(const struct call_stacks *stacks,
+                                         const struct thread_stack *thread, uint64_t address)
 {
-    if (++stacks->target_misses >> stacks->target_bits && stacks->target_bits < MOST_TARGET_BITS)
-        size_targets(stacks, stacks->target_bits + 2);
-    struct branch_target *target = target_place(stacks, thread, origin, address);
+    uint32_t hash = ((uint32_t)address + (thread->number << 20)) * 0x9e3779b1;
+    return &stacks->targets[hash >> (32 - stacks->target_cache.bits)];
+}
+
+NEVER_INLINE static struct branch_target *
+locate_target(struct call_stacks *stacks, const struct thread_stack *thread, uint64_t address)
+{
+    stacks->targets = count_miss(stacks->targets, &stacks->target_cache);
+    struct branch_target *target = target_slot(stacks, thread, address);
     *target =
-        (struct branch_target){origin, address, .thread = thread->number, .view = thread->view};
+        (struct branch_target){.address = address, .thread = thread->number, .view = thread->view};
     struct function_table *table = stacks->table;
-    cw_location place = cw_capture_locate(table->capture, thread->view, target->address);
+    cw_location place = cw_capture_locate(table->capture, thread->view, address);
     uint32_t module = function_table_module(table, place.module);
     uint64_t end;
     target->routine = function_table_routine(table, module, place.address, &end);
     target->cost = find_cost(stacks, thread, target->routine);
-    target->low = target->address;
-    uint64_t room = MIN(MIN(place.span, end - place.address), UINT64_MAX - target->address);
-    target->high = target->address + MAX(room, 1);
+    target->low = address;
+    uint64_t room = MIN(MIN(place.span, end - place.address), UINT64_MAX - address);
+    target->high = address + MAX(room, 1);
 
     const struct routine *routine = &table->routines.items[target->routine];
     if (routine->shown.function) {
         uint64_t offset = place.address - routine->shown.function->start;
-        target->low -= MIN(offset, target->address);
+        target->low -= MIN(offset, address);
         target->label = target->routine;
         target->role = routine->role;
         target->has_symbol = true;
@@ -105,6 +127,19 @@ struct branch_target *stack_find_target(struct call_stacks *stacks,
     }
     if (place.module && place.module->entry && place.module->entry == place.address)
         target->role = ROLE_START;
+    return target;
+}
+
+struct branch_target *stack_target(struct call_stacks *stacks, const struct thread_stack *thread,
+                                   uint64_t origin, uint64_t address)
+{
+    struct branch_target *target = target_slot(stacks, thread, address);
+    if (target->address != address || target->thread != thread->number ||
+        target->view != thread->view)
+        target = locate_target(stacks, thread, address);
+    if (target->origin != origin)
+        target->site = 0;
+    target->origin = origin;
     return target;
 }
 
@@ -117,8 +152,9 @@ static uint32_t find_label(struct call_stacks *stacks, struct branch_target *tar
     return target->label;
 }
 
-uint32_t stack_find_site(struct call_stacks *stacks, const struct thread_stack *thread,
-                         uint64_t origin, uint32_t caller, uint32_t callee)
+/* The site at the instruction that ends at `origin`, if that is the caller's. */
+static uint32_t find_site(struct call_stacks *stacks, const struct thread_stack *thread,
+                          uint64_t origin, uint32_t caller, uint32_t callee)
 {
     struct function_table *table = stacks->table;
     cw_location place = cw_capture_locate(table->capture, thread->view, origin - 1);
@@ -131,6 +167,27 @@ uint32_t stack_find_site(struct call_stacks *stacks, const struct thread_stack *
                   (struct call_site){place.address, caller, callee, .calls = 0});
     table->failed |= !site;
     return site ? site - stacks->sites.items : 0;
+}
+
+static uint32_t site_of(struct call_stacks *stacks, const struct thread_stack *thread,
+                        struct branch_target *target, uint32_t caller, uint32_t callee)
+{
+    const struct call_site *last = &stacks->sites.items[target->site];
+    if (last->caller != caller || last->callee != callee)
+        target->site = find_site(stacks, thread, target->origin, caller, callee);
+    return target->site;
+}
+
+/* Saves a routine's total the first time that a fragment meets it, for stack_return_outward. */
+static const struct function_cost *touch_cost(struct call_stacks *stacks,
+                                              const struct thread_stack *thread, uint32_t number)
+{
+    struct function_cost *cost = &stacks->costs.items[number];
+    if (cost->fragment != thread->fragment) {
+        cost->fragment = thread->fragment;
+        cost->total_before_fragment = cost->total;
+    }
+    return cost;
 }
 
 /* A stack that cannot grow is emptied. */
@@ -146,6 +203,68 @@ static void make_room(struct call_stacks *stacks, struct thread_stack *thread)
     thread->room = MIN(thread->frames.capacity, CW_STACK_LIMIT + 1);
 }
 
+/* Makes the thread's entries in the call cache unreachable. Keys are reused after 2^32 calls of
+ * this, so the cache is emptied then. */
+static void renew_cache_key(struct call_stacks *stacks, struct thread_stack *thread)
+{
+    if (!++stacks->cache_keys) {
+        memset(stacks->calls, 0, sizeof *stacks->calls << stacks->call_cache.bits);
+        stacks->cache_keys = 1;
+    }
+    thread->cache_key = pair(stacks->cache_keys, 0);
+}
+
+void stack_change_view(struct call_stacks *stacks, struct thread_stack *thread, uint32_t view)
+{
+    thread->view = view;
+    stack_top(thread)->head.low = stack_top(thread)->head.high = 0;
+    renew_cache_key(stacks, thread);
+}
+
+/* Only selected code gets nodes, so that the rest cannot fill the tree. */
+void stack_add_pending_nodes(struct call_stacks *stacks, struct thread_stack *thread)
+{
+    struct stack_frame *frames = thread->frames.items;
+    size_t first = thread->frames.count;
+    while (first > 1 && frames[first - 1].head.record == PENDING_NODE)
+        first--;
+    for (size_t i = first; i < thread->frames.count; i++)
+        frames[i].head.record = i == 1
+                                    ? forest_add_root(&stacks->open, frames[i].head.label)
+                                    : forest_child(&stacks->open, frames[i - 1].head.record,
+                                                   frames[i].head.label, i <= CW_TREE_DEPTH_LIMIT);
+}
+
+static void frame_begin(struct stack_frame *frame, const struct branch_target *target,
+                        enum frame_kind kind, uint64_t return_address)
+{
+    frame->head = (struct frame_head){
+        .low = target->low,
+        .high = target->high,
+        .routine = target->routine,
+        .label = target->routine,
+        .cost = target->cost,
+        .kind = kind,
+        .role = target->role,
+        .is_start = target->is_start,
+    };
+    frame->return_address = return_address;
+    frame->origin = target->origin;
+}
+
+static void cache_call(struct call_stacks *stacks, const struct thread_stack *thread,
+                       const struct stack_frame *frame, uint64_t address)
+{
+    uint64_t key = call_key(thread, frame - 1, frame->origin, stacks->output, thread->is_selected);
+    struct cached_call *slot = call_slot(stacks, key, address);
+    if (slot->key == key && slot->address == address)
+        return;
+    stacks->calls = count_miss(stacks->calls, &stacks->call_cache);
+    slot = call_slot(stacks, key, address);
+    *slot = (struct cached_call){frame->head, address, key};
+    slot->head.kind = FRAME_CALL;
+}
+
 void stack_push(struct call_stacks *stacks, struct thread_stack *thread,
                 struct branch_target *target, bool is_entry, enum frame_kind kind,
                 uint64_t return_address)
@@ -156,23 +275,33 @@ void stack_push(struct call_stacks *stacks, struct thread_stack *thread,
     if (is_first) {
         thread->fragment = ++stacks->fragments;
         thread->callers_found = 0;
+        renew_cache_key(stacks, thread);
     }
     struct stack_frame *frame = &thread->frames.items[thread->frames.count++];
     if (is_first && kind != FRAME_EXCEPTION)
         frame_begin(frame, target, FRAME_CALL, CW_NO_ADDRESS);
     else
         frame_begin(frame, target, kind, return_address);
-    frame->label = is_entry ? target->label ?: find_label(stacks, target) : target->routine;
+    if (is_entry)
+        frame->head.label = target->label ?: find_label(stacks, target);
     if (target->role == ROLE_SETJMP && kind == FRAME_CALL && return_address != CW_NO_ADDRESS)
-        frame[-1].landing = return_address;
+        frame[-1].head.landing = return_address;
 
-    frame_open(stacks, thread, frame, target, is_entry, is_first ? OUTPUT_TOTALS : stacks->output);
-    if (is_first && stacks->output == OUTPUT_TREES) {
-        frame->node = forest_add_root(&stacks->open, frame->label);
-        stacks->open.nodes.items[frame->node].calls += is_entry;
+    if (stacks->output == OUTPUT_TREES) {
+        frame->head.record = PENDING_NODE;
+        if (thread->is_selected)
+            stack_add_pending_nodes(stacks, thread);
+    } else if (stacks->output == OUTPUT_SITES && !is_first) {
+        frame->head.record =
+            site_of(stacks, thread, target, frame[-1].head.routine, frame->head.routine);
     }
-    if (is_first)
-        frame->site = 0;
+    touch_cost(stacks, thread, target->cost);
+    frame_open(stacks, thread, frame, thread->counted, is_entry && thread->is_selected,
+               stacks->output);
+
+    bool is_plain = target->is_start || !target->has_symbol;
+    if (is_entry && is_plain && !is_first && kind != FRAME_EXCEPTION && target->role != ROLE_SETJMP)
+        cache_call(stacks, thread, frame, target->address);
 }
 
 void stack_push_exception(struct call_stacks *stacks, struct thread_stack *thread, uint32_t routine,
@@ -192,19 +321,26 @@ static void end_fragment(struct call_stacks *stacks, const struct thread_stack *
                          const struct stack_frame *frame)
 {
     struct thread_result *result = &stacks->results.items[thread->result];
-    result->shown.total = cost_plus(result->shown.total, cost_minus(thread->clock, frame->entry));
-    if (stacks->output == OUTPUT_TREES)
-        forest_move(&stacks->open, frame->node, &stacks->kept, result->root);
+    result->shown.total = cost_plus(result->shown.total, cost_minus(thread->counted, frame->entry));
+    if (stacks->output == OUTPUT_TREES && frame->head.record != PENDING_NODE)
+        forest_move(&stacks->open, frame->head.record, &stacks->kept, result->root);
 }
 
 void stack_pop_to(struct call_stacks *stacks, struct thread_stack *thread, size_t count)
 {
     while (thread->frames.count > count) {
         const struct stack_frame *frame = &thread->frames.items[--thread->frames.count];
-        frame_close(stacks, thread, frame, stacks->output);
+        frame_close(stacks, thread, frame, thread->counted, stacks->output);
         if (thread->frames.count == 1)
             end_fragment(stacks, thread, frame);
     }
+}
+
+void stack_lose(struct call_stacks *stacks, struct thread_stack *thread)
+{
+    stacks->results.items[thread->result].shown.gaps += thread->frames.count > 1;
+    stack_pop_to(stacks, thread, 1);
+    thread->step = STEP_ONWARD;
 }
 
 void stack_return_outward(struct call_stacks *stacks, struct thread_stack *thread,
@@ -221,14 +357,15 @@ void stack_return_outward(struct call_stacks *stacks, struct thread_stack *threa
     *callee = *caller;
     thread->frames.count = 3;
     frame_begin(caller, target, FRAME_CALL, CW_NO_ADDRESS);
-    caller->label = caller->routine;
     caller->total_before = touch_cost(stacks, thread, target->cost)->total_before_fragment;
-    if (stacks->output == OUTPUT_TREES) {
-        caller->node = forest_add_root(&stacks->open, caller->label);
-        forest_attach(&stacks->open, caller->node, callee->node);
+    if (stacks->output == OUTPUT_TREES && callee->head.record == PENDING_NODE) {
+        caller->head.record = PENDING_NODE;
+    } else if (stacks->output == OUTPUT_TREES) {
+        caller->head.record = forest_add_root(&stacks->open, caller->head.label);
+        forest_attach(&stacks->open, caller->head.record, callee->head.record);
     } else if (stacks->output == OUTPUT_SITES) {
-        callee->site =
-            stack_find_site(stacks, thread, target->address, caller->routine, callee->routine);
+        callee->head.record =
+            find_site(stacks, thread, target->address, caller->head.routine, callee->head.routine);
         callee->caller_before = caller->total_before;
     }
     stack_pop_to(stacks, thread, 2);
@@ -236,11 +373,13 @@ void stack_return_outward(struct call_stacks *stacks, struct thread_stack *threa
 
 void stack_add_cycles(struct call_stacks *stacks, struct thread_stack *thread, uint32_t cycles)
 {
-    thread->clock = cost_plus_vector(thread->clock, (cost_vector){0, cycles});
+    thread->counted = cost_plus_vector(thread->counted, (cost_vector){0, cycles});
+    if (stacks->output == OUTPUT_TREES && stack_top(thread)->head.record == PENDING_NODE)
+        stack_add_pending_nodes(stacks, thread);
     if (stacks->output != OUTPUT_SITES)
         return;
     struct branch_target *place =
         stack_target(stacks, thread, thread->last_end, thread->last_end - 1);
-    uint32_t site = site_of(stacks, thread, place, stack_top(thread)->routine, NO_CALLEE);
+    uint32_t site = site_of(stacks, thread, place, stack_top(thread)->head.routine, NO_CALLEE);
     stacks->sites.items[site].cost.cycles += cycles;
 }

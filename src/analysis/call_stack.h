@@ -1,8 +1,11 @@
-/* Threads' call stacks, and the accounts that pushing and popping their frames keeps.
+/* Each thread's call stack, and the costs that are recorded as its frames are pushed and popped.
  *
- * Costs are read off each thread's clock as frames come and go, so that the ranges between need
- * only advance it. A *fragment* lasts from one empty stack to the next. Its tree stands apart until
- * it ends, because a return from the outermost frame can still reveal a caller. */
+ * A call's cost is the difference between the thread's counters at its entry and at its return, so
+ * the ranges in between only add to those counters. The stack follows every instruction, but the
+ * counters take only the selected ones.
+ *
+ * A fragment is the time from one empty stack to the next. Its call tree is kept apart until it
+ * ends, because a return from the outermost frame can still reveal a caller. */
 #ifndef ANALYSIS_CALL_STACK_H
 #define ANALYSIS_CALL_STACK_H
 
@@ -17,33 +20,62 @@ enum frame_kind {
     FRAME_INDIRECT_TAIL,
 };
 
+/* The part of a frame that the call cache holds ready to copy. */
+struct frame_head {
+    uint64_t low, high; /* addresses that are known to be in this frame's routine */
+    uint64_t landing;   /* where its last call of setjmp returns to, or 0 */
+    uint32_t routine;
+    uint32_t label;  /* the routine to show in a tree */
+    uint32_t cost;   /* an index into call_stacks.costs */
+    uint32_t record; /* its tree node or its call site, if the output has them */
+    uint8_t kind, role;
+    bool is_start; /* it was entered at its function's first instruction */
+};
+
 struct stack_frame {
-    uint64_t low, high;      /* the addresses that are surely still this frame's routine */
+    struct frame_head head;
+    cw_cost entry;           /* the thread's `counted` at entry */
+    cw_cost total_before;    /* the routine's total at entry */
+    cw_cost caller_before;   /* the same of its caller; only for call sites */
     uint64_t return_address; /* or CW_NO_ADDRESS */
     uint64_t origin;         /* the end of the instruction that led here */
-    uint64_t landing;        /* where its last call of setjmp returns to, or 0 */
-    cw_cost entry;           /* the thread's clock */
-    cw_cost total_before;    /* of its cost, at entry */
-    cw_cost caller_before;   /* the same of its caller's cost; only for sites */
-    uint32_t routine;
-    uint32_t label; /* the routine to show in a tree */
-    uint32_t cost, node, site;
-    uint8_t kind;
-    uint8_t role;
+    uint64_t unselected;     /* the thread's at entry */
+    uint64_t entry_time;     /* only for a timeline, once the next timestamp has come */
+};
+
+/* How the last range ended. What that meant is known only from the next address. */
+enum step {
+    STEP_ONWARD, /* in sequence, or by a direct branch */
+    STEP_INDIRECT,
+    /* These matter even if the next address is in the same function. */
+    STEP_CALL,
+    STEP_RETURN,
+    STEP_EXCEPTION,
+    STEP_EXCEPTION_RETURN,
 };
 
 struct thread_stack {
     ARRAY(struct stack_frame) frames; /* the first stands for no function, and is never popped */
-    cw_cost clock;
-    size_t room;       /* for frames, within their capacity and the limit */
-    uint64_t last_end; /* of the last range */
-    uint64_t last_marked;
-    uint64_t fragment;
-    uint32_t callers_found; /* in this fragment */
+    cw_cost counted;                  /* selected instructions and cycles so far */
+    uint64_t unselected;              /* the other instructions */
+    size_t room;                      /* for frames, within their capacity and the limit */
+    uint64_t last_end;                /* of the last range */
+    uint64_t fragment;                /* a number that no other fragment has */
+    uint64_t cache_key;               /* of its entries in the call cache */
+    uint32_t callers_found;           /* in this fragment */
     uint32_t number, result, view;
     uint16_t source;
-    uint8_t step;   /* how the last range ended; see stack_update.h */
-    bool is_paused; /* it may have run unseen since */
+    uint8_t step;
+    bool is_selected; /* what it is running now */
+    bool is_paused;   /* trace stopped after its last range */
+
+    /* For thread_tracker.c. */
+    uint64_t losses_seen;
+    bool can_migrate; /* the capture identifies it on any source */
+    bool was_switched_out, was_selected;
+
+    /* For interpolation.c: how many of its instructions have a time, and when the last ended. */
+    uint64_t timed_position, time;
 };
 
 /* What a thread finds at an address that it has come to from `origin`. */
@@ -54,39 +86,51 @@ struct branch_target {
     uint32_t routine;
     uint32_t label; /* 0 until it is entered */
     uint32_t cost;
-    uint32_t node, site; /* those last used, to be checked */
+    uint32_t site; /* the one last used, to be checked */
     uint8_t role;
     bool has_symbol, is_start;
-    bool is_plain_call; /* it has been called from there, and needs only frame_open */
 };
 
-/* One thread's part in one routine's costs. */
+/* All that a repeated call needs, in one cache line. The key is the address called, the thread's
+ * cache_key, and the call's context: see call_key. */
+struct cached_call {
+    _Alignas(64) struct frame_head head;
+    uint64_t address, key;
+};
+
+/* A direct-mapped cache that grows while it misses. */
+struct cache_size {
+    unsigned bits;
+    size_t misses;
+};
+
+/* One routine's costs in one thread. */
 struct function_cost {
     cw_cost self, total;
-    cw_cost total_before_fragment;
-    uint64_t fragment;
     uint64_t calls;
     uint32_t routine;
+    uint64_t fragment; /* the last in which it was entered */
+    cw_cost total_before_fragment;
 };
 
-/* The calls from one instruction to one routine; or with no callee, its own cycles. */
+/* The calls from one instruction to one routine; or with no callee, the instruction's cycles. */
 struct call_site {
     uint64_t address; /* within that instruction, in the caller's module; or CW_NO_ADDRESS */
     uint32_t caller, callee;
     uint64_t calls;
     cw_cost cost;
-    cw_cost outside; /* less what deeper calls of the caller have counted */
+    cw_cost outside; /* less what recursive calls of the caller have already counted */
 };
 
 #define NO_CALLEE UINT32_MAX
 
-/* What outlasts a capture of a thread, or of all threads of one name. */
+/* What is kept of a thread, or of all threads of one name, after its capture has ended. */
 struct thread_result {
     cw_call_tree shown;
     uint32_t root; /* in `kept` */
 };
 
-/* What is kept besides the routines' totals. */
+/* What is recorded besides each routine's totals. */
 enum stack_output {
     OUTPUT_TOTALS,
     OUTPUT_SITES,
@@ -97,15 +141,17 @@ enum stack_output {
 struct call_stacks {
     struct function_table *table;
     enum stack_output output;
-    struct branch_target *targets; /* a cache, for the current capture; it grows while it misses */
-    unsigned target_bits;
-    size_t target_misses;
+    /* The caches and the costs are those of the current capture. */
+    struct cached_call *calls;
+    struct branch_target *targets;
+    struct cache_size call_cache, target_cache;
     TABLE(struct function_cost) costs;
     TABLE(struct call_site) sites;
     TABLE(struct thread_result) results;
-    struct forest open, kept;
+    struct forest open, kept; /* the trees of open fragments, and the sum of those that ended */
     struct call_timeline timeline;
     uint64_t fragments;
+    uint32_t cache_keys; /* how many have been given out */
     bool met_stack_limit;
 };
 
@@ -114,43 +160,30 @@ bool stacks_init(struct call_stacks *stacks, struct function_table *table,
                  cw_profile_detail detail);
 bool stacks_begin_capture(struct call_stacks *stacks);
 
-/* Charges the routines with their costs. All stacks must be empty. */
+/* Adds the threads' costs to the routines. All stacks must be empty. */
 void stacks_end_capture(struct call_stacks *stacks);
 void stacks_free(struct call_stacks *stacks);
-
-ALWAYS_INLINE struct branch_target *target_place(const struct call_stacks *stacks,
-                                                 const struct thread_stack *thread, uint64_t origin,
-                                                 uint64_t address)
-{
-    uint32_t mixed =
-        ((uint32_t)origin * 0x85ebca6b + (uint32_t)address + (thread->number << 20)) * 0x9e3779b1;
-    return &stacks->targets[mixed >> (32 - stacks->target_bits)];
-}
-
-struct branch_target *stack_find_target(struct call_stacks *stacks,
-                                        const struct thread_stack *thread, uint64_t origin,
-                                        uint64_t address);
-
-/* The answer lasts until the next call. */
-ALWAYS_INLINE struct branch_target *stack_target(struct call_stacks *stacks,
-                                                 const struct thread_stack *thread, uint64_t origin,
-                                                 uint64_t address)
-{
-    struct branch_target *target = target_place(stacks, thread, origin, address);
-    if (LIKELY(target->origin == origin && target->address == address &&
-               target->thread == thread->number && target->view == thread->view))
-        return target;
-    return stack_find_target(stacks, thread, origin, address);
-}
 
 static inline struct stack_frame *stack_top(const struct thread_stack *thread)
 {
     return &thread->frames.items[thread->frames.count - 1];
 }
 
-/* The site at the instruction that ends at `origin`, if that is the caller's. */
-uint32_t stack_find_site(struct call_stacks *stacks, const struct thread_stack *thread,
-                         uint64_t origin, uint32_t caller, uint32_t callee);
+/* How many instructions the thread has run, selected or not. */
+static inline uint64_t thread_position(const struct thread_stack *thread)
+{
+    return thread->counted.instructions + thread->unselected;
+}
+
+/* The same when the frame was entered. */
+static inline uint64_t frame_position(const struct stack_frame *frame)
+{
+    return frame->entry.instructions + frame->unselected;
+}
+
+/* The answer lasts until the next call. */
+struct branch_target *stack_target(struct call_stacks *stacks, const struct thread_stack *thread,
+                                   uint64_t origin, uint64_t address);
 
 /* `is_entry` says that the target is where its routine is entered, so that this is one call. */
 void stack_push(struct call_stacks *stacks, struct thread_stack *thread,
@@ -163,9 +196,18 @@ void stack_push_exception(struct call_stacks *stacks, struct thread_stack *threa
 /* Pops until there are `count` frames. */
 void stack_pop_to(struct call_stacks *stacks, struct thread_stack *thread, size_t count);
 
-/* The only frame returns to a target, which so turns out to have been its caller all along. */
+/* The only frame returns to a target, which is thereby found to have been its caller. */
 void stack_return_outward(struct call_stacks *stacks, struct thread_stack *thread,
                           struct branch_target *target);
+
+/* Empties the stack, because calls and returns may have been missed. */
+void stack_lose(struct call_stacks *stacks, struct thread_stack *thread);
+
+/* Other code may now be at the addresses that the thread has used. */
+void stack_change_view(struct call_stacks *stacks, struct thread_stack *thread, uint32_t view);
+
+/* Gives tree nodes to the frames that were pushed while nothing was selected. */
+void stack_add_pending_nodes(struct call_stacks *stacks, struct thread_stack *thread);
 
 void stack_add_cycles(struct call_stacks *stacks, struct thread_stack *thread, uint32_t cycles);
 

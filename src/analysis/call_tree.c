@@ -5,14 +5,16 @@
 #include <corewalk/calls.h>
 
 enum {
-    BUCKET_BITS = 16
+    BUCKET_BITS = 18
 };
 
 bool forest_init(struct forest *forest, uint32_t beyond)
 {
     forest->beyond = beyond;
     forest->buckets = calloc(1 << BUCKET_BITS, sizeof *forest->buckets);
-    return forest->buckets && ARRAY_PUSH(forest->nodes, (struct call_node){.routine = beyond});
+    const struct call_node unused = {.routine = beyond};
+    return forest->buckets && ARRAY_PUSH(forest->nodes, unused) &&
+           ARRAY_PUSH(forest->nodes, unused);
 }
 
 void forest_free(struct forest *forest)

@@ -4,9 +4,10 @@
 
 #include "analysis/table.h"
 
-/* Node 0 belongs to no tree. It takes the costs that have already been counted further out. */
+/* These two belong to no tree. */
 enum {
-    NO_NODE
+    NO_NODE,      /* takes the costs that have already been counted under [beyond limit] */
+    PENDING_NODE, /* stands in for a frame's node until something beneath it is selected */
 };
 
 struct call_node {

@@ -101,7 +101,7 @@ cw_status cw_profile_timeline(cw_profile *profile, cw_timeline *timeline)
     cw_status status = profile_check(profile, stacks->output == OUTPUT_TIMELINE);
     if (status)
         return status;
-    size_t result_count = stacks->results.count, count = stacks->timeline.spans.count;
+    size_t result_count = stacks->results.count, count = stacks->timeline.calls.count;
     uint32_t *order =
         ARRAY_RESERVE(profile->slices, count) ? order_results(stacks, result_count) : NULL;
     if (!order)
@@ -109,9 +109,8 @@ cw_status cw_profile_timeline(cw_profile *profile, cw_timeline *timeline)
     uint32_t *threads = order + result_count;
     for (size_t i = 0; i < result_count; i++)
         threads[order[i]] = i;
-    *timeline = (cw_timeline){
-        profile->slices.items, count,
-        timeline_date(&stacks->timeline, &profile->table, threads, profile->slices.items)};
+    timeline_list(&stacks->timeline, &profile->table, threads, profile->slices.items);
+    *timeline = (cw_timeline){profile->slices.items, count, stacks->timeline.has_timestamps};
     free(order);
     return CW_OK;
 }

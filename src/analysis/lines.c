@@ -38,8 +38,16 @@ static cw_line_range line_of_site(const cw_profile *profile, const struct call_s
     return line_at(shown(profile, site->caller).module, site->address);
 }
 
+/* A site that only unselected code used has nothing to show. */
+static bool is_empty(const struct call_site *site)
+{
+    return !site->calls && !site->cost.instructions && !site->cost.cycles;
+}
+
 static bool add_site(cw_profile *profile, const struct call_site *site)
 {
+    if (is_empty(site))
+        return true;
     cw_profile_row *row = find_row(profile, site->caller, line_of_site(profile, site));
     if (!row)
         return false;
@@ -121,7 +129,7 @@ cw_status cw_profile_call_sites(cw_profile *profile, const cw_call_site **sites,
     struct map lines = {0};
     bool done = true;
     for (size_t i = 1; done && i < stacks->sites.count; i++)
-        if (stacks->sites.items[i].callee != NO_CALLEE)
+        if (stacks->sites.items[i].callee != NO_CALLEE && !is_empty(&stacks->sites.items[i]))
             done = add_call_site(profile, &lines, &stacks->sites.items[i]);
     map_free(&lines);
     SORT(profile->call_sites, compare_call_sites);

@@ -1,25 +1,50 @@
-/* Ranges that stay within a function only advance the clock, and plain calls and returns are
- * handled in line. The rest goes to stack_update.c. */
+/* A range that stays within its function only adds to a counter. A call or direct tail call that
+ * has been made before costs one look-up in the call cache, and a return to the expected address
+ * costs none. Everything else goes to stack_update.c. */
 #include "analysis/range_loop.h"
 
 #include "analysis/instructions.h"
 #include "analysis/stack_update.h"
 
-ALWAYS_INLINE void advance(struct thread_stack *thread, uint64_t instructions)
+/* The parts of a thread that the loop keeps in registers. */
+struct stack_cursor {
+    struct stack_frame *top;
+    const struct stack_frame *last; /* that there is room for */
+    cw_cost counted;
+};
+
+ALWAYS_INLINE struct stack_cursor cursor_load(const struct thread_stack *thread)
 {
-    thread->clock = cost_plus_vector(thread->clock, (cost_vector){instructions, 0});
+    return (struct stack_cursor){stack_top(thread), &thread->frames.items[thread->room - 1],
+                                 thread->counted};
 }
 
-/* Falls through the functions that a range runs out of. Returns the instructions that are left. */
+ALWAYS_INLINE void cursor_store(struct stack_cursor cursor, struct thread_stack *thread)
+{
+    thread->frames.count = cursor.top - thread->frames.items + 1;
+    thread->counted = cursor.counted;
+}
+
+ALWAYS_INLINE void add_instructions(struct thread_stack *thread, cw_cost *counted, uint64_t count,
+                                    bool is_selected)
+{
+    if (is_selected)
+        *counted = cost_plus_vector(*counted, (cost_vector){count, 0});
+    else
+        thread->unselected += count;
+}
+
+/* Follows a range that runs past the end of its function, and returns how many of its instructions
+ * are in the last function. */
 NEVER_INLINE static uint32_t cross_functions(struct call_stacks *stacks,
                                              struct thread_stack *thread, const cw_range *range)
 {
     struct code_bytes code = {.isa = range->isa};
     code.size = cw_capture_code(stacks->table->capture, thread->view, range->start, &code.bytes);
     uint32_t done = 0;
-    for (uint64_t at; (at = stack_top(thread)->high) < range->end;) {
+    for (uint64_t at; (at = stack_top(thread)->head.high) < range->end;) {
         uint32_t before = MIN(code_count(code, at - range->start), range->instructions);
-        advance(thread, before - done);
+        add_instructions(thread, &thread->counted, before - done, thread->is_selected);
         done = before;
         thread->last_end = at;
         thread->step = STEP_ONWARD;
@@ -38,73 +63,123 @@ static const uint8_t steps[UINT8_MAX + 1] = {
 };
 
 /* An event's type, source and view, to compare at once. */
-ALWAYS_INLINE uint64_t heading(const cw_event *event)
+ALWAYS_INLINE uint64_t header_of(const cw_event *event)
 {
     _Static_assert(offsetof(cw_event, offset) == sizeof(uint64_t), "they fill the first word");
     return load((const uint8_t *)event, sizeof(uint64_t));
 }
 
-/* The same as stack_arrive. Takes the top frame, and returns the new one. */
-ALWAYS_INLINE struct stack_frame *arrive(struct call_stacks *stacks, struct thread_stack *thread,
-                                         struct stack_frame *top, enum step step, uint64_t last_end,
-                                         uint64_t address, enum stack_output output)
+/* Pushes a frame from the call cache. False if it is not there. */
+ALWAYS_INLINE bool try_call(struct call_stacks *stacks, const struct thread_stack *thread,
+                            struct stack_cursor *cursor, enum frame_kind kind, uint64_t origin,
+                            uint64_t address, enum stack_output output, bool is_selected)
 {
-    if (step == STEP_RETURN) {
-        if (LIKELY(address == top->return_address && top->kind == FRAME_CALL &&
-                   frame_holds(top - 1, address))) {
-            thread->frames.count--;
-            frame_close(stacks, thread, top, output);
-            return top - 1;
-        }
-    } else if (step == STEP_CALL) {
-        struct branch_target *target = stack_target(stacks, thread, last_end, address);
-        if (LIKELY(target->is_plain_call && thread->frames.count < thread->room)) {
-            thread->frames.count++;
-            frame_begin(top + 1, target, FRAME_CALL, last_end);
-            frame_open(stacks, thread, top + 1, target, true, output);
-            return top + 1;
-        }
-    } else if (step < STEP_CALL && frame_holds(top, address)) {
-        return top;
-    }
-    thread->step = step;
-    thread->last_end = last_end;
-    stack_arrive(stacks, thread, address);
-    return stack_top(thread);
+    struct stack_frame *caller = cursor->top, *frame = caller + 1;
+    uint64_t key = call_key(thread, caller, origin, output, is_selected);
+    const struct cached_call *call = call_slot(stacks, key, address);
+    if (UNLIKELY(call->key != key || call->address != address || caller == cursor->last))
+        return false;
+    /* The key has only the low half of the origin. */
+    if (output == OUTPUT_SITES &&
+        UNLIKELY(stacks->sites.items[call->head.record].caller != caller->head.routine))
+        return false;
+    if (kind == FRAME_TAIL ? call->head.routine == caller->head.routine
+                           : UNLIKELY(address == origin) && !call->head.is_start)
+        return false;
+    frame->head = call->head;
+    if (kind == FRAME_TAIL)
+        frame->head.kind = kind;
+    frame->return_address = kind == FRAME_TAIL ? caller->return_address : origin;
+    frame->origin = origin;
+    frame_open(stacks, thread, frame, cursor->counted, is_selected, output);
+    cursor->top = frame;
+    return true;
 }
 
-ALWAYS_INLINE const cw_event *run(struct call_stacks *stacks, struct range_counts *counts,
-                                  struct thread_stack *thread, const cw_event *event,
-                                  const cw_event *end, enum stack_output output)
+/* Pops a call, or a tail call and its maker. False if the return goes anywhere else. */
+ALWAYS_INLINE bool try_return(struct call_stacks *stacks, const struct thread_stack *thread,
+                              struct stack_cursor *cursor, uint64_t address,
+                              enum stack_output output)
 {
-    if (UNLIKELY(thread->is_paused || thread->frames.count == 1))
+    struct stack_frame *top = cursor->top;
+    if (UNLIKELY(address != top->return_address))
+        return false;
+    if (UNLIKELY(top->head.kind != FRAME_CALL)) {
+        if (top->head.kind == FRAME_EXCEPTION || top[-1].head.kind != FRAME_CALL ||
+            !frame_holds(top - 2, address))
+            return false;
+        frame_close(stacks, thread, top--, cursor->counted, output);
+    } else if (UNLIKELY(!frame_holds(top - 1, address))) {
+        return false;
+    }
+    frame_close(stacks, thread, top, cursor->counted, output);
+    cursor->top = top - 1;
+    return true;
+}
+
+/* Does what stack_arrive would in the common cases. False if this is not one. */
+ALWAYS_INLINE bool try_arrive(struct call_stacks *stacks, const struct thread_stack *thread,
+                              struct stack_cursor *cursor, enum step step, uint64_t origin,
+                              uint64_t address, enum stack_output output, bool is_selected)
+{
+    if (step == STEP_RETURN)
+        return try_return(stacks, thread, cursor, address, output);
+    if (step == STEP_CALL)
+        return try_call(stacks, thread, cursor, FRAME_CALL, origin, address, output, is_selected);
+    if (step < STEP_CALL && frame_holds(cursor->top, address))
+        return true;
+    const struct frame_head *top = &cursor->top->head;
+    return step == STEP_ONWARD && top->kind == FRAME_CALL && top->role == ROLE_ORDINARY &&
+           try_call(stacks, thread, cursor, FRAME_TAIL, origin, address, output, is_selected);
+}
+
+ALWAYS_INLINE const cw_event *follow(struct call_stacks *stacks, struct range_counts *counts,
+                                     struct thread_stack *thread, const cw_event *event,
+                                     const cw_event *end, enum stack_output output,
+                                     bool is_selected)
+{
+    bool needs_nodes =
+        is_selected && output == OUTPUT_TREES && stack_top(thread)->head.record == PENDING_NODE;
+    if (UNLIKELY(thread->is_paused || thread->frames.count == 1 || needs_nodes)) {
         stack_arrive(stacks, thread, event->range.start);
-    const uint64_t same = heading(event);
+        if (needs_nodes)
+            stack_add_pending_nodes(stacks, thread);
+    }
+    const uint64_t header = header_of(event);
     struct cached_range *const cache = counts->cache;
     const uint64_t view = pair(event->view, 0);
-    struct stack_frame *top = stack_top(thread);
+    struct stack_cursor cursor = cursor_load(thread);
     enum step step = thread->step;
     uint64_t last_end = thread->last_end;
     do {
-        top = arrive(stacks, thread, top, step, last_end, event->range.start, output);
-        uint64_t instructions = event->range.instructions;
-        if (UNLIKELY(event->range.end > top->high)) {
-            instructions = cross_functions(stacks, thread, &event->range);
-            top = stack_top(thread);
+        if (UNLIKELY(!try_arrive(stacks, thread, &cursor, step, last_end, event->range.start,
+                                 output, is_selected))) {
+            cursor_store(cursor, thread);
+            thread->step = step;
+            thread->last_end = last_end;
+            stack_arrive(stacks, thread, event->range.start);
+            cursor = cursor_load(thread);
         }
-        for (const uint64_t low = top->low, high = top->high;;
+        uint64_t instructions = event->range.instructions;
+        if (UNLIKELY(event->range.end > cursor.top->head.high)) {
+            cursor_store(cursor, thread);
+            instructions = cross_functions(stacks, thread, &event->range);
+            cursor = cursor_load(thread);
+        }
+        for (const uint64_t low = cursor.top->head.low, high = cursor.top->head.high;;
              instructions += event->range.instructions) {
-            if (output == OUTPUT_SITES)
+            if (output == OUTPUT_SITES && is_selected)
                 range_counts_add_ordered(counts, stacks->table, cache, view, event);
             step = steps[event++->range.waypoint];
-            if (step >= STEP_CALL || UNLIKELY(event == end || heading(event) != same ||
+            if (step >= STEP_CALL || UNLIKELY(event == end || header_of(event) != header ||
                                               event->range.start < low || event->range.end > high))
                 break;
         }
-        advance(thread, instructions);
+        add_instructions(thread, &cursor.counted, instructions, is_selected);
         step &= -(event[-1].range.flags & CW_RANGE_TAKEN);
         last_end = event[-1].range.end;
-    } while (event < end && heading(event) == same);
+    } while (event < end && header_of(event) == header);
+    cursor_store(cursor, thread);
     thread->step = step;
     thread->last_end = last_end;
     return event;
@@ -114,14 +189,16 @@ const cw_event *follow_ranges(struct call_stacks *stacks, struct range_counts *c
                               struct thread_stack *thread, const cw_event *event,
                               const cw_event *end)
 {
+    if (!thread->is_selected)
+        return follow(stacks, counts, thread, event, end, stacks->output, false);
     switch (stacks->output) {
     case OUTPUT_SITES:
-        return run(stacks, counts, thread, event, end, OUTPUT_SITES);
+        return follow(stacks, counts, thread, event, end, OUTPUT_SITES, true);
     case OUTPUT_TREES:
-        return run(stacks, counts, thread, event, end, OUTPUT_TREES);
+        return follow(stacks, counts, thread, event, end, OUTPUT_TREES, true);
     case OUTPUT_TIMELINE:
-        return run(stacks, counts, thread, event, end, OUTPUT_TIMELINE);
+        return follow(stacks, counts, thread, event, end, OUTPUT_TIMELINE, true);
     default:
-        return run(stacks, counts, thread, event, end, OUTPUT_TOTALS);
+        return follow(stacks, counts, thread, event, end, OUTPUT_TOTALS, true);
     }
 }

@@ -10,7 +10,7 @@ enum {
 
 static bool is_tail(const struct stack_frame *frame)
 {
-    return frame->kind >= FRAME_TAIL;
+    return frame->head.kind >= FRAME_TAIL;
 }
 
 /* The first of the frames that return together with frame `index`. */
@@ -34,7 +34,7 @@ static bool return_to(struct call_stacks *stacks, struct thread_stack *thread, u
         const struct stack_frame *frame = &thread->frames.items[i];
         if (frame->return_address == address)
             stack_pop_to(stacks, thread, chain_start(thread, i));
-        else if (frame->landing && frame->landing == address)
+        else if (frame->head.landing && frame->head.landing == address)
             stack_pop_to(stacks, thread, i + 1);
         else
             continue;
@@ -48,9 +48,9 @@ static bool return_to(struct call_stacks *stacks, struct thread_stack *thread, u
 static size_t find_frame(const struct thread_stack *thread, const struct branch_target *target,
                          size_t first, size_t end)
 {
-    bool can_tell = target->has_symbol || stack_top(thread)->role == ROLE_UNWINDER;
+    bool can_tell = target->has_symbol || stack_top(thread)->head.role == ROLE_UNWINDER;
     for (size_t i = end; can_tell && i-- > first;)
-        if (thread->frames.items[i].routine == target->routine)
+        if (thread->frames.items[i].head.routine == target->routine)
             return i;
     return 0;
 }
@@ -75,13 +75,13 @@ static bool is_stub(const struct call_stacks *stacks, const struct thread_stack 
                     bool is_indirect)
 {
     const struct stack_frame *top = stack_top(thread);
-    if (top->role == ROLE_STUB || top->role == ROLE_BINDER)
+    if (top->head.role == ROLE_STUB || top->head.role == ROLE_BINDER)
         return true;
-    const cw_function *function = stacks->table->routines.items[top->routine].shown.function;
+    const cw_function *function = stacks->table->routines.items[top->head.routine].shown.function;
     if (function)
-        return top->role == ROLE_SETJMP && strchr(function->symbol, '@');
-    return is_indirect && top->label != top->routine &&
-           thread->clock.instructions - top->entry.instructions <= STUB_INSTRUCTIONS;
+        return top->head.role == ROLE_SETJMP && strchr(function->symbol, '@');
+    return is_indirect && top->head.label != top->head.routine &&
+           thread_position(thread) - frame_position(top) <= STUB_INSTRUCTIONS;
 }
 
 /* A tail call goes beneath the function that made it, unless it takes the place of a frame: that of
@@ -96,7 +96,7 @@ static void tail_call(struct call_stacks *stacks, struct thread_stack *thread,
     bool is_entry = target->is_start || !target->has_symbol;
     size_t replaced = find_frame(thread, target, start, count);
     if (!replaced && (from_stub || count - start >= TAIL_CHAIN_LIMIT ||
-                      (is_indirect && top->kind == FRAME_INDIRECT_TAIL)))
+                      (is_indirect && top->head.kind == FRAME_INDIRECT_TAIL)))
         replaced = count - 1;
     if (!replaced) {
         stack_push(stacks, thread, target, is_entry, is_indirect ? FRAME_INDIRECT_TAIL : FRAME_TAIL,
@@ -106,11 +106,11 @@ static void tail_call(struct call_stacks *stacks, struct thread_stack *thread,
     struct stack_frame old = thread->frames.items[replaced];
     stack_pop_to(stacks, thread, replaced);
     stack_push(stacks, thread, stack_target(stacks, thread, old.origin, target->address), is_entry,
-               old.kind, old.return_address);
+               old.head.kind, old.return_address);
     /* In a stripped dynamic linker the resolver has no name to be known by. */
-    if (old.role == ROLE_BINDER && !stack_top(thread)->role &&
-        stack_top(thread)->label != stack_top(thread)->routine)
-        stack_top(thread)->role = ROLE_STUB;
+    if (old.head.role == ROLE_BINDER && !stack_top(thread)->head.role &&
+        stack_top(thread)->head.label != stack_top(thread)->head.routine)
+        stack_top(thread)->head.role = ROLE_STUB;
 }
 
 /* A branch that neither calls nor returns, or falling out of a function's end. */
@@ -126,16 +126,17 @@ static void jump(struct call_stacks *stacks, struct thread_stack *thread, uint64
     }
     if (is_indirect && top->return_address == address && return_to(stacks, thread, address))
         return;
-    if (top->routine == target->routine) {
-        top->low = top->high == target->high ? MIN(top->low, target->low) : target->low;
-        top->high = target->high;
+    if (top->head.routine == target->routine) {
+        top->head.low =
+            top->head.high == target->high ? MIN(top->head.low, target->low) : target->low;
+        top->head.high = target->high;
         return;
     }
     if (!target->is_start) {
         if ((is_indirect && return_to(stacks, thread, address)) ||
             unwind_to(stacks, thread, target, is_indirect ? 1 : top_chain_start(thread), count))
             return;
-        if (is_indirect && top->role == ROLE_UNWINDER) {
+        if (is_indirect && top->head.role == ROLE_UNWINDER) {
             restart_stack(stacks, thread, target);
             return;
         }
@@ -151,7 +152,6 @@ static void call(struct call_stacks *stacks, struct thread_stack *thread, uint64
         return;
     bool is_entry = target->is_start || !target->has_symbol;
     stack_push(stacks, thread, target, is_entry, FRAME_CALL, thread->last_end);
-    target->is_plain_call = is_entry && target->role != ROLE_SETJMP;
 }
 
 static void take_return(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
@@ -160,7 +160,7 @@ static void take_return(struct call_stacks *stacks, struct thread_stack *thread,
         return;
     struct branch_target *target = stack_target(stacks, thread, thread->last_end, address);
     size_t start = top_chain_start(thread);
-    bool is_unwinding = stack_top(thread)->role == ROLE_UNWINDER;
+    bool is_unwinding = stack_top(thread)->head.role == ROLE_UNWINDER;
     if (target->is_start) {
         jump(stacks, thread, address, true); /* as to a signal's trampoline */
     } else if (start == 1 && !is_unwinding) {
@@ -180,7 +180,8 @@ static void resume(struct call_stacks *stacks, struct thread_stack *thread, uint
     bool may_stay = step < STEP_CALL || !target->is_start;
     if (step == STEP_CALL && address == thread->last_end)
         return;
-    if (step != STEP_RETURN && may_stay && target->has_symbol && top->routine == target->routine)
+    if (step != STEP_RETURN && may_stay && target->has_symbol &&
+        top->head.routine == target->routine)
         return;
     if (return_to(stacks, thread, address))
         return;
@@ -189,16 +190,16 @@ static void resume(struct call_stacks *stacks, struct thread_stack *thread, uint
 
     top = stack_top(thread);
     if (target->is_start || (step == STEP_CALL && !target->has_symbol)) {
-        if (top->kind == FRAME_EXCEPTION)
+        if (top->head.kind == FRAME_EXCEPTION)
             stack_push(stacks, thread, target, true, FRAME_TAIL, top->return_address);
         else
             stack_push(stacks, thread, target, true, FRAME_CALL,
                        step == STEP_CALL ? thread->last_end : CW_NO_ADDRESS);
         return;
     }
-    while (stack_top(thread)->kind == FRAME_EXCEPTION)
+    while (stack_top(thread)->head.kind == FRAME_EXCEPTION)
         stack_pop_to(stacks, thread, thread->frames.count - 1);
-    if (stack_top(thread)->routine != target->routine &&
+    if (stack_top(thread)->head.routine != target->routine &&
         !unwind_to(stacks, thread, target, 1, thread->frames.count))
         restart_stack(stacks, thread, target);
 }
@@ -208,7 +209,7 @@ static void resume(struct call_stacks *stacks, struct thread_stack *thread, uint
 static uint64_t leave_exception(struct call_stacks *stacks, struct thread_stack *thread)
 {
     size_t index = thread->frames.count - 1;
-    while (index > 0 && thread->frames.items[index].kind != FRAME_EXCEPTION)
+    while (index > 0 && thread->frames.items[index].head.kind != FRAME_EXCEPTION)
         index--;
     uint64_t return_address = thread->frames.items[index].return_address;
     stack_pop_to(stacks, thread, MAX(index, 1));
@@ -237,6 +238,20 @@ static void enter_handler(struct call_stacks *stacks, struct thread_stack *threa
     else
         stack_push(stacks, thread, stack_target(stacks, thread, thread->last_end, address), true,
                    FRAME_TAIL, return_address);
+}
+
+bool stack_resumes_elsewhere(struct call_stacks *stacks, const struct thread_stack *thread,
+                             uint64_t address)
+{
+    const struct stack_frame *top = stack_top(thread);
+    if (top->head.kind != FRAME_EXCEPTION || top->return_address == CW_NO_ADDRESS ||
+        address == CW_NO_ADDRESS)
+        return false;
+    /* The kernel may restart or emulate one instruction, or return from a signal handler. */
+    for (const struct stack_frame *frame = top; frame > thread->frames.items; frame--)
+        if (frame->head.kind == FRAME_EXCEPTION && address - frame->return_address + 4 <= 8)
+            return false;
+    return stack_target(stacks, thread, thread->last_end, address)->role != ROLE_START;
 }
 
 void stack_arrive(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
@@ -279,7 +294,7 @@ void stack_take_exception(struct call_stacks *stacks, struct thread_stack *threa
         return_address = leave_exception(stacks, thread);
     else if (is_in_code && !is_in_sequence)
         stack_arrive(stacks, thread, return_address);
-    else if (thread->is_paused && stack_top(thread)->kind == FRAME_EXCEPTION)
+    else if (thread->is_paused && stack_top(thread)->head.kind == FRAME_EXCEPTION)
         leave_exception(stacks, thread); /* an earlier one, of which nothing was traced */
     stack_push_exception(stacks, thread, routine, return_address);
     thread->step = STEP_EXCEPTION;

@@ -4,19 +4,13 @@
 
 #include "analysis/stack_frame.h"
 
-/* How a thread last left off. Only the next address tells what that meant. */
-enum step {
-    STEP_ONWARD, /* in sequence, or by a direct branch */
-    STEP_INDIRECT,
-    /* These matter even if the next address is in the same function. */
-    STEP_CALL,
-    STEP_RETURN,
-    STEP_EXCEPTION,
-    STEP_EXCEPTION_RETURN,
-};
-
 /* Completes the thread's step at an address. Afterwards its top frame holds that address. */
 void stack_arrive(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address);
+
+/* Whether the thread last stopped at an exception whose handler was not traced, and `address` is
+ * neither where that would return to nor the start of a program. */
+bool stack_resumes_elsewhere(struct call_stacks *stacks, const struct thread_stack *thread,
+                             uint64_t address);
 
 /* Takes an exception, which `routine` names. */
 void stack_take_exception(struct call_stacks *stacks, struct thread_stack *thread, uint32_t routine,

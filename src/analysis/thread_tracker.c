@@ -1,8 +1,10 @@
-/* Finds each event's thread, and notes what breaks or dates its flow. */
+/* Finds each event's thread, and decides when a thread's stack can no longer be trusted. */
 #include "analysis/thread_tracker.h"
 
 #include "analysis/range_loop.h"
 #include "analysis/stack_update.h"
+#include "capture/capture.h"
+#include "capture/defaults.h"
 
 enum {
     FIRST_FRAMES = 4
@@ -13,6 +15,7 @@ bool tracker_init(struct thread_tracker *tracker, struct function_table *table,
 {
     tracker->joins_threads = detail != CW_PROFILE_TREES && detail != CW_PROFILE_TIMELINE;
     tracker->keeps_activity = detail == CW_PROFILE_ACTIVITY;
+    tracker->times.stacks = &tracker->stacks;
     return stacks_init(&tracker->stacks, table, detail);
 }
 
@@ -60,9 +63,9 @@ static struct thread_stack *find_thread(struct thread_tracker *tracker, const cw
         shown = (cw_call_tree){{-1, -1, "[beyond limit]"}, .trace_id = -1, .context_id = -1};
         key[0] = key[1] = 0;
     }
-    struct thread_stack *thread =
-        TABLE_GET(tracker->threads, key[0], key[1],
-                  (struct thread_stack){.number = tracker->threads.count + 1});
+    struct thread_stack *thread = TABLE_GET(
+        tracker->threads, key[0], key[1],
+        (struct thread_stack){.number = tracker->threads.count + 1, .can_migrate = !key[1]});
     if (!thread || (thread->frames.count && thread->view == event->view))
         return thread;
     /* A new view may bring a new name. */
@@ -70,36 +73,94 @@ static struct thread_stack *find_thread(struct thread_tracker *tracker, const cw
         return NULL;
     if (!thread->frames.count)
         thread->frames.items[thread->frames.count++] =
-            (struct stack_frame){.return_address = CW_NO_ADDRESS, .routine = UINT32_MAX};
+            (struct stack_frame){.return_address = CW_NO_ADDRESS, .head.routine = UINT32_MAX};
     return thread;
 }
 
 /* NULL if the source has not yet run anything in its present context. */
-static struct thread_stack *last_thread(const struct thread_tracker *tracker, size_t source)
+static struct thread_stack *current_thread(const struct thread_tracker *tracker, size_t source)
 {
     uint32_t number = tracker->sources[source].thread;
     return number ? &tracker->threads.items[number - 1] : NULL;
+}
+
+static void log_time(struct thread_tracker *tracker, size_t source, struct time_log_entry entry)
+{
+    if (tracker->stacks.output == OUTPUT_TIMELINE)
+        interpolation_add(&tracker->times, tracker->threads.items, source, entry);
+}
+
+static void set_blind(struct thread_tracker *tracker, struct tracked_source *source, bool is_blind)
+{
+    if (source->is_blind == is_blind)
+        return;
+    source->is_blind = is_blind;
+    source->losses++;
+    tracker->losses++;
+    if (tracker->has_parallel_cpus)
+        tracker->blind_sources += is_blind ? 1 : -1;
+}
+
+/* Ends a thread's stack if it may have run where the trace does not show. A thread that was
+ * switched out can have run on any blind source and come back to the same system call, so its
+ * address proves nothing then. */
+static void check_resumption(struct thread_tracker *tracker, struct thread_stack *thread,
+                             const cw_event *event, bool was_switched_out)
+{
+    const struct tracked_source *source = &tracker->sources[event->source];
+    uint64_t losses = thread->can_migrate ? tracker->losses : source->losses;
+    bool had_blind_source =
+        losses != thread->losses_seen || (thread->can_migrate && tracker->blind_sources);
+    uint64_t address = (event->type & ~CW_EVENT_UNSELECTED) == CW_EVENT_RANGE
+                           ? event->range.start
+                           : event->exception.return_address;
+    if (source->is_lost || (was_switched_out && had_blind_source) ||
+        ((was_switched_out || had_blind_source) &&
+         stack_resumes_elsewhere(&tracker->stacks, thread, address)))
+        stack_lose(&tracker->stacks, thread);
+    thread->losses_seen = losses;
+}
+
+static struct thread_stack *resume_thread(struct thread_tracker *tracker, const cw_event *event)
+{
+    struct tracked_source *source = &tracker->sources[event->source];
+    struct thread_stack *thread = current_thread(tracker, event->source);
+    if ((!thread || source->view != event->view) && !(thread = find_thread(tracker, event)))
+        return NULL;
+    bool has_moved = thread->source != event->source;
+    bool was_switched_out =
+        thread_position(thread) && (has_moved || source->last_thread != thread->number);
+    if (has_moved && tracker->times.logs && thread->timed_position < thread_position(thread))
+        interpolation_flush(&tracker->times, tracker->threads.items, thread->source);
+    if (has_moved || source->last_thread != thread->number)
+        log_time(tracker, event->source, (struct time_log_entry){.kind = LOG_SWITCH});
+    if (thread->view != event->view)
+        stack_change_view(&tracker->stacks, thread, event->view);
+    set_blind(tracker, source, false);
+    check_resumption(tracker, thread, event, was_switched_out);
+
+    /* Sources are not exactly in step, so a thread that has moved may not go on from where it was.
+     */
+    thread->is_paused |= source->is_paused || has_moved;
+    thread->was_switched_out |= was_switched_out;
+    thread->source = event->source;
+    source->view = event->view;
+    source->thread = source->last_thread = thread->number;
+    source->is_paused = source->is_lost = false;
+    return thread;
 }
 
 /* The thread that runs a range or takes an exception. NULL if out of memory. */
 ALWAYS_INLINE struct thread_stack *running_thread(struct thread_tracker *tracker,
                                                   const cw_event *event)
 {
-    struct tracked_source *source = &tracker->sources[event->source];
-    struct thread_stack *thread = last_thread(tracker, event->source);
-    if (LIKELY(thread && source->view == event->view && thread->view == event->view &&
-               thread->source == event->source && !source->is_paused))
-        return thread;
-    if ((!thread || source->view != event->view) && !(thread = find_thread(tracker, event)))
-        return NULL;
-    /* Sources are not in step, so a thread that has moved may not go on from where it was. */
-    thread->is_paused |= source->is_paused || thread->source != event->source;
-    if (thread->view != event->view)
-        stack_top(thread)->high = stack_top(thread)->low = 0; /* other code may be there now */
-    thread->source = event->source;
-    thread->view = source->view = event->view;
-    source->thread = thread->number;
-    source->is_paused = false;
+    const struct tracked_source *source = &tracker->sources[event->source];
+    struct thread_stack *thread = current_thread(tracker, event->source);
+    if (UNLIKELY(!thread || source->view != event->view || thread->view != event->view ||
+                 thread->source != event->source || source->is_paused))
+        thread = resume_thread(tracker, event);
+    if (thread)
+        thread->is_selected = !(event->type & CW_EVENT_UNSELECTED);
     return thread;
 }
 
@@ -118,22 +179,34 @@ static void note_context(struct tracked_source *source, const cw_context *contex
 
 static void note_pause(struct thread_tracker *tracker, size_t source)
 {
-    struct thread_stack *thread = last_thread(tracker, source);
+    struct thread_stack *thread = current_thread(tracker, source);
     tracker->sources[source].is_paused = true;
     if (thread)
         thread->is_paused = true;
+    log_time(tracker, source, (struct time_log_entry){.kind = LOG_PAUSE});
 }
 
 /* Any calls and returns may have been lost, so the stack is no longer known. */
 static void note_loss(struct thread_tracker *tracker, size_t source)
 {
-    struct thread_stack *thread = last_thread(tracker, source);
+    uint32_t number = tracker->sources[source].last_thread;
     note_pause(tracker, source);
-    if (!thread || thread->source != source || thread->frames.count == 1)
+    tracker->sources[source].is_lost = true;
+    if (number && tracker->threads.items[number - 1].source == source)
+        stack_lose(&tracker->stacks, &tracker->threads.items[number - 1]);
+}
+
+static void note_gap(struct thread_tracker *tracker, const cw_event *event)
+{
+    const cw_source *source = cw_capture_source(tracker->stacks.table->capture, event->source);
+    cw_gap_reason reason = event->gap.reason;
+    if (!protocol_has_flow(source->protocol))
         return;
-    stack_pop_to(&tracker->stacks, thread, 1);
-    thread->step = STEP_ONWARD;
-    tracker->stacks.results.items[thread->result].shown.gaps++;
+    (reason == CW_GAP_NO_IMAGE ? note_pause : note_loss)(tracker, event->source);
+    /* Context switches are still seen in the other gaps, or those are too short to hide one. */
+    if (reason == CW_GAP_NO_SYNC || reason == CW_GAP_BAD_PACKET || reason == CW_GAP_SEAM ||
+        reason == CW_GAP_TRUNCATED)
+        set_blind(tracker, &tracker->sources[event->source], true);
 }
 
 static uint32_t exception_routine(struct thread_tracker *tracker, const cw_exception *exception)
@@ -152,26 +225,29 @@ static uint32_t exception_routine(struct thread_tracker *tracker, const cw_excep
 }
 
 /* Takes any event but a range. False if out of memory. */
-static bool note(struct thread_tracker *tracker, const cw_event *event)
+static bool note_event(struct thread_tracker *tracker, const cw_event *event)
 {
     struct call_stacks *stacks = &tracker->stacks;
-    if (event->source == CW_NO_SOURCE)
-        return true; /* the sources that it harms have gaps of their own */
-    struct thread_stack *thread = last_thread(tracker, event->source);
+    cw_event_type type = event->type & ~CW_EVENT_UNSELECTED;
     if (tracker->keeps_activity)
         activity_note(&tracker->activity, event);
-    switch (event->type) {
+    if (event->source == CW_NO_SOURCE) {
+        tracker->losses += type == CW_EVENT_GAP && event->gap.reason == CW_GAP_SEAM;
+        return true;
+    }
+    struct thread_stack *thread = current_thread(tracker, event->source);
+    if (type != CW_EVENT_GAP)
+        set_blind(tracker, &tracker->sources[event->source], false);
+    switch (type) {
     case CW_EVENT_CYCLES:
-        /* Those that follow a break were spent in code that is not seen. */
-        if (thread && !thread->is_paused && !event->cycles.unknown)
+        /* Those that follow a pause were spent in code that is not seen. */
+        if (thread && !thread->is_paused && !event->cycles.unknown && event->type == type)
             stack_add_cycles(stacks, thread, event->cycles.count);
         break;
     case CW_EVENT_TIMESTAMP:
-        if (thread && stacks->output == OUTPUT_TIMELINE && !event->timestamp.local)
-            timeline_add_mark(&stacks->timeline,
-                              (struct mark){thread->clock.instructions, event->timestamp.value,
-                                            thread->result, 0},
-                              &thread->last_marked);
+        if (!event->timestamp.local)
+            log_time(tracker, event->source,
+                     (struct time_log_entry){LOG_TIMESTAMP, .value = event->timestamp.value});
         break;
     case CW_EVENT_CONTEXT:
         note_context(&tracker->sources[event->source], &event->context);
@@ -187,7 +263,7 @@ static bool note(struct thread_tracker *tracker, const cw_event *event)
             thread->step = STEP_EXCEPTION_RETURN;
         break;
     case CW_EVENT_GAP:
-        (event->gap.reason == CW_GAP_NO_IMAGE ? note_pause : note_loss)(tracker, event->source);
+        note_gap(tracker, event);
         break;
     case CW_EVENT_TRACE_ON:
         (event->trace_on == CW_TRACE_ON_OVERFLOW ? note_loss : note_pause)(tracker, event->source);
@@ -205,21 +281,40 @@ static bool note(struct thread_tracker *tracker, const cw_event *event)
     return true;
 }
 
+static bool begin_capture(struct thread_tracker *tracker, struct range_counts *counts)
+{
+    struct call_stacks *stacks = &tracker->stacks;
+    const cw_capture *capture = stacks->table->capture;
+    size_t sources = cw_capture_source_count(capture);
+    tracker->has_parallel_cpus = capture_has_parallel_buffers(capture);
+    tracker->losses = tracker->blind_sources = 0;
+    for (size_t i = 0; i < sources; i++)
+        tracker->blind_sources += !capture_selects(capture, i);
+    tracker->sources = calloc(sources + 1, sizeof *tracker->sources);
+    return tracker->sources && stacks_begin_capture(stacks) &&
+           (stacks->output != OUTPUT_SITES || range_counts_begin_ordered(counts)) &&
+           (stacks->output != OUTPUT_TIMELINE || interpolation_begin(&tracker->times, sources)) &&
+           (!tracker->keeps_activity || activity_begin(&tracker->activity, sources));
+}
+
+static void log_run(struct thread_tracker *tracker, struct thread_stack *thread,
+                    uint64_t instructions)
+{
+    bool shows_switch = thread->was_switched_out && (thread->was_selected || thread->is_selected);
+    log_time(tracker, thread->source,
+             (struct time_log_entry){LOG_RUN, thread->number - 1, instructions, shows_switch});
+    thread->was_switched_out = false;
+    thread->was_selected = thread->is_selected;
+}
+
 bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
                  const cw_event *events, size_t count)
 {
-    struct call_stacks *stacks = &tracker->stacks;
-    if (!tracker->sources) {
-        size_t sources = cw_capture_source_count(stacks->table->capture);
-        tracker->sources = calloc(sources + 1, sizeof *tracker->sources);
-        if (!tracker->sources || !stacks_begin_capture(stacks) ||
-            (stacks->output == OUTPUT_SITES && !range_counts_begin_ordered(counts)) ||
-            (tracker->keeps_activity && !activity_begin(&tracker->activity, sources)))
-            return false;
-    }
+    if (!tracker->sources && !begin_capture(tracker, counts))
+        return false;
     for (const cw_event *event = events, *end = events + count; event < end;) {
-        if (event->type != CW_EVENT_RANGE) {
-            if (!note(tracker, event++))
+        if ((event->type & ~CW_EVENT_UNSELECTED) != CW_EVENT_RANGE) {
+            if (!note_event(tracker, event++))
                 return false;
             continue;
         }
@@ -227,11 +322,12 @@ bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
         if (!thread)
             return false;
         const cw_event *first = event;
-        uint64_t before = thread->clock.instructions;
-        event = follow_ranges(stacks, counts, thread, first, end);
-        if (tracker->keeps_activity)
-            activity_add_ranges(&tracker->activity, first, event,
-                                thread->clock.instructions - before);
+        uint64_t before = thread_position(thread);
+        event = follow_ranges(&tracker->stacks, counts, thread, first, end);
+        if (tracker->times.logs)
+            log_run(tracker, thread, thread_position(thread) - before);
+        if (tracker->keeps_activity && thread->is_selected)
+            activity_add_ranges(&tracker->activity, first, event, thread_position(thread) - before);
     }
     return true;
 }
@@ -242,6 +338,7 @@ static void forget_capture(struct thread_tracker *tracker)
         free(tracker->threads.items[i].frames.items);
     TABLE_FREE(tracker->threads);
     map_free(&tracker->exception_routines);
+    interpolation_free(&tracker->times);
     free(tracker->sources);
     tracker->sources = NULL;
 }
@@ -250,6 +347,8 @@ void tracker_end_capture(struct thread_tracker *tracker)
 {
     for (size_t i = 0; i < tracker->threads.count; i++)
         stack_pop_to(&tracker->stacks, &tracker->threads.items[i], 1);
+    for (size_t i = 0; i < tracker->times.log_count; i++)
+        interpolation_flush(&tracker->times, tracker->threads.items, i);
     stacks_end_capture(&tracker->stacks);
     activity_end(&tracker->activity);
     forget_capture(tracker);

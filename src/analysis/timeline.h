@@ -1,4 +1,4 @@
-/* The longest calls of each thread, and the timestamps that date them. */
+/* The longest calls of each thread, and the times that it spent switched out. */
 #ifndef ANALYSIS_TIMELINE_H
 #define ANALYSIS_TIMELINE_H
 
@@ -6,36 +6,36 @@
 
 #include "analysis/function_table.h"
 
-/* Positions are how many instructions a result had run. */
-struct span {
-    uint64_t begin, end;
+struct timeline_call {
+    uint64_t position; /* how many instructions the thread had run before it */
+    /* How many the thread ran during it. For a time switched out, how many it could have run. */
+    uint64_t length;
+    uint64_t instructions; /* the selected ones; 0 only for a time switched out */
+    uint64_t begin_time, end_time;
     uint32_t result, routine;
-    uint32_t order; /* of two with the same extent, the caller ends later */
-};
-
-struct mark {
-    uint64_t position, time;
-    uint32_t result;
-    uint32_t order;
+    uint32_t order;        /* of two with the same extent, the caller ends later */
+    uint32_t next_untimed; /* from 1, or 0 at the end of the list */
+    bool is_timed;
 };
 
 /* Zeroed, it is empty. */
 struct call_timeline {
-    ARRAY(struct span) spans;
-    uint64_t too_short; /* spans of this many instructions or fewer are not kept */
-    ARRAY(struct mark) marks;
-    uint64_t mark_spacing; /* in instructions */
+    ARRAY(struct timeline_call) calls;
+    /* By thread result, the head of a list of the calls that wait for the next timestamp. */
+    ARRAY(uint32_t) untimed;
+    uint64_t too_short; /* calls of this length or less are not kept */
+    bool has_timestamps;
     bool failed;
 };
 
-void timeline_add_span(struct call_timeline *timeline, struct span span);
+/* Unless `is_timed`, the call is put on its thread's list to be given its times later. */
+void timeline_add(struct call_timeline *timeline, struct timeline_call call, bool is_timed);
 
-/* Dates a position. `last_marked` is the result's own, and starts as 0. */
-void timeline_add_mark(struct call_timeline *timeline, struct mark mark, uint64_t *last_marked);
+/* Takes one call off a thread's list. NULL if the list is empty. */
+struct timeline_call *timeline_take_untimed(struct call_timeline *timeline, uint32_t result);
 
-/* Stores a slice for each span, and says whether they have timestamps. `threads` gives each
- * result's number in the slices. */
-bool timeline_date(struct call_timeline *timeline, const struct function_table *table,
+/* Stores a slice for each call. `threads` gives each result's thread number in the slices. */
+void timeline_list(struct call_timeline *timeline, const struct function_table *table,
                    uint32_t *threads, cw_slice *slices);
 
 void timeline_free(struct call_timeline *timeline);

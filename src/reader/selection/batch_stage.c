@@ -45,7 +45,8 @@ static cw_status read_events(struct stage *stage, cw_event *events, size_t capac
     batch->first += *count;
     batch->has_given = true;
     for (size_t i = 0; i < *count; i++) {
-        batch->has_non_gap |= events[i].type != CW_EVENT_GAP;
+        batch->has_non_gap |=
+            events[i].type != CW_EVENT_GAP && !(events[i].type & CW_EVENT_UNSELECTED);
         batch->gap_reasons |= events[i].type == CW_EVENT_GAP ? 1u << events[i].gap.reason : 0;
     }
     return CW_OK;

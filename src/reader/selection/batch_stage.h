@@ -8,7 +8,7 @@ struct batch_stage;
 
 /* Each returns false if out of memory. */
 struct batch_stage_kind {
-    size_t size; /* of the struct that begins with the batch */
+    size_t size; /* of the struct that begins with the batch_stage */
     bool (*take)(struct batch_stage *batch, const cw_event *events, size_t count);
     bool holds_back; /* nothing is given until the stage below has ended */
     void (*destroy)(struct batch_stage *batch);
@@ -22,20 +22,26 @@ struct batch_stage {
     ARRAY(cw_event) output;
     size_t first;         /* of those not yet given */
     bool has_given;       /* any event */
-    bool has_non_gap;     /* it has given one that is not a gap */
+    bool has_non_gap;     /* it has given a selected event that is not a gap */
     unsigned gap_reasons; /* a bit for each that it has given */
 };
 
-/* Zeroed beyond the batch. It takes over `below`, even when it fails. NULL if out of memory, or if
- * `below` is NULL. `options` must outlast it. */
+/* The rest of the struct is zeroed. It takes over `below`, even when it fails. NULL if out of
+ * memory, or if `below` is NULL. `options` must outlast it. */
 void *batch_stage_new(const struct batch_stage_kind *kind, struct stage *below,
                       const cw_decoder_options *options);
 
 /* Keeps the events of the chosen CPUs, threads, times and addresses. */
 struct stage *event_filter_new(struct stage *below, const cw_decoder_options *options);
 
-/* Keeps the last instructions, and what came among and after them. */
-struct stage *last_window_new(struct stage *below, const cw_decoder_options *options);
+/* Keeps the last instructions, and what came among and after them. With `counts_events` it keeps
+ * the last events of any type instead. */
+struct stage *last_window_new(struct stage *below, const cw_decoder_options *options,
+                              bool counts_events);
+
+/* Marks events as unselected until `instructions` selected ones have passed. */
+struct stage *skip_instructions_new(struct stage *below, const cw_decoder_options *options,
+                                    uint64_t instructions);
 
 /* Turns events in order into those of the counting modes. */
 struct stage *count_events_new(struct stage *below, const cw_decoder_options *options);

@@ -2,7 +2,9 @@
  *
  * An address filter acts as a trace unit's own does. Ranges are cut at its edges; a trace-on marks
  * each return to the chosen code, followed by the context and time if they have changed; and other
- * events go with the instruction before them. */
+ * events go with the instruction before them.
+ *
+ * With CW_DECODE_MARKED_EVENTS nothing is left out or added: the other events are marked. */
 #include <stdlib.h>
 
 #include "capture/defaults.h"
@@ -35,6 +37,7 @@ struct event_filter {
     const cw_selection *selection;
     struct filtered_source *states;
     struct map toggled; /* threads, or sources with none, that are not as they began: 1 */
+    bool marks;         /* the events that are not selected, instead of dropping them */
     bool failed;
     struct cached_span spans[CACHED_SPANS];
 };
@@ -42,6 +45,15 @@ struct event_filter {
 static void keep(struct event_filter *filter, const cw_event *event)
 {
     filter->failed |= !ARRAY_PUSH(filter->batch.output, *event);
+}
+
+static void pass_over(struct event_filter *filter, const cw_event *event)
+{
+    if (!filter->marks)
+        return;
+    cw_event marked = *event;
+    marked.type |= CW_EVENT_UNSELECTED;
+    keep(filter, &marked);
 }
 
 static struct address_span span_at(struct event_filter *filter, uint32_t view, uint64_t address)
@@ -87,7 +99,7 @@ static void release(struct event_filter *filter, cw_event *held, const cw_event 
 
 static void resume(struct event_filter *filter, struct filtered_source *state, const cw_event *next)
 {
-    if (next->type == CW_EVENT_RANGE_COUNT)
+    if (next->type == CW_EVENT_RANGE_COUNT || filter->marks)
         return;
     if (state->skipped)
         keep(filter, &(cw_event){.type = CW_EVENT_TRACE_ON,
@@ -130,6 +142,8 @@ static void filter_range(struct event_filter *filter, struct filtered_source *st
         state->skipped |= !selected;
         if (selected && timely)
             keep_part(filter, state, part, joins);
+        else
+            pass_over(filter, &part);
     }
 }
 
@@ -159,6 +173,12 @@ static bool is_inside(struct event_filter *filter, struct filtered_source *state
         state->inside =
             selects_address(filter, event, span_at(filter, event->view, event->gap.address));
         state->skipped |= !state->inside;
+        return state->inside;
+    case CW_EVENT_EXCEPTION:
+        /* In a call tree it lies beneath the function that it returns to. */
+        if (filter->marks && filter->selection->rule_kinds == RULE_FILTER &&
+            event->exception.return_address != CW_NO_ADDRESS)
+            return address_passes(filter, event->view, event->exception.return_address);
         return state->inside;
     default:
         return state->inside || !state->has_flow;
@@ -220,6 +240,8 @@ static void filter_event(struct event_filter *filter, const cw_event *event)
     if (is_range && filtered) {
         if (chosen)
             filter_range(filter, state, *event, state->time_chosen);
+        else
+            pass_over(filter, event);
         return;
     }
     bool kept = chosen && state->time_chosen && (!filtered || is_inside(filter, state, event));
@@ -231,6 +253,8 @@ static void filter_event(struct event_filter *filter, const cw_event *event)
         resume(filter, state, event);
     if (kept)
         keep(filter, event);
+    else
+        pass_over(filter, event);
 }
 
 /* Counts belong to no source, and come only when there is nothing but address filters. */
@@ -266,6 +290,7 @@ struct stage *event_filter_new(struct stage *below, const cw_decoder_options *op
     if (!filter)
         return NULL;
     filter->selection = options->selection;
+    filter->marks = options->mode == CW_DECODE_MARKED_EVENTS;
     filter->states =
         calloc(cw_capture_source_count(filter->selection->capture) + 1, sizeof *filter->states);
     if (filter->states)

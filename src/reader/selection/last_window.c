@@ -12,6 +12,7 @@ struct last_window {
     struct batch_stage batch; /* its events from `first` on are the window */
     uint64_t instructions;
     size_t other_events;
+    bool counts_events;
 };
 
 static void slide(struct last_window *window, const cw_selection *selection)
@@ -62,7 +63,9 @@ static bool take(struct batch_stage *batch, const cw_event *events, size_t count
     for (const cw_event *event = events; event < events + count; event++) {
         if (!ARRAY_PUSH(batch->output, *event))
             return false;
-        if (event->type == CW_EVENT_RANGE) {
+        if (window->counts_events) {
+            batch->first += batch->output.count - batch->first > batch->options->selection->last;
+        } else if (event->type == CW_EVENT_RANGE) {
             window->instructions += event->range.instructions;
         } else if (++window->other_events > MOST_OTHER_EVENTS) {
             slide(window, batch->options->selection);
@@ -75,9 +78,14 @@ static bool take(struct batch_stage *batch, const cw_event *events, size_t count
     return true;
 }
 
-struct stage *last_window_new(struct stage *below, const cw_decoder_options *options)
+struct stage *last_window_new(struct stage *below, const cw_decoder_options *options,
+                              bool counts_events)
 {
     static const struct batch_stage_kind kind = {sizeof(struct last_window), take,
                                                  .holds_back = true};
-    return batch_stage_new(&kind, below, options);
+    struct last_window *window = batch_stage_new(&kind, below, options);
+    if (!window)
+        return NULL;
+    window->counts_events = counts_events;
+    return &window->batch.stage;
 }

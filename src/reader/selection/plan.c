@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "capture/capture.h"
+#include "capture/defaults.h"
 #include "capture/tail.h"
 #include "reader/selection/batch_stage.h"
 
@@ -33,6 +35,17 @@ static bool needs_order(const cw_selection *selection)
 static bool counts(cw_decode_mode mode)
 {
     return mode == CW_DECODE_COUNTS || mode == CW_DECODE_COUNTS_AND_BRANCHES;
+}
+
+/* Whether any source that is decoded traces instructions. If none does, "last" counts
+ * events. */
+static bool has_instructions(const cw_selection *selection)
+{
+    for (size_t i = 0; i < cw_capture_source_count(selection->capture); i++)
+        if (capture_selects(selection->capture, i) &&
+            protocol_has_flow(cw_capture_source(selection->capture, i)->protocol))
+            return true;
+    return false;
 }
 
 static const char cut_mark[] = "the tail begins here";
@@ -115,6 +128,27 @@ static cw_status find_tail(struct selection_plan *plan, const cw_capture *whole)
     return CW_OK;
 }
 
+/* Counts the instructions that the rest of the selection keeps, to know where the last begin. */
+static cw_status find_skipped(struct selection_plan *plan, const cw_capture *capture)
+{
+    cw_selection unlimited = *plan->asked.selection;
+    unlimited.last = 0;
+    cw_decoder_options options = {CW_DECODE_COUNTS, plan->asked.threads, .selection = &unlimited};
+    cw_decoder *decoder;
+    uint64_t total = 0;
+    cw_status status = cw_decoder_new(capture, &options, &decoder);
+    for (size_t count = 1; status == CW_OK && count;) {
+        cw_event events[BATCH];
+        status = cw_decoder_read(decoder, events, BATCH, &count);
+        for (const cw_event *event = events; event < events + count; event++)
+            if (event->type == CW_EVENT_RANGE_COUNT)
+                total += event->count * event->range.instructions;
+    }
+    cw_decoder_free(decoder);
+    plan->skipped = total - MIN(total, plan->asked.selection->last);
+    return status;
+}
+
 static cw_status find_spans(struct selection_plan *plan, const cw_capture *capture)
 {
     if (capture_size(capture) == UINT64_MAX)
@@ -147,12 +181,21 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture **capture,
     const cw_selection *selection = options->selection;
     const cw_capture *whole = *capture;
     plan->asked = *options;
+    if (options->mode == CW_DECODE_MARKED_EVENTS)
+        options->mode = CW_DECODE_EVENTS;
     if (!selection)
         return CW_OK;
     if (counts(options->mode) && needs_order(selection))
         options->mode = CW_DECODE_EVENTS;
+    bool counts_instructions = selection->last && has_instructions(selection);
+    if (selection->last && plan->asked.mode == CW_DECODE_MARKED_EVENTS) {
+        if (counts_instructions && capture_size(whole) != UINT64_MAX)
+            return find_skipped(plan, whole);
+        plan->asked.mode = CW_DECODE_EVENTS;
+    }
+    /* ITM's times count from the start of the trace, so a tail of it would give other events. */
     cw_status status =
-        selection->last && !depends_on_history(selection) ? find_tail(plan, whole) : CW_OK;
+        counts_instructions && !depends_on_history(selection) ? find_tail(plan, whole) : CW_OK;
     *capture = plan->tail ? plan->tail : whole;
     bool by_events = selection->rule_kinds || selection->last || depends_on_history(selection) ||
                      chooses_threads(selection);
@@ -173,8 +216,10 @@ struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
     if (!selection || plan->asked.mode == CW_DECODE_PACKETS)
         return below;
     struct stage *top = event_filter_new(below, &plan->asked);
-    if (selection->last)
-        top = last_window_new(top, &plan->asked);
+    if (selection->last && plan->asked.mode == CW_DECODE_MARKED_EVENTS)
+        top = skip_instructions_new(top, &plan->asked, plan->skipped);
+    else if (selection->last)
+        top = last_window_new(top, &plan->asked, !has_instructions(selection));
     plan->selector = (const struct batch_stage *)top;
     return counts(plan->asked.mode) && needs_order(selection) ? count_events_new(top, &plan->asked)
                                                               : top;

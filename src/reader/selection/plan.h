@@ -17,6 +17,7 @@ struct selection_plan {
     cw_capture *tail;                   /* to decode instead of the whole, or NULL */
     struct packet_span *spans;          /* by source, when packets are selected by their events */
     const struct batch_stage *selector; /* the last that leaves events out */
+    uint64_t skipped; /* with marked events, how many instructions come before the last ones */
     bool kept_packet;
 };
 

@@ -156,7 +156,7 @@ cw_status cw_selection_set(cw_selection *selection, const char *option, const ch
         {"tid", set_threads, numbers},
         {"cpu", set_cpus, numbers},
         {"time", set_times, "START,END in that order: timestamps, or seconds with a decimal point"},
-        {"last", set_last, "a number of instructions from 1 to 10000000"},
+        {"last", set_last, "a number from 1 to 10000000"},
     };
     free(selection->error);
     selection->error = NULL;
