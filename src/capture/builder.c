@@ -151,3 +151,32 @@ cw_status capture_add_view(cw_capture *capture)
         return capture_out_of_memory(capture);
     return CW_OK;
 }
+
+bool capture_mark(const cw_capture *capture, struct capture_mark *mark)
+{
+    *mark = (struct capture_mark){
+        .sources = capture->sources.count,
+        .notes = capture->notes.count,
+        .inferred = capture->inferred.count,
+        .spaces = capture->image.spaces.count,
+        .views = capture->image.views.count,
+        .given_count = capture->given.count,
+        .given = calloc(capture->given.count + 1, sizeof *mark->given),
+    };
+    for (size_t i = 0; mark->given && i < mark->given_count; i++)
+        mark->given[i] = capture->given.items[i];
+    return mark->given;
+}
+
+void capture_rewind(cw_capture *capture, const struct capture_mark *mark)
+{
+    capture->sources.count = mark->sources;
+    capture->notes.count = mark->notes;
+    capture->inferred.count = mark->inferred;
+    while (capture->image.spaces.count > mark->spaces)
+        space_free(&capture->image.spaces.items[--capture->image.spaces.count]);
+    capture->image.views.count = mark->views;
+    capture->given.count = mark->given_count;
+    for (size_t i = 0; i < mark->given_count; i++)
+        capture->given.items[i] = mark->given[i];
+}

@@ -57,6 +57,7 @@ struct cw_capture {
     ARRAY(char *) texts;
     const char *error;
     bool opened, described;
+    bool order_is_presumed; /* a dump may be a ring buffer that wrapped, though nothing shows it */
 };
 
 /* Functions that return a status have set the capture's error if it is not CW_OK. */
@@ -105,5 +106,16 @@ bool capture_add_given(const cw_capture *capture, struct space *space);
 
 /* Adds a space that holds the given images, and a view of it with no thread. */
 cw_status capture_add_view(cw_capture *capture);
+
+/* How far a capture with no buffers of a dump had been filled, so that inference can start again.
+ */
+struct capture_mark {
+    size_t sources, notes, inferred, spaces, views, given_count;
+    struct given_image *given; /* a copy, for the caller to free */
+};
+
+/* False if out of memory. */
+bool capture_mark(const cw_capture *capture, struct capture_mark *mark);
+void capture_rewind(cw_capture *capture, const struct capture_mark *mark);
 
 #endif

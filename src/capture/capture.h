@@ -35,6 +35,9 @@ struct code_provider capture_code_provider(const cw_capture *capture);
 /* If not NULL, says that trace was lost just before this buffer, and how that is known. */
 const char *capture_loss_before(const cw_capture *capture, size_t buffer);
 
+/* Whether a dump may be a ring buffer that wrapped, though nothing in it shows that. */
+bool capture_order_is_presumed(const cw_capture *capture);
+
 /* Whether buffers were traced at the same time, with timestamps by which to merge them. */
 bool capture_has_parallel_buffers(const cw_capture *capture);
 

@@ -9,6 +9,9 @@
 #include "capture/hex/hex.h"
 #include "capture/hex/survey.h"
 #include "capture/infer/inference.h"
+#include "capture/ring/ring.h"
+#include "frame/demultiplexer.h"
+#include "protocol/mtb/mtb.h"
 
 enum {
     HEAD_SIZE = 4096,
@@ -20,16 +23,15 @@ enum {
     ENOUGH_MESSAGES = 200,
 };
 
+/* What --write-pointer means is settled once the sources are known. Until then it is an offset,
+ * less any flag of an MTB's. */
 static cw_status survey_file(struct inference *inference, struct file *file)
 {
-    uint64_t pointer = inference->capture->options.write_pointer.value;
-    if (pointer > file->size)
-        return capture_fail(inference->capture, CW_ERROR_ARGUMENT,
-                            "--write-pointer %#" PRIx64 " is past the %" PRIu64
-                            " bytes of %s; give "
-                            "it as an offset in bytes from the buffer's base",
-                            pointer, file->size, file->path);
-    inference->dump = (struct dump){file, file->size, pointer == file->size ? 0 : pointer};
+    const struct options *options = &inference->capture->options;
+    uint64_t pointer = options->write_pointer_limit.given ? options->write_pointer_limit.value
+                                                          : options->write_pointer.value;
+    pointer = pointer < file->size ? pointer - pointer % MTB_RECORD_SIZE : 0;
+    inference->dump = (struct dump){file, file->size, pointer};
     infer_layout(inference);
     return CW_OK;
 }
@@ -125,44 +127,81 @@ static cw_status refuse_unless_trace(const struct inference *inference)
                                    "--framing and --protocol have it decoded regardless.");
 }
 
-/* A piece of a ring buffer may run over the end of the file to its start. */
-static cw_status add_extents(cw_capture *capture, const struct dump *dump, struct stretch piece)
-{
-    struct file *file = dump->file;
-    if (file->size == SIZE_OF_STREAM) {
-        uint8_t skipped[STREAM_CHUNK];
-        for (size_t size = 1; size && file->taken < piece.position;)
-            file_read(file, file->taken, skipped, MIN(sizeof skipped, piece.position - file->taken),
-                      &size);
-        return capture_extend_buffer(
-            capture, (struct extent){file, piece.position, SIZE_OF_STREAM, piece.position});
-    }
-    uint64_t offset = piece.size ? (dump->write_pointer + piece.position) % dump->size : 0;
-    uint64_t size = MIN(piece.size, dump->size - offset);
-    cw_status status = capture_extend_buffer(capture, (struct extent){file, offset, size, offset});
-    if (status == CW_OK && size < piece.size)
-        status = capture_extend_buffer(capture, (struct extent){file, 0, piece.size - size, 0});
-    return status;
-}
-
-static cw_status build(struct inference *inference)
+/* Finds the pieces and the sources of a dump that has been surveyed. */
+static cw_status describe(struct inference *inference, struct ring_dump *described)
 {
     cw_capture *capture = inference->capture;
+    const struct dump *dump = &inference->dump;
     if (!infer_pieces(inference))
         return capture_out_of_memory(capture);
     cw_status status = report_layout(inference);
     if (status == CW_OK && !inference->known)
         status = infer_sources(inference);
-    cw_buffer buffer = {.name = inference->dump.file->path,
-                        .source_count = (uint16_t)capture->sources.count};
+    cw_buffer buffer = {.name = dump->file->path, .source_count = (uint16_t)capture->sources.count};
     if (inference->known)
         buffer = *inference->known;
     buffer.framing = inference->survey.layout.framing;
-    for (size_t i = 0; status == CW_OK && i < inference->pieces.count; i++)
-        if ((status = capture_add_buffer(capture, buffer, i ? "the frames change phase" : NULL)) ==
-            CW_OK)
-            status = add_extents(capture, &inference->dump, inference->pieces.items[i]);
+    const struct stretch *pieces = inference->pieces.items;
+    *described = (struct ring_dump){capture, dump->file, buffer,
+                                    .phase = (dump->write_pointer + pieces->position) % FRAME_SIZE};
+    uint64_t end = pieces->position + pieces->size;
+    if (inference->pieces.count == 2 && !dump->write_pointer)
+        described->phase_change = (struct stretch){end, pieces[1].position - end};
     return status;
+}
+
+/* A stream cannot be searched for a wrap. */
+static cw_status add_stream(const struct ring_dump *dump, uint64_t start)
+{
+    struct file *file = dump->file;
+    uint8_t skipped[STREAM_CHUNK];
+    for (size_t size = 1; size && file->taken < start;)
+        file_read(file, file->taken, skipped, MIN(sizeof skipped, start - file->taken), &size);
+    dump->capture->order_is_presumed |=
+        dump->buffer.framing == CW_FRAMING_FRAMES || dump->buffer.framing == CW_FRAMING_BARE;
+    cw_status status = capture_add_buffer(dump->capture, dump->buffer, NULL);
+    return status ? status
+                  : capture_extend_buffer(dump->capture,
+                                          (struct extent){file, start, SIZE_OF_STREAM, start});
+}
+
+/* Only sources and code can show a wrap, but the break at the write pointer may have misled the
+ * search for those. So a dump that wrapped is surveyed again, in order. */
+static cw_status build(struct inference *inference)
+{
+    cw_capture *capture = inference->capture;
+    struct capture_mark mark;
+    struct ring_dump dump;
+    struct ring ring;
+    if (!capture_mark(capture, &mark))
+        return capture_out_of_memory(capture);
+    cw_status status = describe(inference, &dump);
+    bool is_stream = inference->dump.file->size == SIZE_OF_STREAM;
+    if (status == CW_OK && !is_stream && (status = ring_find(&dump, &ring)) == CW_OK &&
+        (ring.oldest != inference->dump.write_pointer || ring.size != inference->dump.size)) {
+        const cw_buffer *known = inference->known;
+        bool failed = inference->bench.failed || inference->sample.failed;
+        inference_close(inference);
+        capture_rewind(capture, &mark);
+        *inference =
+            (struct inference){.known = known, .dump = {dump.file, ring.size, ring.oldest}};
+        if (inference_open(inference, capture) && !failed) {
+            infer_layout(inference);
+            status = describe(inference, &dump);
+        } else {
+            status = capture_out_of_memory(capture);
+        }
+    }
+    free(mark.given);
+    if (status != CW_OK)
+        return status;
+    if (is_stream)
+        return add_stream(&dump, inference->pieces.items[0].position);
+    /* Options are for every buffer of a snapshot, and this is only one. */
+    status = ring_report(&dump, &ring, !inference->known);
+    return status
+               ? status
+               : ring_add_buffers(&dump, &ring, inference->pieces.items, inference->pieces.count);
 }
 
 static cw_status infer(cw_capture *capture, struct file *file, const cw_buffer *known)
@@ -195,7 +234,12 @@ cw_status dump_add_buffer(cw_capture *capture, struct file *file, cw_buffer buff
     if (frames && (options->write_pointer.given || options->frame_offset.given ||
                    layout_is_in_doubt(&(struct dump){file, file->size, 0})))
         return infer(capture, file, &buffer);
-    cw_status status = capture_add_buffer(capture, buffer, NULL);
-    return status ? status
-                  : capture_extend_buffer(capture, (struct extent){file, 0, file->size, 0});
+    struct ring_dump dump = {capture, file, buffer, .phase = 0};
+    if (file->size == SIZE_OF_STREAM)
+        return add_stream(&dump, 0);
+    struct ring ring;
+    cw_status status = ring_find(&dump, &ring);
+    if (status != CW_OK || (status = ring_report(&dump, &ring, false)))
+        return status;
+    return ring_add_buffers(&dump, &ring, &(struct stretch){0, file->size}, 1);
 }

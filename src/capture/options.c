@@ -170,7 +170,15 @@ static const char *set_frame_offset(struct options *options, const char *value)
 
 static const char *set_write_pointer(struct options *options, const char *value)
 {
-    return set_offset(&options->write_pointer, value);
+    const char *dots = strstr(value, "..");
+    char *first = strndup(value, dots ? (size_t)(dots - value) : strlen(value));
+    options->write_pointer_limit.given = false;
+    bool is_valid = first && !set_offset(&options->write_pointer, first) &&
+                    !(dots && set_offset(&options->write_pointer_limit, dots + 2));
+    free(first);
+    return is_valid ? NULL
+                    : "an offset in the dump or a register's value, such as 0x1000, or a range of "
+                      "offsets, such as 0x1000..0x1400";
 }
 
 static const char *set_swap_words(struct options *options, const char *value)

@@ -177,8 +177,8 @@ static const struct {
      "Check that the image is the build that ran, at the right address. Code that is patched as it "
      "runs, as a kernel is, needs a dump of memory. Damage or a wrong --reg can also do this."},
     {CW_GAP_BAD_PACKET, NULL, "the trace holds packets that its protocol does not allow",
-     "Many mean wrong registers (--reg) or protocol. A few mean damage, memory that trace never "
-     "reached, or a wrap that needs --write-pointer."},
+     "Many mean wrong registers (--reg) or protocol. A few mean damage, or memory that trace never "
+     "reached."},
     {CW_GAP_OVERFLOW, NULL, "the trace unit overflowed and dropped trace",
      "Trace less (a narrower filter; fewer cycle counts, timestamps or PC samples), let "
      "the unit stall the core, or use a faster port."},
@@ -194,9 +194,17 @@ static const struct {
     {CW_GAP_DISCARD, NULL, "the last few branches are unknown",
      "This is usual where tracing stops."},
     {CW_GAP_NO_SYNC, "late-sync", "trace before a first synchronisation cannot be read",
-     "This is usual in a buffer that has wrapped. A raw dump from the buffer's base needs "
-     "--write-pointer, or its newest trace comes first."},
+     "This is usual where a buffer wrapped or capture began late. A shorter sync period loses "
+     "less."},
 };
+
+static const char *advice_for(const struct explanation *explanation, size_t row)
+{
+    if (causes[row].reason == CW_GAP_NO_SYNC && capture_order_is_presumed(explanation->capture))
+        return "No flush marks the end of the trace, so it is read in the order given. If it is a "
+               "ring buffer that was dumped from its base, give --write-pointer.";
+    return causes[row].advice;
+}
 
 static void explain_loss(struct explanation *explanation, size_t row)
 {
@@ -233,7 +241,7 @@ static void explain_loss(struct explanation *explanation, size_t row)
     }
     explain(explanation, ".");
     conclude(explanation, causes[row].code ? causes[row].code : cw_gap_reason_name(reason),
-             causes[row].advice);
+             advice_for(explanation, row));
 }
 
 static bool awaits_frame_sync(const cw_capture *capture)

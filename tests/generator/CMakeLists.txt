@@ -20,7 +20,7 @@ add_executable(cw-generate
   record.c run.c image.c instruction.c
   machine.c source.c truth.c
   etm4.c etm4_data.c etm4_packets.c etm3.c etm3_ptm.c ptm.c stimulus.c stm.c itm.c
-  formatter.c snapshot.c perf.c perf_file.c)
+  mtb.c formatter.c ring.c snapshot.c perf.c perf_file.c)
 target_compile_definitions(cw-generate PRIVATE PLUGIN_PATH="${plugin}")
 target_link_libraries(cw-generate PRIVATE PkgConfig::GENERATOR_LIBRARIES)
 set_target_properties(cw-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

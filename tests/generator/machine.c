@@ -15,7 +15,7 @@ enum {
 static const struct protocol *find_protocol(const char *name)
 {
     static const struct protocol *const protocols[] = {&etm4_protocol, &ete_protocol, &ptm_protocol,
-                                                       &etm3_protocol};
+                                                       &etm3_protocol, &mtb_protocol};
 
     for (size_t i = 0; i < COUNT_OF(protocols); i++)
         if (strcmp(protocols[i]->name, name) == 0)

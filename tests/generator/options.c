@@ -30,10 +30,12 @@ static const struct {
     {"output", OPTION_TEXT, FIELD(output), 0, 0, "what to write; also -o"},
     {"sysroot", OPTION_TEXT, FIELD(sysroot), 0, 0, "record: where the shared libraries are"},
     {"data", OPTION_FLAG, FIELD(data), 0, 0, "record loads and stores; trace them"},
-    {"protocol", OPTION_TEXT, FIELD(protocol), 0, 0, "etm4, ete, ptm, etm3, stm or itm"},
+    {"protocol", OPTION_TEXT, FIELD(protocol), 0, 0, "etm4, ete, ptm, etm3, mtb, stm or itm"},
     {"core", OPTION_TEXT, FIELD(core), 0, 0, "the core that the snapshot names"},
     {"sources", OPTION_NUMBER, FIELD(sources), 1, 48, "CPUs, each with its trace source"},
     {"bare", OPTION_FLAG, FIELD(bare), 0, 0, "no formatter frames"},
+    {"ring", OPTION_NUMBER, FIELD(ring), 16, 1U << 30, "snapshot: bytes in a circular buffer"},
+    {"unflushed", OPTION_FLAG, FIELD(unflushed), 0, 0, "dump the ring with no flush"},
     {"limit", OPTION_NUMBER, FIELD(limit), 1, LARGE, "instructions of each run, at most"},
     {"repeat", OPTION_NUMBER, FIELD(repeat), 1, LARGE, "times to play each run"},
     {"bytes", OPTION_NUMBER, FIELD(bytes), 1, LARGE, "repeat or cut the runs to this much trace"},
@@ -110,6 +112,8 @@ struct options options_parse(int argc, char **argv)
     if (!options.output)
         usage();
     options.timestamps |= options.cpu_wide;
+    if (strcmp(options.protocol, "mtb") == 0)
+        options.bare = options.unflushed = true;
     options.operands = argv + optind;
     options.operand_count = (unsigned)(argc - optind);
     return options;

@@ -7,10 +7,10 @@
 
 struct options {
     const char *output, *protocol, *core, *sysroot;
-    uint64_t sources, seed, limit, repeat, bytes, sync_period, aux_size;
+    uint64_t sources, seed, limit, repeat, bytes, sync_period, aux_size, ring;
     uint64_t switch_interval, context_interval, speculation;
     bool bare, no_truth, return_stack, timestamps, cycles, cpu_wide;
-    bool commits_in_cycles, data, alternative_branches;
+    bool commits_in_cycles, data, alternative_branches, unflushed;
     char **operands;
     unsigned operand_count;
 };

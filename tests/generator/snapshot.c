@@ -19,11 +19,15 @@ void snapshot_open(struct snapshot *snapshot, const struct options *options)
         .truth = create_file("%s/truth.txt", options->output),
         .formatter.bare = options->bare,
     };
+    if (options->ring)
+        ring_create(&snapshot->ring, options);
 }
 
 void snapshot_drain(struct snapshot *snapshot)
 {
-    if (snapshot->formatter.out.size >= 1 << 16)
+    if (snapshot->ring.size)
+        ring_write(&snapshot->ring, &snapshot->formatter.out);
+    else if (snapshot->formatter.out.size >= 1 << 16)
         bytes_drain(&snapshot->formatter.out, snapshot->buffer);
 }
 
@@ -91,8 +95,13 @@ static void write_topology(const struct snapshot *snapshot)
 
 void snapshot_close(struct snapshot *snapshot)
 {
-    formatter_flush(&snapshot->formatter);
-    bytes_drain(&snapshot->formatter.out, snapshot->buffer);
+    if (snapshot->ring.size) {
+        ring_dump(&snapshot->ring, snapshot->options, &snapshot->formatter, snapshot->buffer,
+                  snapshot->truth);
+    } else {
+        formatter_flush(&snapshot->formatter);
+        bytes_drain(&snapshot->formatter.out, snapshot->buffer);
+    }
     free(snapshot->formatter.out.data);
     close_file(snapshot->buffer);
     close_file(snapshot->truth);

@@ -2,13 +2,14 @@
 #ifndef GENERATOR_SNAPSHOT_H
 #define GENERATOR_SNAPSHOT_H
 
-#include "formatter.h"
+#include "ring.h"
 #include "source.h"
 
 struct snapshot {
     const struct options *options;
     FILE *buffer, *truth;
     struct formatter formatter;
+    struct ring ring; /* if the options give it a size */
     unsigned source_count, core_count;
 };
 

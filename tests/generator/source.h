@@ -67,7 +67,7 @@ struct protocol {
     void (*suspend)(struct source *source, enum exception exception, struct location return_to);
 };
 
-extern const struct protocol etm4_protocol, ete_protocol, ptm_protocol, etm3_protocol;
+extern const struct protocol etm4_protocol, ete_protocol, ptm_protocol, etm3_protocol, mtb_protocol;
 
 /* `size` is that of the encoder's whole state, and `index` the CPU's. */
 struct source *source_create(size_t size, const struct options *options, unsigned index);

@@ -22,8 +22,8 @@ size_t dump_read(const struct dump *dump, uint64_t position, uint8_t *bytes, siz
         return read_ahead(dump->file, position, bytes, size);
     size_t done = 0;
     for (size_t count = 1; done < size && count; done += count) {
-        uint64_t offset = (dump->write_pointer + position + done) % dump->size;
-        file_read(dump->file, offset, bytes + done, MIN(size - done, dump->size - offset), &count);
+        uint64_t offset = (dump->write_pointer + position + done) % dump->file->size;
+        file_read(dump->file, offset, bytes + done, MIN(size - done, dump->file->size - offset), &count);
     }
     return done;
 }

@@ -2,7 +2,6 @@
 #include "protocol/mtb/mtb.h"
 
 enum {
-    RECORD_SIZE = 8,
     EXC_RETURN_PREFIX = 0xff,
     T32_LOCATION = 1,
 };
@@ -80,17 +79,17 @@ static void follow(struct source *source, const struct mtb_record *record)
     } else {
         walker_target(walker, record->to | T32_LOCATION);
     }
-    walker_charge(walker, RECORD_SIZE);
+    walker_charge(walker, MTB_RECORD_SIZE);
 }
 
 static bool decode(struct source *source)
 {
     const struct stream *stream = source->stream;
-    while (source->limit - stream->next >= RECORD_SIZE) {
+    while (source->limit - stream->next >= MTB_RECORD_SIZE) {
         if (sink_full(source->emitter.sink))
             return false;
         struct mtb_record record = parse(stream->bytes + stream->next);
-        source_accept(source, &record, RECORD_SIZE);
+        source_accept(source, &record, MTB_RECORD_SIZE);
         if (!source->options->packets_only)
             follow(source, &record);
     }

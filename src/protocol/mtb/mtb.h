@@ -4,6 +4,10 @@
 
 #include "protocol/protocol.h"
 
+enum {
+    MTB_RECORD_SIZE = 8
+};
+
 extern const struct protocol mtb_protocol;
 
 #endif
