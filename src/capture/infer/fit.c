@@ -8,7 +8,6 @@ enum {
     /* Bytes that are not trace have a bad packet in every five or ten. */
     PACKETS_PER_FAULT = 16,
     EFFORT_PER_PROTOCOL = 192 << 10,
-    EFFORT_ON_SPECULATION = 1 << 20,
     MOST_FAULTS_STUDIED = 6,
     MOST_FAULTS_UNCURED = 2,
     LONGEST_SYNC_PERIOD = 32 << 10,
@@ -152,11 +151,25 @@ bool code_vouches(struct inference *inference, uint8_t id, const struct strand *
     return vouches;
 }
 
+/* Instruction trace with no sync often passes for an ITM's, which belongs with an M-profile core.
+ * Beside another, an ITM needs a sync of its own, or steady writes to a few ports. */
+static bool is_out_of_place(const struct inference *inference, const struct reading *itm,
+                            struct excerpt excerpt)
+{
+    const struct verdict *verdict = &itm->verdict;
+    return inference->core.given && inference->core.value != CW_CORE_M && !verdict->syncs &&
+           !options_find(&inference->capture->options, itm->source.id, SETTING_PROTOCOL).given &&
+           (verdict->messages < verdict->packets / 2 ||
+            verdict->cost > BYTE_COST * (FEW_BYTES / 8 + (excerpt.to - excerpt.from) / 32));
+}
+
 /* An ITM can read the bytes before a sync, which instruction trace must pass over, and so wins on
  * merit when the sync is late. What follows the sync is the fairer test. */
 static void consider_itm(struct inference *inference, struct fit *fit, const struct reading *itm,
                          struct excerpt excerpt)
 {
+    if (is_out_of_place(inference, itm, excerpt))
+        return;
     struct fit flow = *fit;
     consider(fit, itm, excerpt);
     if (!flow.found || !flow.reading.verdict.located ||
@@ -348,12 +361,17 @@ static bool study_faults(struct inference *inference, const struct fit *fit, str
             from = next;
         }
     }
-    /* A sync hides how deep speculation was before it, so an excerpt may not show the fault. */
-    if (whole->best.verdict.bad_packets && whole->best.source.registers[CW_TRCIDR8]) {
-        whole->effort_limit = inference->bench.effort + EFFORT_ON_SPECULATION;
-        cured += tuning_turn_speculation(whole);
-    }
     return cured;
+}
+
+/* Those of an excerpt, at the depth of speculation that the whole has. */
+static void try_rivals(struct tuning *whole, const struct tuning *brief)
+{
+    for (size_t i = 0; i < brief->rival_count; i++) {
+        cw_source rival = brief->rivals[i];
+        rival.registers[CW_TRCIDR8] = whole->best.source.registers[CW_TRCIDR8];
+        tuning_try(whole, &rival);
+    }
 }
 
 bool infer_settings(struct inference *inference, struct fit *fit, const struct strand *strand,
@@ -365,12 +383,17 @@ bool infer_settings(struct inference *inference, struct fit *fit, const struct s
         whole = tuning_for(inference, &brief.best.source, whole_strand(strand));
         whole.loyalty = brief.loyalty;
         whole.effort_limit = UINT64_MAX;
+        if (whole.best.verdict.bad_packets || whole.best.source.registers[CW_TRCIDR8])
+            tuning_turn_speculation(&whole, inference->sample_is_whole);
         if (!study_faults(inference, fit, &whole, brief.excerpt.to - EXCERPT_SIZE / 2))
-            for (size_t i = 0; i < brief.rival_count; i++)
-                tuning_try(&whole, &brief.rivals[i]);
+            try_rivals(&whole, &brief);
+        else if (whole.best.source.registers[CW_TRCIDR8])
+            tuning_turn_speculation(&whole, inference->sample_is_whole);
+    } else if (tuning_turn_speculation(&whole, inference->sample_is_whole)) {
+        /* The other settings' rivals went with the old depth. */
+        tuning_climb(&whole);
+        tuning_turn_speculation(&whole, inference->sample_is_whole);
     }
-    if (!inference->sample_is_whole)
-        tuning_widen_speculation(&whole);
     fit->reading = whole.best;
     bool is_disputed = fit->is_disputed && whole.best.source.protocol == CW_PROTOCOL_ITM;
     *rival = is_disputed ? fit->runner_up : whole.rivals[0];

@@ -82,6 +82,24 @@ static void find_protocols(struct inference *inference)
     }
 }
 
+/* A source's first sync may be so late that a smaller one tells more of the settings. Returns
+ * whether there was one, which is now first. */
+static bool put_most_read_first(struct inference *inference)
+{
+    const struct reading *first = &inference->fits[inference->ids[0]].reading;
+    for (size_t i = 1; i < inference->id_count && protocol_has_flow(first->source.protocol); i++) {
+        uint8_t id = inference->ids[i];
+        const struct fit *fit = &inference->fits[id];
+        if (fit->found && protocol_has_flow(fit->reading.source.protocol) &&
+            fit->reading.verdict.packets > 2 * first->verdict.packets) {
+            memmove(inference->ids + 1, inference->ids, i);
+            inference->ids[0] = id;
+            return inference->fits[inference->ids[1]].found;
+        }
+    }
+    return false;
+}
+
 static void watch_trace_info(void *self, const struct parsed_packet *parsed)
 {
     const struct etm4_packet *packet = parsed->fields;
@@ -99,12 +117,9 @@ static void find_data_stream(struct inference *inference, cw_source *source)
         (next->found && next->reading.verdict.started &&
          next->reading.source.protocol == CW_PROTOCOL_ETM4))
         return;
-    struct bench *bench = &inference->bench;
     bool traces_transfers = false;
-    bench->options =
-        (struct source_options){watch_trace_info, &traces_transfers, .packets_only = true};
-    trial_run(bench, source, whole_strand(strand_of(inference, source->id)), NO_LIMIT);
-    bench->options = (struct source_options){0};
+    trial_parse(&inference->bench, source, whole_strand(strand_of(inference, source->id)),
+                watch_trace_info, &traces_transfers);
     source->registers[CW_TRCCONFIGR] |= traces_transfers ? DATA_ADDRESSES_AND_VALUES : 0;
     options_apply(&inference->capture->options, source);
 }
@@ -188,6 +203,11 @@ cw_status infer_sources(struct inference *inference)
                          .runner_up.protocol = CW_PROTOCOL_COUNT};
     else
         find_protocols(inference);
+    if (inference->id_count && put_most_read_first(inference)) {
+        memset(inference->fits, 0, sizeof inference->fits);
+        inference->survey.source_count = 0;
+        find_protocols(inference);
+    }
     for (uint8_t id = 0; id < CW_TRACE_ID_COUNT; id++) {
         inference->fits[id].found &= !is_data_stream(inference, id);
         if (inference->fits[id].found)

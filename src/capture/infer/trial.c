@@ -7,6 +7,7 @@ enum {
     TRIAL_EFFORT = 256, /* starting a trial takes as long as decoding this many bytes */
     NEIGHBOURHOOD_BITS = 16,
     SEEN_BITS = 12,
+    LIKELY_CYCLE_BITS = 25,
 };
 
 /* What surprises cost. Real trace keeps to a few places, contexts and channels, and its time runs
@@ -164,6 +165,11 @@ static void mark(struct trial *trial, const cw_event *event)
         trial->surprise += event->timestamp.value < trial->time && !event->timestamp.local;
         trial->time = event->timestamp.local ? trial->time : event->timestamp.value;
         return;
+    case CW_EVENT_CYCLES:
+        verdict->cycle_counts++;
+        /* So long a wait is more often bytes of something else. */
+        trial->surprise += event->cycles.count >> LIKELY_CYCLE_BITS ? ODDITY_COST : 0;
+        break;
     case CW_EVENT_STIMULUS:
         verdict->messages++;
         charge_if_new(trial, event, event->stimulus.master << 16 | event->stimulus.channel,
@@ -259,4 +265,15 @@ struct verdict trial_run(struct bench *bench, const cw_source *source, struct ex
         verdict->cost = MAX(verdict->cost, BYTE_COST * (excerpt.to - excerpt.from) * 3 / 4);
     verdict->abandoned |= verdict->cost > limit.cost;
     return *verdict;
+}
+
+struct verdict trial_parse(struct bench *bench, const cw_source *source, struct excerpt excerpt,
+                           void (*watch)(void *self, const struct parsed_packet *packet),
+                           void *self)
+{
+    bench->options =
+        (struct source_options){.monitor = watch, .monitor_self = self, .packets_only = true};
+    struct verdict verdict = trial_run(bench, source, excerpt, NO_LIMIT);
+    bench->options = (struct source_options){0};
+    return verdict;
 }

@@ -20,7 +20,7 @@ struct verdict {
     /* How unlikely the reading is: its faults, the bytes they lose, and how scattered it is. */
     uint64_t cost;
     uint64_t digest; /* of what it found, however that was cut into ranges */
-    uint64_t packets, syncs, ranges, messages;
+    uint64_t packets, syncs, ranges, messages, cycle_counts;
     uint64_t lost_bytes;
     size_t faults[FAULT_PARTS]; /* where the first is in each part of the strand, or 0 */
     uint64_t bad_packets, mismatches, lost_ways; /* the last are branches with no target */
@@ -60,6 +60,11 @@ void bench_show(struct bench *bench, const struct space *code);
 
 struct verdict trial_run(struct bench *bench, const cw_source *source, struct excerpt excerpt,
                          struct limit limit);
+
+/* Only parses, and shows every packet to `watch`. */
+struct verdict trial_parse(struct bench *bench, const cw_source *source, struct excerpt excerpt,
+                           void (*watch)(void *self, const struct parsed_packet *packet),
+                           void *self);
 
 static inline struct excerpt whole_strand(const struct strand *strand)
 {

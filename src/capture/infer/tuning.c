@@ -1,16 +1,17 @@
 #include "capture/infer/tuning.h"
 
+#include "capture/infer/evidence.h"
+#include "capture/infer/speculation.h"
+
 #define ETM4 (1 << CW_PROTOCOL_ETM4)
 #define ETE (1 << CW_PROTOCOL_ETE)
 #define ETM3 (1 << CW_PROTOCOL_ETM3)
 #define PTM (1 << CW_PROTOCOL_PTM)
 
 enum {
-    COMMOPT = 1 << 29,              /* in TRCIDR0 */
+    CYCLE_ACCURATE = 1 << 12,       /* in ETMCR */
     ALTERNATIVE_BRANCHES = 1 << 20, /* in ETMIDR */
-    DEEPEST_SPECULATION = 255,
-    TELLING_COMMITS = 4, /* so many silent ones show that a depth is the greatest */
-
+    RANGES_PER_FAULT = 8,           /* in a walk that bears a reading out */
     MOST_PASSES = 6,
 };
 
@@ -23,7 +24,6 @@ static const struct knob {
     uint32_t values[3];
 } knobs[] = {
     {ETM4 | ETE, CW_TRCIDR2, false, 0x1f << 10, {1 << 10, 4 << 10, 2 << 10}}, /* VMIDSIZE */
-    {ETM4 | ETE, CW_TRCIDR0, false, COMMOPT, {0}},
     {ETM4 | ETE, CW_TRCIDR0, false, 3 << 15, {3 << 15}}, /* QSUPP */
     {ETE, CW_TRCIDR0, false, 1 << 30, {0}},              /* COMMTRANS */
     {ETM4 | ETE, CW_TRCCONFIGR, true, ETM4_RETURN_STACK, {0}},
@@ -81,6 +81,36 @@ static bool is_better(const struct verdict *best, const struct verdict *other)
     return !other->abandoned && other->cost + chance < best->cost;
 }
 
+static void add_rival(struct tuning *tuning, const cw_source *source)
+{
+    if (tuning->rival_count < COUNT_OF(tuning->rivals))
+        tuning->rivals[tuning->rival_count++] = *source;
+}
+
+static bool is_cycle_accurate(const cw_source *source)
+{
+    return bit(ETM3 | PTM, source->protocol) && source->registers[CW_ETMCR] & CYCLE_ACCURATE;
+}
+
+static bool walks_soundly(const struct verdict *verdict)
+{
+    return verdict->ranges > RANGES_PER_FAULT * faults_of(verdict);
+}
+
+/* Most bytes are legal in cycle-accurate mode too, where they stand for fewer instructions, and so
+ * contradict a wrong image less. That is no reason to believe in cycles. */
+static bool may_add_cycles(struct tuning *tuning, const cw_source *candidate,
+                           const struct verdict *verdict)
+{
+    const struct verdict *best = &tuning->best.verdict;
+    if (candidate->protocol == CW_PROTOCOL_ETM3) {
+        struct evidence evidence = evidence_gather(tuning->bench, candidate, tuning->excerpt);
+        if (evidence_denies_cycles(&evidence))
+            return false;
+    }
+    return verdict->bad_packets < best->bad_packets || !best->ranges || walks_soundly(verdict);
+}
+
 bool tuning_try(struct tuning *tuning, const cw_source *candidate)
 {
     const struct verdict *best = &tuning->best.verdict;
@@ -90,13 +120,16 @@ bool tuning_try(struct tuning *tuning, const cw_source *candidate)
         run(tuning, candidate, (struct limit){best->cost + BYTE_COST, UINT64_MAX});
     if (verdict.digest != best->digest && faults_of(&verdict) >= faults_of(best))
         verdict.cost += tuning->loyalty;
-    if (is_better(best, &verdict)) {
+    bool wins = is_better(best, &verdict);
+    if ((!wins && !is_rival(best, &verdict)) ||
+        (is_cycle_accurate(candidate) && !is_cycle_accurate(&tuning->best.source) &&
+         !may_add_cycles(tuning, candidate, &verdict)))
+        return false;
+    if (wins)
         adopt(tuning, candidate, verdict);
-        return true;
-    }
-    if (is_rival(best, &verdict) && tuning->rival_count < COUNT_OF(tuning->rivals))
-        tuning->rivals[tuning->rival_count++] = *candidate;
-    return false;
+    else
+        add_rival(tuning, candidate);
+    return wins;
 }
 
 static bool try_value(struct tuning *tuning, const struct knob *knob, uint32_t value)
@@ -126,104 +159,72 @@ static bool turn(struct tuning *tuning, const struct knob *knob)
     return improved;
 }
 
+static bool core_is_open(const struct tuning *tuning)
+{
+    return !tuning->core_is_known && is_open(tuning, SETTING_CORE) &&
+           bit(ETM4 | ETM3, tuning->best.source.protocol);
+}
+
 static bool turn_core(struct tuning *tuning)
 {
     cw_source candidate = tuning->best.source;
-    if (tuning->core_is_known || !is_open(tuning, SETTING_CORE) ||
-        !bit(ETM4 | ETM3, candidate.protocol))
-        return false;
     const struct verdict *best = &tuning->best.verdict;
     bool is_m = candidate.core == CW_CORE_M;
-    candidate.core = is_m ? CW_CORE_A : CW_CORE_M;
-    /* Trace that keeps to what an M profile can do is most likely from one. */
-    if (best->beyond_m ? !is_m : is_m || !best->located)
-        return !best->beyond_m && tuning_try(tuning, &candidate);
-    struct verdict verdict = run(tuning, &candidate, NO_LIMIT);
-    if (!is_m && is_better(&verdict, best))
+    if (!core_is_open(tuning) || (!is_m && (best->beyond_m || !best->located)))
         return false;
-    adopt(tuning, &candidate, verdict);
+    struct evidence evidence = evidence_gather(tuning->bench, &candidate, tuning->excerpt);
+    /* Damaged bytes may read as an address in any instruction set. */
+    bool is_ruled_out = best->beyond_m || (evidence.has_a32 && !best->bad_packets);
+    candidate.core = is_m ? CW_CORE_A : CW_CORE_M;
+    /* Other profiles nearly always enter their handlers in A32. */
+    if (!is_ruled_out && !evidence.has_exception_return)
+        return tuning_try(tuning, &candidate);
+    if (is_m != is_ruled_out)
+        return false;
+    adopt(tuning, &candidate, run(tuning, &candidate, NO_LIMIT));
     return true;
 }
 
-/* How far the packets can be read when speculation is not followed. */
-static struct verdict parse_only(struct tuning *tuning, const cw_source *source)
+static struct speculation find_depth(struct tuning *tuning, cw_source *source, bool is_whole)
 {
-    tuning->bench->options.packets_only = true;
-    struct verdict verdict =
-        run(tuning, source, (struct limit){UINT64_MAX, tuning->best.verdict.bad_packets});
-    tuning->bench->options.packets_only = false;
-    return verdict;
+    bool is_given = !is_open(tuning, SETTING_REGISTER + CW_TRCIDR8);
+    struct speculation found = speculation_find(tuning->bench, source, tuning->excerpt,
+                                                is_given || tuning->loyalty, is_whole);
+    if (is_given)
+        found.rival = found.depth;
+    else
+        source->registers[CW_TRCIDR8] = found.depth;
+    return found;
 }
 
-static bool reads_as_far(const struct verdict *verdict, const struct verdict *parse)
+bool tuning_turn_speculation(struct tuning *tuning, bool is_whole)
 {
-    /* After damage, some packets parse before one is bad, and those need not make sense. */
-    uint64_t slack = parse->bad_packets ? parse->packets / 4 : 0;
-    return !verdict->abandoned && verdict->bad_packets <= parse->bad_packets &&
-           verdict->packets + slack >= parse->packets;
-}
-
-/* Twice as deep, by way of the deepest. */
-static uint32_t deeper(uint32_t depth)
-{
-    return depth < DEEPEST_SPECULATION ? MIN(2 * depth + 1, DEEPEST_SPECULATION) : depth + 1;
-}
-
-/* Past its greatest depth a unit commits without saying so. Too small a depth therefore leaves
- * commits and cancels with nothing to act on, and the least that has none is the likeliest. */
-static bool deepen(struct tuning *tuning, cw_source candidate, uint32_t least)
-{
-    struct verdict parse = parse_only(tuning, &candidate);
-    if (parse.abandoned || reads_as_far(&tuning->best.verdict, &parse))
+    cw_source candidate = tuning->best.source, other = candidate;
+    bool commits_are_open = is_open(tuning, SETTING_REGISTER + CW_TRCIDR0);
+    if (!bit(ETM4 | ETE, candidate.protocol) ||
+        (!commits_are_open && !is_open(tuning, SETTING_REGISTER + CW_TRCIDR8)))
         return false;
-    uint32_t *depth = &candidate.registers[CW_TRCIDR8];
-    bool improved = false;
-    for (*depth = least;
-         *depth <= DEEPEST_SPECULATION && !reads_as_far(&tuning->best.verdict, &parse);
-         *depth = deeper(*depth))
-        improved |= tuning_try(tuning, &candidate);
-    /* Unless cycle counts commit, which they do relative to it, any depth above one that fits does.
-     */
-    bool halves =
-        candidate.registers[CW_TRCIDR0] & COMMOPT && reads_as_far(&tuning->best.verdict, &parse);
-    uint32_t beyond = halves ? tuning->best.source.registers[CW_TRCIDR8] : DEEPEST_SPECULATION + 1;
-    while (improved && least < beyond && has_effort_left(tuning)) {
-        *depth = halves ? (least + beyond) / 2 : least;
-        struct verdict verdict =
-            run(tuning, &candidate, (struct limit){UINT64_MAX, parse.bad_packets});
-        if (reads_as_far(&verdict, &parse)) {
-            adopt(tuning, &candidate, verdict);
-            beyond = *depth;
-        } else {
-            least = *depth + 1;
+    struct speculation found = find_depth(tuning, &candidate, is_whole);
+    bool is_tied = false;
+    if (commits_are_open && found.has_cycle_counts && (found.faults || found.depth)) {
+        other.registers[CW_TRCIDR0] ^= COMMOPT;
+        struct speculation second = find_depth(tuning, &other, is_whole);
+        is_tied = second.faults == found.faults;
+        if (second.faults < found.faults) {
+            candidate = other;
+            found = second;
         }
     }
-    return improved;
-}
-
-/* Any greater depth fits too. It is a rival unless it would leave much uncommitted for good. */
-static bool doubt_depth(struct tuning *tuning, cw_source candidate)
-{
-    candidate.registers[CW_TRCIDR8] = DEEPEST_SPECULATION;
-    struct verdict verdict = run(tuning, &candidate, (struct limit){UINT64_MAX, 0});
-    candidate.registers[CW_TRCIDR8] = tuning->best.source.registers[CW_TRCIDR8] + 1;
-    return (verdict.abandoned || verdict.ranges + TELLING_COMMITS > tuning->best.verdict.ranges) &&
-           tuning_try(tuning, &candidate);
-}
-
-bool tuning_turn_speculation(struct tuning *tuning)
-{
-    cw_source candidate = tuning->best.source;
-    if (!bit(ETM4 | ETE, candidate.protocol) || !is_open(tuning, SETTING_REGISTER + CW_TRCIDR8))
-        return false;
-    if (!tuning->best.verdict.bad_packets)
-        return candidate.registers[CW_TRCIDR8] && tuning->bench->code &&
-               doubt_depth(tuning, candidate);
-    bool improved = deepen(tuning, candidate, candidate.registers[CW_TRCIDR8] + 1);
-    candidate.registers[CW_TRCIDR0] ^= COMMOPT;
-    if (tuning->best.verdict.bad_packets && is_open(tuning, SETTING_REGISTER + CW_TRCIDR0))
-        improved |= deepen(tuning, candidate, 1);
-    return improved;
+    bool has_changed =
+        memcmp(candidate.registers, tuning->best.source.registers, sizeof candidate.registers) != 0;
+    if (has_changed)
+        adopt(tuning, &candidate, run(tuning, &candidate, NO_LIMIT));
+    if (is_tied && tuning_try(tuning, &other))
+        return true;
+    candidate.registers[CW_TRCIDR8] = found.rival;
+    if (is_whole && found.rival != found.depth)
+        add_rival(tuning, &candidate);
+    return has_changed;
 }
 
 /* The settings of ETMv3 and PTM hide each other's faults, so that no one change may help. */
@@ -266,34 +267,14 @@ void tuning_climb(struct tuning *tuning)
     for (int pass = 0; improved && pass < MOST_PASSES; pass++) {
         tuning->rival_count = 0;
         improved = false;
+        const struct verdict *best = &tuning->best.verdict;
+        if (best->bad_packets || (!pass && best->cycle_counts))
+            improved = tuning_turn_speculation(tuning, false) && pass;
         for (size_t i = 0; i < COUNT_OF(knobs); i++)
             improved |= turn(tuning, &knobs[i]);
-        improved |= tuning_turn_speculation(tuning);
         improved |= turn_core(tuning);
         improved = improved || turn_together(tuning);
     }
     if (tuning->best.verdict.bad_packets)
         try_data_only(tuning);
-}
-
-void tuning_widen_speculation(struct tuning *tuning)
-{
-    cw_source candidate = tuning->best.source;
-    if (!candidate.registers[CW_TRCIDR8] || !is_open(tuning, SETTING_REGISTER + CW_TRCIDR8))
-        return;
-    candidate.registers[CW_TRCIDR8] = DEEPEST_SPECULATION;
-    const struct verdict *best = &tuning->best.verdict;
-    struct verdict verdict = run(tuning, &candidate, (struct limit){UINT64_MAX, best->bad_packets});
-    /* A few elements are uncommitted wherever the sample breaks off, whatever the depth. */
-    bool alike =
-        best->ranges && candidate.registers[CW_TRCIDR0] & COMMOPT
-            ? verdict.ranges + TELLING_COMMITS * (1 + tuning->excerpt.strand->breaks.count) >=
-                  best->ranges
-            : verdict.digest == best->digest;
-    if (verdict.abandoned || !alike)
-        return;
-    struct reading least = tuning->best;
-    adopt(tuning, &candidate, verdict);
-    if (verdict.digest != least.verdict.digest)
-        tuning->rivals[tuning->rival_count++] = least.source;
 }

@@ -39,10 +39,8 @@ bool tuning_try(struct tuning *tuning, const cw_source *candidate);
 /* Improves the best until no one change does. Those of the walk are tried only if there is code. */
 void tuning_climb(struct tuning *tuning);
 
-/* One step of that: the depth of speculation. Returns whether the best improved. */
-bool tuning_turn_speculation(struct tuning *tuning);
-
-/* Where a sample has shown only how deep speculation went in it, allows for deeper. */
-void tuning_widen_speculation(struct tuning *tuning);
+/* One step of that: the depth of speculation, and whether cycle counts commit. Returns whether the
+ * best changed. Unless the excerpt is the whole trace, it allows for deeper than it shows. */
+bool tuning_turn_speculation(struct tuning *tuning, bool is_whole);
 
 #endif

@@ -1,0 +1,79 @@
+#include "capture/infer/evidence.h"
+
+#include "protocol/armv7/packet.h"
+#include "protocol/etm4/packet.h"
+
+enum {
+    BRANCHES_PER_IDLE = 16, /* a unit may correct an address, and damage makes a few */
+};
+
+struct watcher {
+    struct evidence evidence;
+    bool has_place, has_instruction, awaits_count;
+};
+
+static void watch_etm4(void *self, const struct parsed_packet *parsed)
+{
+    struct evidence *evidence = &((struct watcher *)self)->evidence;
+    const struct etm4_packet *packet = parsed->fields;
+    if (!packet)
+        return;
+    evidence->has_a64 |= packet->has_context && packet->context.isa == CW_ISA_A64;
+    /* An M profile's exception return values and tail-chain address may come as IS0. */
+    evidence->has_a32 |= packet->has_address && packet->location && !(packet->location & 1) &&
+                         (uint32_t)packet->location >> 25 != 0x7f;
+    evidence->has_exception_return |= packet->kind == ETM4_EXCEPTION_RETURN;
+}
+
+/* In cycle-accurate mode every I-sync but a periodic one has a cycle count, in it or soon after it
+ * (IHI 0014Q, "Use of I-sync packets in cycle-accurate mode"). */
+static void watch_i_sync(struct watcher *watcher, const struct armv7_packet *packet)
+{
+    bool is_periodic = packet->sync_reason == ARMV7_SYNC_PERIODIC;
+    watcher->evidence.cycle_counts += packet->has_cycles;
+    watcher->has_place = watcher->has_instruction = true;
+    if (is_periodic)
+        return;
+    watcher->awaits_count = !packet->has_cycles;
+    watcher->evidence.uncounted_syncs += watcher->awaits_count;
+}
+
+static void watch_etm3(void *self, const struct parsed_packet *parsed)
+{
+    struct watcher *watcher = self;
+    struct evidence *evidence = &watcher->evidence;
+    const struct armv7_packet *packet = parsed->fields;
+    watcher->has_place &= packet && packet->kind != ARMV7_BAD_PACKET;
+    if (packet && packet->kind == ARMV7_I_SYNC)
+        watch_i_sync(watcher, packet);
+    if (!packet || !watcher->has_place)
+        return;
+    evidence->has_a32 |= packet->address_bits && packet->place.alignment == ARMV7_ARM;
+    evidence->has_exception_return |= packet->kind == ARMV7_EXCEPTION_RETURN;
+    if (packet->kind == ARMV7_ATOM) {
+        watcher->has_instruction |= packet->atoms > 1;
+    } else if (packet->kind == ARMV7_CYCLE_COUNT) {
+        evidence->cycle_counts++;
+        evidence->uncounted_syncs -= watcher->awaits_count;
+        watcher->awaits_count = false;
+    } else if (packet->kind == ARMV7_BRANCH_ADDRESS && !packet->exception_bytes) {
+        evidence->branches++;
+        evidence->idle_branches += !watcher->has_instruction;
+        watcher->has_instruction = false;
+    }
+}
+
+struct evidence evidence_gather(struct bench *bench, const cw_source *source,
+                                struct excerpt excerpt)
+{
+    struct watcher watcher = {0};
+    trial_parse(bench, source, excerpt,
+                source->protocol == CW_PROTOCOL_ETM3 ? watch_etm3 : watch_etm4, &watcher);
+    return watcher.evidence;
+}
+
+bool evidence_denies_cycles(const struct evidence *evidence)
+{
+    return evidence->uncounted_syncs > evidence->cycle_counts ||
+           evidence->idle_branches * BRANCHES_PER_IDLE > evidence->branches;
+}

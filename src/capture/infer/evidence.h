@@ -1,0 +1,24 @@
+/* What a source's packets rule out or prove, whatever the image. */
+#ifndef CAPTURE_INFER_EVIDENCE_H
+#define CAPTURE_INFER_EVIDENCE_H
+
+#include "capture/infer/trial.h"
+
+struct evidence {
+    bool has_a32, has_a64; /* addresses or contexts in those instruction sets */
+    bool has_exception_return;
+    /* ETMv3 */
+    uint64_t cycle_counts; /* which only cycle-accurate trace has */
+    uint64_t branches;
+    uint64_t idle_branches;   /* with no instruction since the last, to be the branch */
+    uint64_t uncounted_syncs; /* not periodic, and with no cycle count */
+};
+
+/* For an ETMv3, ETMv4 or ETE. */
+struct evidence evidence_gather(struct bench *bench, const cw_source *source,
+                                struct excerpt excerpt);
+
+/* Whether an ETMv3 that was read as cycle-accurate broke the rules of that mode. */
+bool evidence_denies_cycles(const struct evidence *evidence);
+
+#endif
