@@ -216,7 +216,8 @@ static void add_source(struct text *text, const cw_source *source, const cw_tota
         return;
     text_printf(text, "  id %u: %s", source->id, cw_protocol_name(source->protocol));
     if (source->protocol != CW_PROTOCOL_STM)
-        text_printf(text, ", %s", cw_core_profile_name(source->core));
+        text_printf(text, ", %s%s", cw_core_profile_name(source->core),
+                    source->core == CW_CORE_UNKNOWN ? " profile" : "");
     if (source->cpu >= 0)
         text_printf(text, ", cpu %d", source->cpu);
     if (source->name) {

@@ -28,7 +28,8 @@ typedef enum cw_framing {
 #define CW_CORE_PROFILES(X)  \
     X(CW_CORE_A, "Cortex-A") \
     X(CW_CORE_R, "Cortex-R") \
-    X(CW_CORE_M, "Cortex-M")
+    X(CW_CORE_M, "Cortex-M") \
+    X(CW_CORE_UNKNOWN, "unknown") /* read as A and R are */
 typedef enum cw_core_profile {
     CW_CORE_PROFILES(CW_ENUMERATOR)
 } cw_core_profile;

@@ -57,7 +57,7 @@ static const char *fault_in(cw_framing framing, const cw_source *sources, size_t
     bool used[CW_TRACE_ID_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         if ((unsigned)sources[i].protocol >= CW_PROTOCOL_COUNT ||
-            (unsigned)sources[i].core > CW_CORE_M)
+            (unsigned)sources[i].core > CW_CORE_UNKNOWN)
             return "a source has an unknown protocol or core";
         if (sources[i].id >= CW_TRACE_ID_COUNT || used[sources[i].id])
             return "each source needs a trace ID of its own, below 128";

@@ -5,11 +5,15 @@
 
 enum {
     BRANCHES_PER_IDLE = 16, /* a unit may correct an address, and damage makes a few */
+    TELLING_RUNS = 4,
+    P_HEADER_OF_7 = 0x9c,
+    P_HEADER_OF_15 = 0xbc,
 };
 
 struct watcher {
     struct evidence evidence;
     bool has_place, has_instruction, awaits_count;
+    uint8_t last_header;
 };
 
 static void watch_etm4(void *self, const struct parsed_packet *parsed)
@@ -18,7 +22,6 @@ static void watch_etm4(void *self, const struct parsed_packet *parsed)
     const struct etm4_packet *packet = parsed->fields;
     if (!packet)
         return;
-    evidence->has_a64 |= packet->has_context && packet->context.isa == CW_ISA_A64;
     /* An M profile's exception return values and tail-chain address may come as IS0. */
     evidence->has_a32 |= packet->has_address && packet->location && !(packet->location & 1) &&
                          (uint32_t)packet->location >> 25 != 0x7f;
@@ -52,6 +55,8 @@ static void watch_etm3(void *self, const struct parsed_packet *parsed)
     evidence->has_exception_return |= packet->kind == ARMV7_EXCEPTION_RETURN;
     if (packet->kind == ARMV7_ATOM) {
         watcher->has_instruction |= packet->atoms > 1;
+        evidence->runs_of_7 += watcher->last_header == P_HEADER_OF_7;
+        evidence->runs_of_15 += watcher->last_header == P_HEADER_OF_15;
     } else if (packet->kind == ARMV7_CYCLE_COUNT) {
         evidence->cycle_counts++;
         evidence->uncounted_syncs -= watcher->awaits_count;
@@ -61,6 +66,7 @@ static void watch_etm3(void *self, const struct parsed_packet *parsed)
         evidence->idle_branches += !watcher->has_instruction;
         watcher->has_instruction = false;
     }
+    watcher->last_header = parsed->bytes[0];
 }
 
 struct evidence evidence_gather(struct bench *bench, const cw_source *source,
@@ -76,4 +82,9 @@ bool evidence_denies_cycles(const struct evidence *evidence)
 {
     return evidence->uncounted_syncs > evidence->cycle_counts ||
            evidence->idle_branches * BRANCHES_PER_IDLE > evidence->branches;
+}
+
+bool evidence_suggests_cycles(const struct evidence *evidence)
+{
+    return evidence->runs_of_7 >= TELLING_RUNS * (evidence->runs_of_15 + 1);
 }

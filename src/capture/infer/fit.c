@@ -37,6 +37,7 @@ cw_source source_like(const struct inference *inference, const cw_source *model,
 {
     cw_source source = *model;
     source.id = id;
+    source.core = source.core == CW_CORE_UNKNOWN ? CW_CORE_A : source.core;
     options_apply(&inference->capture->options, &source);
     return source;
 }
@@ -394,8 +395,11 @@ bool infer_settings(struct inference *inference, struct fit *fit, const struct s
         tuning_climb(&whole);
         tuning_turn_speculation(&whole, inference->sample_is_whole);
     }
+    tuning_settle_core(&whole);
     fit->reading = whole.best;
     bool is_disputed = fit->is_disputed && whole.best.source.protocol == CW_PROTOCOL_ITM;
     *rival = is_disputed ? fit->runner_up : whole.rivals[0];
+    if (rival->core == CW_CORE_A && whole.best.source.core == CW_CORE_UNKNOWN)
+        rival->core = CW_CORE_UNKNOWN;
     return is_disputed || whole.rival_count;
 }

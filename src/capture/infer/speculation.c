@@ -14,6 +14,7 @@ enum {
     /* Damaged bytes read as a few commits and cancels before they make a bad packet. */
     SIGNS_PER_BAD_PACKET = 8,
     LONGEST_BACKLOG = 64, /* elements that a real unit may leave pending, beyond the least */
+    USUAL_DEEP_SPECULATION = 32,
     RELATIVE_COMMIT_HEADER = 0x0d,
     RELATIVE_COMMIT_BIAS = 15,
 };
@@ -178,9 +179,13 @@ static uint32_t choose(const struct model *model, uint32_t best, bool is_whole)
     if (!fits(model, DEEPEST_SPECULATION, best) ||
         unresolved[DEEPEST_SPECULATION] > unresolved[best] + LONGEST_BACKLOG)
         return best;
-    uint32_t depth = is_whole ? best : DEEPEST_SPECULATION;
+    /* A cycle count may commit relative to the maximum, which then has to be exact. Beyond the
+     * sample, a power of two is the best guess. */
+    uint32_t depth = is_whole                          ? best
+                     : model->unit.cycle_counts_commit ? USUAL_DEEP_SPECULATION
+                                                       : DEEPEST_SPECULATION;
     while (!fits(model, depth, best) || unresolved[depth] != unresolved[DEEPEST_SPECULATION])
-        depth++;
+        depth = is_whole ? depth + 1 : MIN(2 * depth, DEEPEST_SPECULATION);
     return depth;
 }
 

@@ -107,6 +107,7 @@ static void mark_context(struct trial *trial, const cw_event *event)
     bool identified = context->flags & (CW_CONTEXT_HAS_CONTEXT_ID | CW_CONTEXT_HAS_VMID);
     /* An ETMv4's context comes before the address that tells A32 from T32. */
     bool is_a32 = context->isa == CW_ISA_A32 && trial->source->protocol != CW_PROTOCOL_ETM4;
+    trial->verdict.has_a64 |= context->isa == CW_ISA_A64;
     trial->verdict.beyond_m |= context->isa == CW_ISA_A64 || is_a32 || identified;
     /* IDs are mostly small numbers; one that has taken in the next packet's bytes is not. */
     unsigned size = significant_bytes(context->vmid) + significant_bytes(context->context_id);
@@ -120,6 +121,7 @@ static void mark_address(struct trial *trial, uint64_t address)
     /* An M profile never runs code between its devices and its exception return values. */
     trial->verdict.beyond_m |=
         address >= 0xa0000000 && address >> 24 != 0xff && address >> 24 != 0xfe;
+    trial->verdict.has_a64 |= address > UINT32_MAX;
     trial->verdict.located = true;
 }
 

@@ -28,6 +28,7 @@ struct verdict {
     bool started;                /* it gave an event other than a gap or a time */
     bool located;                /* it came to an address */
     bool beyond_m;               /* it met a state that no M-profile core has */
+    bool has_a64;
     bool abandoned;              /* it passed its limit */
 };
 

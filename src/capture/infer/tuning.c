@@ -97,18 +97,42 @@ static bool walks_soundly(const struct verdict *verdict)
     return verdict->ranges > RANGES_PER_FAULT * faults_of(verdict);
 }
 
+enum choice {
+    CHOICE_REJECT,
+    CHOICE_RIVAL,
+    CHOICE_ADOPT,
+};
+
 /* Most bytes are legal in cycle-accurate mode too, where they stand for fewer instructions, and so
  * contradict a wrong image less. That is no reason to believe in cycles. */
-static bool may_add_cycles(struct tuning *tuning, const cw_source *candidate,
-                           const struct verdict *verdict)
+static enum choice weigh_cycles(struct tuning *tuning, const cw_source *candidate,
+                                const struct verdict *verdict, enum choice by_cost)
 {
-    const struct verdict *best = &tuning->best.verdict;
-    if (candidate->protocol == CW_PROTOCOL_ETM3) {
-        struct evidence evidence = evidence_gather(tuning->bench, candidate, tuning->excerpt);
-        if (evidence_denies_cycles(&evidence))
-            return false;
-    }
-    return verdict->bad_packets < best->bad_packets || !best->ranges || walks_soundly(verdict);
+    const struct reading *best = &tuning->best;
+    bool adds = is_cycle_accurate(candidate);
+    bool is_tied = by_cost != CHOICE_ADOPT && !verdict->abandoned &&
+                   verdict->cost <= best->verdict.cost + BYTE_COST &&
+                   faults_of(verdict) <= faults_of(&best->verdict);
+    if (adds && verdict->bad_packets >= best->verdict.bad_packets && best->verdict.ranges &&
+        !walks_soundly(verdict))
+        return CHOICE_REJECT;
+    if (candidate->protocol != CW_PROTOCOL_ETM3 || best->source.protocol != CW_PROTOCOL_ETM3 ||
+        !(is_tied || (adds && by_cost == CHOICE_ADOPT)))
+        return by_cost;
+
+    struct evidence evidence =
+        evidence_gather(tuning->bench, adds ? candidate : &best->source, tuning->excerpt);
+    if (evidence_denies_cycles(&evidence))
+        return adds ? CHOICE_REJECT : CHOICE_ADOPT;
+    if (!is_tied)
+        return by_cost;
+    if (evidence.cycle_counts)
+        return adds ? CHOICE_ADOPT : CHOICE_REJECT;
+    if (verdict->digest != best->verdict.digest && evidence_suggests_cycles(&evidence))
+        return adds ? CHOICE_ADOPT : CHOICE_RIVAL;
+    if (!adds)
+        return tuning->loyalty ? by_cost : CHOICE_ADOPT;
+    return evidence.runs_of_7 && !evidence.runs_of_15 ? CHOICE_RIVAL : by_cost;
 }
 
 bool tuning_try(struct tuning *tuning, const cw_source *candidate)
@@ -120,16 +144,16 @@ bool tuning_try(struct tuning *tuning, const cw_source *candidate)
         run(tuning, candidate, (struct limit){best->cost + BYTE_COST, UINT64_MAX});
     if (verdict.digest != best->digest && faults_of(&verdict) >= faults_of(best))
         verdict.cost += tuning->loyalty;
-    bool wins = is_better(best, &verdict);
-    if ((!wins && !is_rival(best, &verdict)) ||
-        (is_cycle_accurate(candidate) && !is_cycle_accurate(&tuning->best.source) &&
-         !may_add_cycles(tuning, candidate, &verdict)))
-        return false;
-    if (wins)
+    enum choice choice = is_better(best, &verdict)  ? CHOICE_ADOPT
+                         : is_rival(best, &verdict) ? CHOICE_RIVAL
+                                                    : CHOICE_REJECT;
+    if (is_cycle_accurate(candidate) != is_cycle_accurate(&tuning->best.source))
+        choice = weigh_cycles(tuning, candidate, &verdict, choice);
+    if (choice == CHOICE_ADOPT)
         adopt(tuning, candidate, verdict);
-    else
+    else if (choice == CHOICE_RIVAL)
         add_rival(tuning, candidate);
-    return wins;
+    return choice == CHOICE_ADOPT;
 }
 
 static bool try_value(struct tuning *tuning, const struct knob *knob, uint32_t value)
@@ -259,6 +283,13 @@ static void try_data_only(struct tuning *tuning)
     struct tuning other = *tuning;
     if (turn(&other, &data_only) && !other.best.verdict.bad_packets)
         *tuning = other;
+}
+
+void tuning_settle_core(struct tuning *tuning)
+{
+    cw_source *source = &tuning->best.source;
+    if (core_is_open(tuning) && source->core == CW_CORE_A && !tuning->best.verdict.has_a64)
+        source->core = CW_CORE_UNKNOWN;
 }
 
 void tuning_climb(struct tuning *tuning)

@@ -43,4 +43,7 @@ void tuning_climb(struct tuning *tuning);
  * best changed. Unless the excerpt is the whole trace, it allows for deeper than it shows. */
 bool tuning_turn_speculation(struct tuning *tuning, bool is_whole);
 
+/* The search takes a core for an A profile until it is shown to be an M. Only A64 proves that. */
+void tuning_settle_core(struct tuning *tuning);
+
 #endif
