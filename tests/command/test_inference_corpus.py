@@ -89,9 +89,9 @@ class Corpus(Case):
             results = [result for results in pool.map(self.misses, snapshots) for result in results]
         misses = [result for result in results if result]
         print(f"{len(results) - len(misses)} of {len(results)} buffers give their snapshot's instructions")
-        self.assertEqual([miss[0] for miss in misses], ["ete_spec_3"])
+        self.assertEqual([miss[0] for miss in misses], ["ete_spec_2"])
 
-        # The bytes cannot decide: its real depth of speculation reads them as cleanly as the least.
+        # The bytes cannot decide: a greater depth of speculation reads them as cleanly, and holds back one atom.
         _, path, images, wanted, found = misses[0]
         self.assertEqual(finding_codes(found) - finding_codes(wanted), {"ambiguous"})
         self.assertIn("TRCIDR8", found["findings"][0]["message"])

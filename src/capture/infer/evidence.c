@@ -5,6 +5,7 @@
 
 enum {
     BRANCHES_PER_IDLE = 16, /* a unit may correct an address, and damage makes a few */
+    DEBUG_HALT = 1, /* its address is no handler's */
     TELLING_RUNS = 4,
     P_HEADER_OF_7 = 0x9c,
     P_HEADER_OF_15 = 0xbc,
@@ -13,19 +14,29 @@ enum {
 struct watcher {
     struct evidence evidence;
     bool has_place, has_instruction, awaits_count;
-    uint8_t last_header;
+    uint8_t last_header, addresses_to_handler;
 };
 
 static void watch_etm4(void *self, const struct parsed_packet *parsed)
 {
-    struct evidence *evidence = &((struct watcher *)self)->evidence;
+    struct watcher *watcher = self;
+    struct evidence *evidence = &watcher->evidence;
     const struct etm4_packet *packet = parsed->fields;
     if (!packet)
         return;
     /* An M profile's exception return values and tail-chain address may come as IS0. */
     evidence->has_a32 |= packet->has_address && packet->location && !(packet->location & 1) &&
                          (uint32_t)packet->location >> 25 != 0x7f;
-    evidence->has_exception_return |= packet->kind == ETM4_EXCEPTION_RETURN;
+    evidence->has_exception |= packet->kind == ETM4_EXCEPTION;
+    evidence->has_handler |= packet->kind == ETM4_EXCEPTION_RETURN ||
+                             (packet->has_address && watcher->addresses_to_handler == 1);
+    /* An exception is followed by its return address, and then the handler's. */
+    if (packet->kind == ETM4_EXCEPTION)
+        watcher->addresses_to_handler = 2;
+    else if (packet->kind == ETM4_TRACE_ON)
+        watcher->addresses_to_handler = 0;
+    else if (packet->has_address && watcher->addresses_to_handler)
+        watcher->addresses_to_handler--;
 }
 
 /* In cycle-accurate mode every I-sync but a periodic one has a cycle count, in it or soon after it
@@ -52,7 +63,9 @@ static void watch_etm3(void *self, const struct parsed_packet *parsed)
     if (!packet || !watcher->has_place)
         return;
     evidence->has_a32 |= packet->address_bits && packet->place.alignment == ARMV7_ARM;
-    evidence->has_exception_return |= packet->kind == ARMV7_EXCEPTION_RETURN;
+    evidence->has_exception |= packet->exception != 0;
+    evidence->has_handler |= packet->kind == ARMV7_EXCEPTION_RETURN ||
+                             (packet->exception && packet->exception != DEBUG_HALT);
     if (packet->kind == ARMV7_ATOM) {
         watcher->has_instruction |= packet->atoms > 1;
         evidence->runs_of_7 += watcher->last_header == P_HEADER_OF_7;

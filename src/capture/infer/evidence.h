@@ -6,7 +6,8 @@
 
 struct evidence {
     bool has_a32; /* an address that is not in T32 */
-    bool has_exception_return;
+    bool has_exception;
+    bool has_handler; /* the start or the end of one was traced */
     /* ETMv3 */
     uint64_t cycle_counts; /* which only cycle-accurate trace has */
     uint64_t branches;

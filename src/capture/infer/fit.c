@@ -76,6 +76,10 @@ static struct tuning tuning_for(struct inference *inference, const cw_source *so
         .effort_limit = inference->bench.effort + EFFORT_PER_PROTOCOL,
         .best.source = *source,
     };
+    for (size_t i = 0; i < inference->id_count; i++) {
+        const struct fit *fit = &inference->fits[inference->ids[i]];
+        tuning.has_itm |= fit->found && fit->reading.source.protocol == CW_PROTOCOL_ITM;
+    }
     tuning_start(&tuning);
     return tuning;
 }

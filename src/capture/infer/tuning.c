@@ -189,6 +189,8 @@ static bool core_is_open(const struct tuning *tuning)
            bit(ETM4 | ETM3, tuning->best.source.protocol);
 }
 
+/* Trace that keeps to Thumb may be from any profile. But the others nearly always enter their
+ * handlers in A32, have no ITM, and lack the branches that only an M profile's code has. */
 static bool turn_core(struct tuning *tuning)
 {
     cw_source candidate = tuning->best.source;
@@ -199,13 +201,15 @@ static bool turn_core(struct tuning *tuning)
     struct evidence evidence = evidence_gather(tuning->bench, &candidate, tuning->excerpt);
     /* Damaged bytes may read as an address in any instruction set. */
     bool is_ruled_out = best->beyond_m || (evidence.has_a32 && !best->bad_packets);
-    candidate.core = is_m ? CW_CORE_A : CW_CORE_M;
-    /* Other profiles nearly always enter their handlers in A32. */
-    if (!is_ruled_out && !evidence.has_exception_return)
-        return tuning_try(tuning, &candidate);
     if (is_m != is_ruled_out)
         return false;
-    adopt(tuning, &candidate, run(tuning, &candidate, NO_LIMIT));
+    candidate.core = is_m ? CW_CORE_A : CW_CORE_M;
+    struct verdict verdict = run(tuning, &candidate, NO_LIMIT);
+    bool is_likely = evidence.has_handler || tuning->has_itm ||
+                     (verdict.digest != best->digest && !evidence.has_exception);
+    if (!is_m && (!is_likely || is_better(&verdict, best)))
+        return tuning_try(tuning, &candidate);
+    adopt(tuning, &candidate, verdict);
     return true;
 }
 
