@@ -176,7 +176,8 @@ static bool fits(const struct model *model, uint32_t most, uint32_t best)
 static uint32_t choose(const struct model *model, uint32_t best, bool is_whole)
 {
     const uint32_t *unresolved = model->unresolved;
-    if (!fits(model, DEEPEST_SPECULATION, best) ||
+    /* A unit with a depth of 1, as in a Cortex-M7, sends hardly any commits. */
+    if (best == 1 || !fits(model, DEEPEST_SPECULATION, best) ||
         unresolved[DEEPEST_SPECULATION] > unresolved[best] + LONGEST_BACKLOG)
         return best;
     /* A cycle count may commit relative to the maximum, which then has to be exact. Beyond the

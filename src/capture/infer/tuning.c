@@ -196,7 +196,7 @@ static bool turn_core(struct tuning *tuning)
     cw_source candidate = tuning->best.source;
     const struct verdict *best = &tuning->best.verdict;
     bool is_m = candidate.core == CW_CORE_M;
-    if (!core_is_open(tuning) || (!is_m && (best->beyond_m || !best->located)))
+    if (!core_is_open(tuning) || (!is_m && (best->beyond_m || !(best->located || best->mismatches))))
         return false;
     struct evidence evidence = evidence_gather(tuning->bench, &candidate, tuning->excerpt);
     /* Damaged bytes may read as an address in any instruction set. */
@@ -250,7 +250,9 @@ bool tuning_turn_speculation(struct tuning *tuning, bool is_whole)
     if (is_tied && tuning_try(tuning, &other))
         return true;
     candidate.registers[CW_TRCIDR8] = found.rival;
-    if (is_whole && found.rival != found.depth)
+    /* With no code, no instructions are at stake; and a Cortex-M holds back one element. */
+    if (is_whole && found.rival != found.depth && tuning->bench->code &&
+        !(candidate.core == CW_CORE_M && found.depth == 1))
         add_rival(tuning, &candidate);
     return has_changed;
 }
