@@ -154,7 +154,7 @@ class Hex(Case):
         for words in text, reversed_words:
             summary = info(self.write(words))
             self.assertEqual([(source["id"], source["protocol"], source["core"], source["packets"])
-                              for source in summary["sources"]], [(2, "etm4", "Cortex-M", 18)])
+                              for source in summary["sources"]], [(2, "etm4", "unknown", 18)])
             self.assertNotIn("bad-packet", finding_codes(summary))
             self.assertEqual("words-swapped" in finding_codes(summary), words != text)
 

@@ -5,7 +5,7 @@
 
 enum {
     BRANCHES_PER_IDLE = 16, /* a unit may correct an address, and damage makes a few */
-    DEBUG_HALT = 1, /* its address is no handler's */
+    DEBUG_HALT = 1,         /* its address is no handler's */
     TELLING_RUNS = 4,
     P_HEADER_OF_7 = 0x9c,
     P_HEADER_OF_15 = 0xbc,

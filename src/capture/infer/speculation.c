@@ -19,7 +19,8 @@ enum {
     RELATIVE_COMMIT_BIAS = 15,
 };
 
-/* The arrays are indexed by the maximum depth. They are 16 bits wide so that the loops vectorise. */
+/* The arrays are indexed by the maximum depth. They are 16 bits wide so that the loops vectorise.
+ */
 struct model {
     struct etm4_unit unit;
     const struct strand *strand;

@@ -29,7 +29,7 @@ struct verdict {
     bool located;                /* it came to an address */
     bool beyond_m;               /* it met a state that no M-profile core has */
     bool has_a64;
-    bool abandoned;              /* it passed its limit */
+    bool abandoned; /* it passed its limit */
 };
 
 /* A trial stops once it has more than either. */

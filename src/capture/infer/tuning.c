@@ -24,8 +24,8 @@ static const struct knob {
     uint32_t values[3];
 } knobs[] = {
     {ETM4 | ETE, CW_TRCIDR2, false, 0x1f << 10, {1 << 10, 4 << 10, 2 << 10}}, /* VMIDSIZE */
-    {ETM4 | ETE, CW_TRCIDR0, false, 3 << 15, {3 << 15}}, /* QSUPP */
-    {ETE, CW_TRCIDR0, false, 1 << 30, {0}},              /* COMMTRANS */
+    {ETM4 | ETE, CW_TRCIDR0, false, 3 << 15, {3 << 15}},                      /* QSUPP */
+    {ETE, CW_TRCIDR0, false, 1 << 30, {0}},                                   /* COMMTRANS */
     {ETM4 | ETE, CW_TRCCONFIGR, true, ETM4_RETURN_STACK, {0}},
     {ETM4 | ETE, CW_TRCIDR2, true, 1U << 31, {0}},         /* WFXMODE */
     {ETM3 | PTM, CW_ETMCR, false, 3 << 14 | 1 << 12, {0}}, /* context ID size; cycle-accurate */
@@ -196,7 +196,8 @@ static bool turn_core(struct tuning *tuning)
     cw_source candidate = tuning->best.source;
     const struct verdict *best = &tuning->best.verdict;
     bool is_m = candidate.core == CW_CORE_M;
-    if (!core_is_open(tuning) || (!is_m && (best->beyond_m || !(best->located || best->mismatches))))
+    if (!core_is_open(tuning) ||
+        (!is_m && (best->beyond_m || !(best->located || best->mismatches))))
         return false;
     struct evidence evidence = evidence_gather(tuning->bench, &candidate, tuning->excerpt);
     /* Damaged bytes may read as an address in any instruction set. */

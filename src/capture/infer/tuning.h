@@ -21,7 +21,7 @@ struct tuning {
     const struct options *options; /* what they give is never changed */
     struct excerpt excerpt;
     bool core_is_known;
-    bool has_itm; /* among the dump's other sources */
+    bool has_itm;          /* among the dump's other sources */
     uint64_t effort_limit; /* no trial starts once the bench has spent this */
     uint64_t loyalty; /* added to the cost of any reading that has no fewer faults than the best */
     struct reading best;
