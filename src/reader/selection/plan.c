@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "capture/defaults.h"
+#include "capture/capture.h"
 #include "capture/tail.h"
 #include "reader/selection/batch_stage.h"
 
@@ -260,11 +261,21 @@ bool plan_explain(const struct selection_plan *plan, struct findings *findings)
         "nothing-selected", "Nothing that was decoded lies within the selection.",
         "'corewalk decode' without it shows the addresses, CPUs, threads and times that there are. "
         "A capture that does not know them has none to select."};
+    static const cw_finding uncertain = {
+        "end-uncertain",
+        "No flush marks the end of the trace, so the last instruction shown may not be the last "
+        "that ran.",
+        "Flush and stop the sink before reading it. If the dump is a ring buffer from its base, "
+        "give --write-pointer."};
     size_t kept = 0;
     for (size_t i = 0; i < findings->list.count; i++)
         if (!is_of_the_cut(plan, findings->list.items[i].code))
             findings->list.items[kept++] = findings->list.items[i];
     findings->list.count = kept;
+    const cw_selection *selection = plan->asked.selection;
+    if (selection && selection->last && capture_order_is_presumed(selection->capture) &&
+        capture_size(selection->capture) != UINT64_MAX && !ARRAY_PUSH(findings->list, uncertain))
+        return false;
     bool empty = plan->selector ? !plan->selector->has_non_gap : !plan->kept_packet;
-    return !plan->asked.selection || !empty || ARRAY_PUSH(findings->list, nothing);
+    return !selection || !empty || ARRAY_PUSH(findings->list, nothing);
 }
