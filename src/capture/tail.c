@@ -136,6 +136,11 @@ void tail_free(cw_capture *tail)
     free(self);
 }
 
+const cw_capture *tail_whole(const cw_capture *capture)
+{
+    return capture->input.select == select_in_whole ? ((const struct tail *)capture)->whole : NULL;
+}
+
 bool tail_cuts(const cw_capture *tail, size_t source)
 {
     return ((const struct tail *)tail)->cut[source];

@@ -10,6 +10,9 @@
 cw_capture *tail_new(const cw_capture *whole, uint64_t size, const char *mark);
 void tail_free(cw_capture *tail);
 
+/* The capture that a tail was cut from; NULL for one that is not a tail. */
+const cw_capture *tail_whole(const cw_capture *capture);
+
 /* Whether a tail lacks bytes that may be a source's. */
 bool tail_cuts(const cw_capture *tail, size_t source);
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "capture/verify/verify.h"
 #include "pipeline/checkpoint.h"
 
 enum {
@@ -205,7 +206,7 @@ static void hire(struct crew *crew, cw_decode_mode mode, unsigned threads)
     for (; crew->worker_count < threads; crew->worker_count++) {
         struct worker *worker = &crew->workers[crew->worker_count];
         worker->crew = crew;
-        worker->atlas = atlas_new(capture_code_provider(crew->capture), mode);
+        worker->atlas = atlas_new(crew->atlas->provider, mode);
         if (!worker->atlas || pthread_create(&worker->thread, NULL, work, worker)) {
             atlas_free(worker->atlas);
             break;
@@ -318,6 +319,13 @@ static uint64_t progress_of(const struct stage *stage)
     return ((const struct crew *)stage)->progress;
 }
 
+static bool is_contradicted(struct stage *stage)
+{
+    struct crew *crew = (struct crew *)stage;
+    return count_contradictions(crew->capture, &crew->ledger) ||
+           count_contradictions(crew->capture, pipeline_ledger(crew->truth->pipeline));
+}
+
 uint64_t crew_joins(const struct stage *stage)
 {
     return ((const struct crew *)stage)->joins;
@@ -345,7 +353,8 @@ static bool gains_by_threads(const cw_capture *capture, bool makes_few_events)
 struct stage *crew_new(const cw_capture *capture, struct atlas *atlas, cw_decode_mode mode,
                        unsigned threads, uint64_t job_size)
 {
-    static const struct stage_kind kind = {read_jobs, stop, ledger_of, progress_of, dismiss};
+    static const struct stage_kind kind = {read_jobs,   stop,    ledger_of,
+                                           progress_of, dismiss, is_contradicted};
     if (threads < 2 || !gains_by_threads(capture, atlas->counts || job_size))
         return NULL;
     uint64_t total = seekable_size(capture);

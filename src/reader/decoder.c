@@ -3,6 +3,7 @@
 
 #include "reader/crew.h"
 #include "reader/findings.h"
+#include "reader/image_check.h"
 #include "reader/merge.h"
 #include "reader/reader.h"
 #include "reader/selection/plan.h"
@@ -10,7 +11,6 @@
 struct cw_decoder {
     const cw_capture *capture;
     cw_decoder_options options;
-    struct atlas *atlas;
     struct stage *top;
     struct reader *reader; /* the bottom stage, if that is a reader */
     struct selection_plan plan;
@@ -31,19 +31,20 @@ static void list_packet(void *self, const struct parsed_packet *parsed)
 }
 
 /* NULL if out of memory. */
-static struct stage *stack_stages(cw_decoder *decoder)
+static struct stage *make_bottom_stage(void *self, struct atlas *atlas)
 {
+    cw_decoder *decoder = self;
     const cw_decoder_options *options = &decoder->options;
     if (options->mode == CW_DECODE_EVENTS && merge_is_needed(decoder->capture))
-        return merge_new(decoder->capture, decoder->atlas);
+        return merge_new(decoder->capture, atlas);
     bool lists_packets = options->mode == CW_DECODE_PACKETS;
-    struct stage *crew = lists_packets ? NULL
-                                       : crew_new(decoder->capture, decoder->atlas, options->mode,
-                                                  options->threads, 0);
+    struct stage *crew =
+        lists_packets ? NULL
+                      : crew_new(decoder->capture, atlas, options->mode, options->threads, 0);
     if (crew)
         return crew;
 
-    decoder->reader = reader_new(decoder->capture, decoder->atlas);
+    decoder->reader = reader_new(decoder->capture, atlas);
     if (!decoder->reader)
         return NULL;
     if (lists_packets)
@@ -70,11 +71,15 @@ cw_status cw_decoder_new(const cw_capture *capture, const cw_decoder_options *op
     }
     made->capture = capture;
     made->options = chosen;
-    made->atlas = atlas_new(capture_code_provider(capture), chosen.mode);
-    made->top = made->atlas ? plan_stack(&made->plan, stack_stages(made)) : NULL;
-    if (!made->top) {
+    status = image_check_new(capture, &made->options, (struct stage_maker){make_bottom_stage, made},
+                             &made->top);
+    if (status == CW_OK) {
+        made->findings.wrong = image_check_result(made->top);
+        made->top = plan_stack(&made->plan, made->top);
+    }
+    if (status != CW_OK || !made->top) {
         cw_decoder_free(made);
-        return CW_ERROR_MEMORY;
+        return status != CW_OK ? status : CW_ERROR_MEMORY;
     }
     *decoder = made;
     return CW_OK;
@@ -86,7 +91,6 @@ void cw_decoder_free(cw_decoder *decoder)
         return;
     findings_free(&decoder->findings);
     stage_free(decoder->top);
-    atlas_free(decoder->atlas);
     plan_free(&decoder->plan);
     free(decoder);
 }

@@ -5,7 +5,10 @@
 #include "base/ledger.h"
 
 /* Zeroed, it is empty. */
+struct wrong_code;
+
 struct findings {
+    const struct wrong_code *wrong; /* what the decoder has judged; set before they are made */
     ARRAY(cw_finding) list;
     ARRAY(char *) texts;
 };

@@ -261,6 +261,17 @@ static uint64_t progress_of(const struct stage *stage)
     return least;
 }
 
+static bool is_contradicted(struct stage *stage)
+{
+    const struct merge *merge = (const struct merge *)stage;
+    for (size_t i = 0; i < merge->lane_count; i++) {
+        struct stage *lane = &merge->lanes[i].reader->stage;
+        if (lane->kind->is_contradicted(lane))
+            return true;
+    }
+    return false;
+}
+
 static void free_merge(struct stage *stage)
 {
     struct merge *merge = (struct merge *)stage;
@@ -284,7 +295,8 @@ bool merge_is_needed(const cw_capture *capture)
 
 struct stage *merge_new(const cw_capture *capture, struct atlas *atlas)
 {
-    static const struct stage_kind kind = {read_lanes, stop, ledger_of, progress_of, free_merge};
+    static const struct stage_kind kind = {read_lanes,  stop,       ledger_of,
+                                           progress_of, free_merge, is_contradicted};
     struct merge *merge = malloc(sizeof *merge);
     if (!merge)
         return NULL;

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "capture/capture.h"
-#include "image/module.h"
+#include "capture/verify/wrong_code.h"
+#include "image/functions.h"
 #include "reader/explanation.h"
 
 enum {
@@ -38,6 +39,23 @@ static int by_cost(const void *first, const void *second)
     return (a->start > b->start) - (a->start < b->start);
 }
 
+/* The code that was judged wrong in a page of the ledger, or NULL. */
+static const struct wrong_part *wrong_part_at(const struct explanation *explanation,
+                                              const struct map_entry *page)
+{
+    const struct wrong_code *wrong = explanation->findings->wrong;
+    uint32_t view = (uint32_t)page->key[0];
+    for (uint64_t at = 0; wrong->parts.count && at < MISSING_PAGE_SIZE;) {
+        uint64_t span = cw_capture_locate(explanation->capture, view, page->key[1] + at).span;
+        span = MIN(span, MISSING_PAGE_SIZE - at);
+        const struct wrong_part *part = wrong_code_at(wrong, view, page->key[1] + at, span);
+        if (part)
+            return part;
+        at += span;
+    }
+    return NULL;
+}
+
 /* The costliest first. False if out of memory. */
 static bool gather(struct clusters *clusters, const struct explanation *explanation)
 {
@@ -45,6 +63,8 @@ static bool gather(struct clusters *clusters, const struct explanation *explanat
     for (size_t i = 0; i < missing->entries.count; i++) {
         const struct map_entry *page = &missing->entries.items[i];
         uint64_t start = page->key[1], last = start + MISSING_PAGE_SIZE - 1;
+        if (wrong_part_at(explanation, page))
+            continue;
         const cw_module *module =
             cw_capture_locate(explanation->capture, (uint32_t)page->key[0], last).module;
         struct cluster one = {module && module->missing ? module : NULL, start, last, page->value};
@@ -168,8 +188,67 @@ static void explain_addresses(struct explanation *explanation, const struct clus
                    "raw binary or one that was moved. Code made at run time needs a memory dump.");
 }
 
+static void explain_place(struct explanation *explanation, const cw_module *module,
+                          uint64_t address)
+{
+    explain(explanation, "0x%" PRIx64, address);
+    const cw_function *function = functions_seek(module, address);
+    if (!function || function->start > address)
+        return;
+    explain(explanation, " (%s", cw_function_name(module, function));
+    if (function->start < address)
+        explain(explanation, "+0x%" PRIx64, address - function->start);
+    explain(explanation, ")");
+}
+
+/* These findings come before all others, which they may well account for. */
+static void explain_wrong_code(struct explanation *explanation)
+{
+    struct findings *findings = explanation->findings;
+    const struct map *missing = &explanation->ledger->missing;
+    size_t count = MIN(findings->wrong->parts.count, MODULES_SHOWN), first = findings->list.count;
+    uint64_t bytes[MODULES_SHOWN] = {0};
+    for (size_t i = 0; count && i < missing->entries.count; i++) {
+        const struct wrong_part *part = wrong_part_at(explanation, &missing->entries.items[i]);
+        if (part && part < findings->wrong->parts.items + count)
+            bytes[part - findings->wrong->parts.items] += missing->entries.items[i].value;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct wrong_part *part = &findings->wrong->parts.items[i];
+        const cw_module *module = part->module;
+        bool has_start = part->start > module->bytes,
+             has_end = part->end < module->bytes + module->size;
+        explain(explanation, "%s is not what ran", module->path);
+        if (has_start || has_end) {
+            explain(explanation, ": it differs from ");
+            if (has_start)
+                explain_place(explanation, module, part->start_address);
+            explain(explanation, "%s to %s", has_start ? "" : "its start",
+                    has_end ? "" : "its end");
+            if (has_end)
+                explain_place(explanation, module, part->end_address);
+        }
+        explain(explanation, ". %s code is treated as missing",
+                has_start || has_end ? "That" : "Its");
+        if (bytes[i]) {
+            explain(explanation, ", which cost ");
+            explain_share(explanation, bytes[i], explanation->flow_bytes);
+        }
+        explain(explanation, ".");
+        conclude(explanation, "wrong-image",
+                 "Give the very build that ran, at the address where it ran. An edit moves all the "
+                 "code after it, so even a small one makes another build.");
+    }
+    for (size_t i = first; i < findings->list.count; i++) {
+        cw_finding finding = findings->list.items[i], *place = findings->list.items + (i - first);
+        memmove(place + 1, place, first * sizeof finding);
+        *place = finding;
+    }
+}
+
 void explain_missing_code(struct explanation *explanation)
 {
+    explain_wrong_code(explanation);
     const cw_loss *loss = &explanation->sum.losses[CW_GAP_NO_IMAGE];
     if (!loss->gaps)
         return;
@@ -177,7 +256,8 @@ void explain_missing_code(struct explanation *explanation)
     explanation->failed |= !gather(&clusters, explanation);
     /* A gap that cost no trace has no page. */
     struct cluster only = {NULL, loss->first.address, loss->first.address, 0};
-    explanation->failed |= !clusters.list.count && !ARRAY_PUSH(clusters.list, only);
+    if (!clusters.list.count && !explanation->findings->wrong->parts.count)
+        explanation->failed |= !ARRAY_PUSH(clusters.list, only);
     explain_files(explanation, &clusters);
     explain_addresses(explanation, &clusters);
     free(clusters.list.items);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "capture/verify/verify.h"
+
 /* Small enough to be still in the cache when it is deformatted. */
 enum {
     PIECE_SIZE = 1 << 16
@@ -133,6 +135,11 @@ static uint64_t progress_of(const struct stage *stage)
     return ((const struct reader *)stage)->progress;
 }
 
+static bool is_contradicted(struct stage *stage)
+{
+    return count_contradictions(((struct reader *)stage)->capture, ledger_of(stage));
+}
+
 static void free_stage(struct stage *stage)
 {
     reader_free((struct reader *)stage);
@@ -140,8 +147,8 @@ static void free_stage(struct stage *stage)
 
 struct reader *reader_new(const cw_capture *capture, struct atlas *atlas)
 {
-    static const struct stage_kind kind = {read_stage, stop_stage, ledger_of, progress_of,
-                                           free_stage};
+    static const struct stage_kind kind = {read_stage,  stop_stage, ledger_of,
+                                           progress_of, free_stage, is_contradicted};
     struct reader *reader = malloc(sizeof *reader);
     if (!reader)
         return NULL;

@@ -21,6 +21,9 @@ struct stage_kind {
     uint64_t (*progress)(const struct stage *stage);
     /* Frees the stages below too. */
     void (*free)(struct stage *stage);
+    /* For the bottom stage, and quick. It turns true no later than the read that gives the first
+     * gap which puts an image in doubt. */
+    bool (*is_contradicted)(struct stage *stage);
 };
 
 static inline void stage_free(struct stage *stage)

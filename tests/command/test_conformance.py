@@ -26,10 +26,12 @@ class Corpus(Case):
         self.assertGreater(len(folders), 30)
         for folder in folders:
             with self.subTest(folder):
-                self.assertNotIn("image-mismatch", finding_codes(info(CORPUS / folder)))
+                self.assertFalse({"image-mismatch", "wrong-image"} & finding_codes(info(CORPUS / folder)))
 
-    def test_a_patched_kernel_has_one(self):
-        self.assertIn("image-mismatch", finding_codes(info(CORPUS / "opencsd/juno_r1_1")))
+    def test_a_kernel_of_another_build_is_named(self):
+        first = info(CORPUS / "opencsd/juno_r1_1")["findings"][0]
+        self.assertEqual(first["code"], "wrong-image")
+        self.assertIn("kernel_dump.bin is not what ran", first["message"])
 
 
 def story(case):

@@ -1,0 +1,204 @@
+#!/usr/bin/env python3
+"""Edits one function of a traced program, rebuilds it, and decodes the old trace with the new build (docs/damage.md)."""
+import argparse
+import functools
+import random
+import re
+import shutil
+import struct
+import subprocess
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = ROOT / "tests/programs"
+PROGRAMS = ["sort", "compress", "interpret", "library", "demo"]
+COMPILERS = {"a64": "aarch64-linux-gnu-gcc", "a32": "arm-linux-gnueabihf-gcc -marm",
+             "t32": "arm-linux-gnueabihf-gcc -mthumb"}
+FLAGS = {"demo": "-Og -fno-inline -fno-pie -static -nostdlib -Wl,--entry=start"}
+EDITS = ["edited++;", "if (edited) edited = 3;", "if (edited > 7) edited *= edited; else edited = 1;",
+         "for (int k = 0; k < edited; k++) edited /= 2;"]
+INPUTS = ["dump", "snapshot", "recording", "dump", "pipe"]
+COMMANDS = ["decode", "profile", "--last 50"]
+
+# A stretch of code that ran, how often, and for the decoder's how many instructions it holds.
+Spans = Counter[tuple[int, int]]
+
+
+def run(*command: object, **options: bytes) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run([str(word) for word in command], capture_output=True, check=True, input=options.get("input"))
+
+
+@dataclass(frozen=True)
+class Build:
+    elf: bytes
+    base: int  # where the file's first byte is loaded
+    code_size: int
+    functions: frozenset[tuple[int, int, str]]  # start, end and name
+
+
+@functools.lru_cache(maxsize=None)
+def compiled(source: str, isa: str, flags: str) -> Build:
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory) / "program"
+        # With build IDs, a recording would refuse the other build before it was decoded.
+        run(*COMPILERS[isa].split(), "-D_GNU_SOURCE", "-Wl,--build-id=none", f"-I{SOURCES}", "-o", path, "-xc", "-",
+            *flags.split(), input=source.encode())
+        symbols = run(COMPILERS[isa].split()[0].replace("gcc", "nm"), "-S", path).stdout.decode()
+        elf = path.read_bytes()
+    functions = frozenset((int(start, 16) & ~1, (int(start, 16) & ~1) + int(size, 16), name)
+                          for start, size, name in re.findall(r"^(\w+) (\w+) [tTWi] (\S+)$", symbols, re.MULTILINE))
+    header, first = ("<IIQQQQ", 64) if isa == "a64" else ("<IIIII", 52)
+    for offset in range(first, len(elf), 56 if isa == "a64" else 32):
+        segment = struct.unpack_from(header, elf, offset)
+        if segment[0] == 1:
+            return Build(elf, segment[-3], segment[-1], functions)
+    raise ValueError("there is no loadable segment")
+
+
+def edit(source: str, chance: random.Random) -> str:
+    """Adds a statement after one that stands directly in a function's body."""
+    places = [found.end() for found in re.finditer(r"^    (?!return|static|else|\})\w.*;\n(?!    else)", source, re.MULTILINE)
+              if re.search(r"^\{$[^@]*\Z", source[source.rfind("\n}", 0, found.start()) + 1:found.start()], re.MULTILINE)]
+    place = chance.choice(places)
+    return f"static volatile int edited;\n{source[:place]}    {chance.choice(EDITS)}\n{source[place:]}"
+
+
+def halfwords(spans: Spans) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for (start, end), count in spans.items():
+        for address in range(start, end, 2):
+            counts[address] += count
+    return counts
+
+
+def differing(ran: Build, other: Build) -> set[int]:
+    """The halfwords that are other code in the other build: all of a function that has moved, and in the edited one
+    those that have changed. The rest have at most other offsets to their callees and data."""
+    places = {(start, name): end for start, end, name in ran.functions}
+    wrong: set[int] = set()
+    for start, end, name in other.functions:
+        if (start, name) not in places:
+            wrong.update(range(start, end, 2))
+        elif places[start, name] != end:
+            wrong.update(address for address in range(start, end, 2)
+                         if ran.elf[address - ran.base:][:2] != other.elf[address - ran.base:][:2])
+    return wrong
+
+
+@dataclass
+class Result:
+    title: str = ""
+    reported: Counter[str] = field(default_factory=Counter)  # halfwords of code, by command
+    never_ran: Counter[str] = field(default_factory=Counter)
+    sound: int = 0  # what ran below the first difference
+    kept: int = 0  # how much of that `decode` reported
+    finding: str = ""
+
+    def share(self, command: str) -> float:
+        return 100 * self.never_ran[command] / max(self.reported[command], 1)
+
+
+def listed(output: bytes) -> Spans:
+    found = Counter(re.findall(rb'"type":"range"[^\n]*?"start":"(\w+)","end":"(\w+)"', output))
+    return Counter({(int(start, 16), int(end, 16)): count for (start, end), count in found.items()})
+
+
+def exported(output: bytes, base: int) -> Spans:
+    """AutoFDO's ranges end at their last instruction, of which this counts the first halfword."""
+    spans: Spans = Counter()
+    for start, last, count in re.findall(rb"^(\w+)-(\w+):(\d+)$", output, re.MULTILINE):
+        offset = 0 if int(start, 16) >= base else base
+        spans[int(start, 16) + offset, int(last, 16) + offset + 2] += int(count)
+    return spans
+
+
+def measure(seed: int, build: Path, directory: Path, corewalk: Path, generator_options: str = "") -> Result:
+    chance = random.Random(seed)
+    name, kind = PROGRAMS[seed % 5], INPUTS[(seed + seed // 5) % 5]
+    isa = chance.choice(list(COMPILERS))
+    protocol = chance.choice(["etm4", "ete"] if isa == "a64" else ["etm4", "ptm", "etm3"])
+    options = ["--protocol", protocol, "--seed", str(seed), *generator_options.split()]
+    if protocol != "etm3" and chance.random() < 0.3:
+        options.append("--return-stack")
+    if chance.random() < 0.3:
+        options += ["--switch-interval", "20000"]
+    source, flags = (SOURCES / f"{name}.c").read_text(), FLAGS.get(name, "-O2 -static")
+    builds = [compiled(source, isa, flags), compiled(edit(source, chance), isa, flags)]
+    ran, other = builds if chance.random() < 0.7 else reversed(builds)
+
+    program, trace = directory / "program", directory / ("perf.data" if kind == "recording" else "snapshot")
+    program.write_bytes(ran.elf)
+    program.chmod(0o755)
+    generator = build / "tests/generator/cw-generate"
+    run(generator, "record", "-o", directory / "run", program)
+    run(generator, "perf" if kind == "recording" else "snapshot", "-o", trace, *options, directory / "run")
+    truth = (directory / "perf.data.truth" if kind == "recording" else trace / "truth.txt").read_bytes()
+    shutil.move(program, directory / "ran")
+    program.write_bytes(other.elf)
+
+    arguments: list[object] = [trace]
+    piped = {"input": (trace / "trace.bin").read_bytes()} if kind == "pipe" else {}
+    if kind == "snapshot":
+        code = trace / "code_0_0.bin"
+        start = ran.elf.find(code.read_bytes())
+        code.write_bytes(other.elf[start:start + code.stat().st_size])
+    elif kind != "recording":
+        arguments = ["-" if piped else trace / "trace.bin", "--image", program]
+    decoded = run(corewalk, "decode", *arguments, "--format", "json", **piped)
+    reports = {
+        "decode": listed(decoded.stdout),
+        "--last 50": listed(run(corewalk, "decode", *arguments, "--format", "json", "--last", 50, **piped).stdout),
+    }
+    if kind != "snapshot" and reports["decode"]:  # an export is of an ELF file
+        reports["profile"] = exported(run(corewalk, "profile", *arguments, "--format", "autofdo", **piped).stdout, ran.base)
+
+    true = halfwords(Counter({(int(start, 16), int(end, 16)): count for (start, end), count
+                              in Counter(re.findall(rb"^run \d+ (\w+) (\w+)", truth, re.MULTILINE)).items()}))
+    wrong = differing(ran, other)
+    first = min(wrong, default=ran.base + ran.code_size)
+    result = Result(f"{seed} {name}-{isa} {kind} {' '.join(options[1:2] + options[4:])}, differs from {first:#x}")
+    result.finding = decoded.stderr.decode().split("\n")[0]
+    for command, spans in reports.items():
+        counts = halfwords(spans)
+        result.reported[command] = sum(counts.values())
+        result.never_ran[command] = sum(count if address in wrong else max(count - true[address], 0)
+                                        for address, count in counts.items())
+        if command == "decode":
+            result.sound = sum(count for address, count in true.items() if address < first)
+            result.kept = sum(min(count, true[address]) for address, count in counts.items() if address < first)
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seeds", type=int, nargs="*", default=range(50))
+    parser.add_argument("--corewalk", type=Path, default=ROOT / "build/corewalk", help="the command to measure")
+    parser.add_argument("--keep", type=Path, help="a directory in which to leave each rebuild's files")
+    arguments = parser.parse_args()
+    results, total = [], Result()
+    for seed in arguments.seeds:
+        with tempfile.TemporaryDirectory() as scratch:
+            directory = (arguments.keep or Path(scratch)) / str(seed)
+            directory.mkdir(parents=True, exist_ok=True)
+            result = measure(seed, ROOT / "build", directory, arguments.corewalk)
+        print(f"{result.title}: never ran", *(f"{result.share(command):.1f}%" for command in COMMANDS),
+              f"of {result.reported['decode']}, kept {result.kept} of {result.sound}\n    {result.finding[:170]}",
+              flush=True)
+        results.append(result)
+        total.reported += result.reported
+        total.never_ran += result.never_ran
+
+    print("| Command | Never ran, of all reported | Rebuilds over 1% | Worst |\n|---|--:|--:|--:|")
+    for command in COMMANDS:
+        shares = [result.share(command) for result in results]
+        print(f"| `{command}` | {total.share(command):.2f}% | {sum(share > 1 for share in shares)} | {max(shares):.1f}% |")
+    print(f"{sum('wrong-image' in result.finding for result in results)} of {len(results)} are named first;",
+          f"{100 * sum(result.kept for result in results) / max(sum(result.sound for result in results), 1):.1f}%",
+          "of what ran below the first difference is reported.")
+
+
+if __name__ == "__main__":
+    main()

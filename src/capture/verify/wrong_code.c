@@ -1,0 +1,228 @@
+/* An edit moves all the code after it, most of which may leave no evidence. So a wrong part is not
+ * only the sites that contradict the image: it reaches to the confirmed ones on either side. */
+#include "capture/verify/wrong_code.h"
+
+#include "image/module.h"
+
+enum {
+    /* What a run of misplaced sites needs, in trace with no bad packet: to be met in several
+     * periods, or to be longer than one changed byte makes it. */
+    LEAST_PERIODS = 3,
+    LEAST_SITES = 8,
+    /* A site in wrong code may be confirmed by chance; this many together are not. */
+    SOUND_SITES = 3,
+};
+
+static bool is_confirmed(const struct site *site)
+{
+    return site->starts_block && site->confirmed > site->visits / 2 &&
+           site->own_faults <= site->visits / 8;
+}
+
+/* A patch makes walks fail too, but it moves nothing. */
+static bool is_misplaced(const struct site *site)
+{
+    return !site->starts_block && site->arbitrary <= site->visits / 2 &&
+           site->faults > site->visits / 2;
+}
+
+static int by_code(const void *first, const void *second)
+{
+    const struct site *a = first, *b = second;
+    return COMPARE((uintptr_t)a->code, (uintptr_t)b->code);
+}
+
+/* One module's visited sites, in order. */
+struct sites {
+    const struct site *first, *end;
+};
+
+/* The misplaced sites from one up to the next code that is sound. */
+struct run {
+    const struct site *first, *last;
+    uint32_t misplaced, confirmed, periods;
+};
+
+static struct run take_run(const struct site *first, const struct site *end)
+{
+    struct run run = {first, first, .periods = 0};
+    uint32_t confirmed = 0, earliest = UINT32_MAX, latest = 0;
+    for (const struct site *site = first; site < end && confirmed < SOUND_SITES; site++) {
+        confirmed += is_confirmed(site);
+        if (!is_misplaced(site))
+            continue;
+        run.last = site;
+        run.misplaced++;
+        run.confirmed += confirmed;
+        confirmed = 0;
+        /* Sites that share no period add theirs up. */
+        bool is_apart = site->first_period > latest || site->last_period < earliest;
+        run.periods = is_apart ? run.periods + site->periods : MAX(run.periods, site->periods);
+        earliest = MIN(earliest, site->first_period);
+        latest = MAX(latest, site->last_period);
+    }
+    return run;
+}
+
+static bool condemns(const struct run *run, uint32_t bad_packets)
+{
+    if (run->misplaced < 2 || run->misplaced <= 2 * run->confirmed)
+        return false;
+    return run->periods >= LEAST_PERIODS + 2 * bad_packets ||
+           run->misplaced >= LEAST_SITES * (1 + bad_packets);
+}
+
+/* Whether no walk in a module has been borne out, and nearly all have failed. */
+static bool always_fails(struct sites sites, uint32_t bad_packets)
+{
+    uint64_t visits = 0, faults = 0;
+    for (const struct site *site = sites.first; site < sites.end; site++) {
+        if (is_confirmed(site))
+            return false;
+        visits += site->visits;
+        faults += site->faults;
+    }
+    return faults >= LEAST_PERIODS * (1 + (uint64_t)bad_packets) && faults * 4 >= visits * 3;
+}
+
+static void find_start(struct wrong_part *part, struct sites sites, const struct run *run)
+{
+    const struct site *site = run->first;
+    while (site > sites.first && !is_confirmed(site))
+        site--;
+    if (!is_confirmed(site))
+        return;
+    part->start = MIN(site->code + (site->own_faults ? 0 : site->reach), site[1].code);
+    part->start_address = site->address + (uint64_t)(part->start - site->code);
+}
+
+static void find_end(struct wrong_part *part, struct sites sites, const struct run *run)
+{
+    const struct site *sound = NULL;
+    uint32_t confirmed = 0, others = 0;
+    for (const struct site *site = run->last + 1; site < sites.end && confirmed < SOUND_SITES;
+         site++) {
+        others += !is_confirmed(site);
+        if (is_confirmed(site) && !confirmed++)
+            sound = site;
+    }
+    if (sound && (confirmed == SOUND_SITES || confirmed > others)) {
+        part->end = sound->code;
+        part->end_address = sound->address;
+    }
+}
+
+static bool add_part(struct wrong_code *wrong, struct wrong_part part)
+{
+    struct wrong_part *last =
+        wrong->parts.count ? &wrong->parts.items[wrong->parts.count - 1] : NULL;
+    if (!last || last->module != part.module || last->end < part.start)
+        return ARRAY_PUSH(wrong->parts, part);
+    if (part.end > last->end) {
+        last->end = part.end;
+        last->end_address = part.end_address;
+    }
+    return true;
+}
+
+static bool judge_module(struct wrong_code *wrong, struct sites sites, uint32_t bad_packets)
+{
+    const cw_module *module = sites.first->module;
+    const struct wrong_part whole = {module, module->bytes, .end = module->bytes + module->size};
+    if (always_fails(sites, bad_packets))
+        return add_part(wrong, whole);
+    for (const struct site *site = sites.first; site < sites.end; site++) {
+        if (!is_misplaced(site))
+            continue;
+        struct run run = take_run(site, sites.end);
+        site = run.last;
+        if (!condemns(&run, bad_packets))
+            continue;
+        struct wrong_part part = whole;
+        find_start(&part, sites, &run);
+        find_end(&part, sites, &run);
+        if (!add_part(wrong, part))
+            return false;
+    }
+    return true;
+}
+
+bool wrong_code_judge(struct wrong_code *wrong, const struct evidence *evidence)
+{
+    ARRAY(struct site) visited = {0};
+    bool done = ARRAY_RESERVE(visited, evidence->sites.count);
+    for (size_t i = 0; done && i < evidence->sites.count; i++)
+        if (evidence->sites.items[i].visits)
+            visited.items[visited.count++] = evidence->sites.items[i];
+    ARRAY_SORT(visited, by_code);
+
+    wrong->parts.count = 0;
+    for (size_t first = 0, end = 0; done && first < visited.count; first = end) {
+        while (end < visited.count && visited.items[end].module == visited.items[first].module)
+            end++;
+        done = judge_module(wrong, (struct sites){visited.items + first, visited.items + end},
+                            evidence->bad_packets);
+    }
+    free(visited.items);
+    return done;
+}
+
+/* How many parts end at or before a byte. */
+static size_t count_before(const struct wrong_code *wrong, const uint8_t *code)
+{
+    return BISECT(i, 0, wrong->parts.count,
+                  (uintptr_t)wrong->parts.items[i].end <= (uintptr_t)code);
+}
+
+const struct wrong_part *wrong_code_at(const struct wrong_code *wrong, uint32_t view,
+                                       uint64_t address, uint64_t size)
+{
+    const uint8_t *code;
+    size_t available = cw_capture_code(wrong->capture, view, address, &code);
+    size_t next = available ? count_before(wrong, code) : wrong->parts.count;
+    return next < wrong->parts.count && (uintptr_t)wrong->parts.items[next].start <
+                                            (uintptr_t)code + MIN(size, available)
+               ? &wrong->parts.items[next]
+               : NULL;
+}
+
+static struct code_provider whole_provider(const void *self)
+{
+    return capture_code_provider(((const struct wrong_code *)self)->capture);
+}
+
+static struct selection select_code(void *self, const struct circumstances *circumstances)
+{
+    struct code_provider whole = whole_provider(self);
+    return whole.select(whole.self, circumstances);
+}
+
+static uint64_t tell_time(void *self, uint64_t timestamp)
+{
+    struct code_provider whole = whole_provider(self);
+    return whole.time(whole.self, timestamp);
+}
+
+static bool find_code(void *self, const struct selection *selection, uint64_t address,
+                      struct region *region)
+{
+    const struct wrong_code *wrong = self;
+    struct code_provider whole = whole_provider(self);
+    if (!whole.find(whole.self, selection, address, region))
+        return false;
+    const uint8_t *code = region->bytes + (address - region->start);
+    uintptr_t start = (uintptr_t)region->bytes, end = start + region->size;
+    size_t next = count_before(wrong, code);
+    if (next)
+        start = MAX(start, (uintptr_t)wrong->parts.items[next - 1].end);
+    if (next < wrong->parts.count)
+        end = MIN(end, (uintptr_t)wrong->parts.items[next].start);
+    uint64_t skipped = start - (uintptr_t)region->bytes;
+    *region = (struct region){region->start + skipped, end - start, region->bytes + skipped};
+    return (uintptr_t)code < end;
+}
+
+struct code_provider wrong_code_provider(struct wrong_code *wrong)
+{
+    return (struct code_provider){wrong, select_code, find_code, .time = tell_time};
+}

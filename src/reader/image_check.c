@@ -1,0 +1,390 @@
+/* Verifying the images takes a pass over the trace, so it waits for a gap that puts them in doubt.
+ * If some code is then found to be wrong, decoding starts again without it. That is possible while
+ * nothing has been given out: counts are held until the end, and for events in order the start of
+ * the trace is tried first. After a later gap, ranges in wrong code are taken out of the events. */
+#include "reader/image_check.h"
+
+#include "capture/infer/tuning.h"
+#include "capture/tail.h"
+#include "capture/verify/verify.h"
+#include "flow/instruction.h"
+#include "reader/reader.h"
+
+enum {
+    SHORTEST_HEAD = 32 << 10,
+    HEAD_SHARE = 128,
+    SHORTEST_TAIL = 16 << 20, /* that is verified; --last is not to take as long as the whole */
+    BATCH = 512,
+};
+
+/* A source whose walk has been in wrong code is lost until the trace gives an address. */
+struct lost_walk {
+    bool is_lost;
+    uint64_t dropped_instructions;
+};
+
+struct image_check {
+    struct stage stage;
+    const cw_capture *capture;
+    const cw_decoder_options *options;
+    struct stage_maker maker;
+    uint64_t size; /* of the capture */
+    struct atlas *atlas;
+    struct stage *below;
+    struct wrong_code wrong;
+    bool is_verified, is_stopped;
+
+    bool is_holding;
+    ARRAY(cw_event) held;
+    struct map held_index;
+    size_t held_given;
+    uint64_t others_given, others_to_skip; /* events other than counts, which are not held */
+
+    struct lost_walk *walks; /* by source; NULL unless events are being taken out */
+    struct ledger added;     /* the gaps that stand for them */
+    struct ledger ledger;
+};
+
+static bool counts(const struct image_check *check)
+{
+    return check->options->mode != CW_DECODE_EVENTS;
+}
+
+static cw_status verify(struct image_check *check)
+{
+    const cw_capture *whole = tail_whole(check->capture);
+    cw_capture *longer = whole ? tail_new(whole, MAX(check->size, SHORTEST_TAIL), NULL) : NULL;
+    if (whole && !longer)
+        return CW_ERROR_MEMORY;
+    struct wrong_code wrong = {.capture = whole ? longer : check->capture};
+    cw_status status = verify_images(&wrong);
+    tail_free(longer);
+    check->is_verified = status == CW_OK;
+    if (check->is_verified)
+        check->wrong.parts = wrong.parts;
+    else
+        free(wrong.parts.items);
+    return status;
+}
+
+static cw_status new_atlas(struct image_check *check)
+{
+    stage_free(check->below);
+    atlas_free(check->atlas);
+    check->below = NULL;
+    check->atlas = atlas_new(check->wrong.parts.count ? wrong_code_provider(&check->wrong)
+                                                      : capture_code_provider(check->capture),
+                             check->options->mode);
+    return check->atlas ? CW_OK : CW_ERROR_MEMORY;
+}
+
+static cw_status start(struct image_check *check)
+{
+    check->below = check->maker.make(check->maker.self, check->atlas);
+    return check->below ? CW_OK : CW_ERROR_MEMORY;
+}
+
+/* The blocks that this makes are needed anyway. All of a tail is tried, for the sake of --last. */
+static cw_status try_head(struct image_check *check, bool *is_contradicted)
+{
+    struct reader *reader = reader_new(check->capture, check->atlas);
+    if (!reader)
+        return CW_ERROR_MEMORY;
+    uint64_t size = check->size;
+    if (!tail_whole(check->capture))
+        size = MAX(SHORTEST_HEAD, size / HEAD_SHARE);
+    struct place end = {0, size};
+    for (const cw_buffer *buffer;
+         (buffer = cw_capture_buffer(check->capture, end.buffer)) && end.position >= buffer->size;
+         end.buffer++)
+        end.position -= buffer->size;
+    end.position = cw_capture_buffer(check->capture, end.buffer) ? end.position : 0;
+    reader_extend(reader, end);
+
+    cw_status status = CW_OK;
+    while (status == CW_OK && !*is_contradicted && !reader_done(reader)) {
+        cw_event events[BATCH];
+        size_t count;
+        status = reader_read(reader, events, BATCH, &count);
+        *is_contradicted = count_contradictions(check->capture, pipeline_ledger(reader->pipeline));
+    }
+    reader_free(reader);
+    return status;
+}
+
+static bool is_count(const cw_event *event)
+{
+    return event->type == CW_EVENT_RANGE_COUNT || event->type == CW_EVENT_BRANCH_COUNT;
+}
+
+/* Equal counts are added up, so that what is held does not grow with the trace. */
+static bool hold(struct image_check *check, const cw_event *event)
+{
+    bool is_range = event->type == CW_EVENT_RANGE_COUNT;
+    const cw_range *range = &event->range;
+    uint64_t first = is_range ? range->start : event->branch.from;
+    uint64_t second = is_range ? range->end : event->branch.to;
+    uint64_t kind = is_range ? (uint32_t)(range->isa << 16 | range->waypoint << 8 | range->flags)
+                             : event->branch.to_view;
+    uint64_t *number = map_get(&check->held_index, first ^ (uint64_t)event->view << 40,
+                               second ^ (kind << 1 | is_range) << 32);
+    if (!number)
+        return false;
+    cw_event *same = *number ? &check->held.items[*number - 1] : NULL;
+    if (same && same->type == event->type && same->view == event->view &&
+        (is_range ? !memcmp(&same->range, range, sizeof *range)
+                  : same->branch.from == first && same->branch.to == second &&
+                        same->branch.to_view == kind)) {
+        same->count += event->count;
+        return true;
+    }
+    *number = ARRAY_PUSH(check->held, *event) ? check->held.count : 0;
+    return *number;
+}
+
+static cw_status count_again(struct image_check *check)
+{
+    check->is_holding = false;
+    check->held.count = 0;
+    check->others_to_skip = check->others_given;
+    cw_status status = new_atlas(check);
+    return status == CW_OK ? start(check) : status;
+}
+
+/* Reads one batch in a counting mode, and leaves in it what may be given now. */
+static cw_status read_count_batch(struct image_check *check, cw_event *events, size_t capacity,
+                                  size_t *count, bool *has_ended)
+{
+    struct stage *below = check->below;
+    size_t read;
+    cw_status status = below->kind->read(below, events, capacity, &read);
+    if (status == CW_OK && !check->is_verified && below->kind->is_contradicted(below) &&
+        (status = verify(check)) == CW_OK && check->wrong.parts.count && check->is_holding &&
+        !check->is_stopped)
+        return count_again(check);
+    *has_ended = !read;
+    check->is_holding &= !check->is_verified && below->kind->progress(below) < check->size;
+    for (const cw_event *event = events; event < events + read; event++) {
+        if (is_count(event) && check->is_holding) {
+            if (!hold(check, event))
+                return CW_ERROR_MEMORY;
+        } else if (!is_count(event) && check->others_to_skip) {
+            check->others_to_skip--;
+        } else {
+            check->others_given += !is_count(event);
+            events[(*count)++] = *event;
+        }
+    }
+    return status;
+}
+
+static bool touches_wrong_code(const struct image_check *check, const cw_event *event)
+{
+    if (event->type == CW_EVENT_BRANCH_COUNT)
+        return wrong_code_at(&check->wrong, event->view, event->branch.from, 1) ||
+               wrong_code_at(&check->wrong, event->branch.to_view, event->branch.to, 1);
+    return (event->type == CW_EVENT_RANGE || event->type == CW_EVENT_RANGE_COUNT) &&
+           wrong_code_at(&check->wrong, event->view, event->range.start,
+                         event->range.end - event->range.start);
+}
+
+static cw_status read_counts(struct image_check *check, cw_event *events, size_t capacity,
+                             size_t *count)
+{
+    cw_status status = CW_OK;
+    for (bool has_ended = false; status == CW_OK && !*count;) {
+        if (!has_ended) {
+            status = read_count_batch(check, events, capacity, count, &has_ended);
+        } else if (check->held_given < check->held.count) {
+            *count = MIN(capacity, check->held.count - check->held_given);
+            memcpy(events, check->held.items + check->held_given, *count * sizeof *events);
+            check->held_given += *count;
+        } else {
+            break;
+        }
+        size_t kept = check->wrong.parts.count ? 0 : *count;
+        for (size_t i = kept; i < *count; i++)
+            if (!touches_wrong_code(check, &events[i]))
+                events[kept++] = events[i];
+        *count = kept;
+        if (status == CW_OK && !kept && !has_ended && check->options->pulse)
+            check->options->pulse(check->options->pulse_self);
+    }
+    return status;
+}
+
+/* Whether the next range after this one starts where the trace says. */
+static bool is_followed_by_address(const cw_source *source, const cw_range *range)
+{
+    bool has_return_stack = source->protocol == CW_PROTOCOL_PTM
+                                ? source->registers[CW_ETMCR] & PTM_RETURN_STACK
+                                : source->registers[CW_TRCCONFIGR] & ETM4_RETURN_STACK;
+    return range->flags & CW_RANGE_TAKEN && waypoint_is_indirect(range->waypoint) &&
+           (range->waypoint != CW_WAYPOINT_RETURN || !has_return_stack);
+}
+
+/* Makes an event nearly what it would be if the wrong code were missing. False to drop it. */
+static bool take_out(struct image_check *check, cw_event *event)
+{
+    struct lost_walk *walk = &check->walks[event->source];
+    bool was_lost = walk->is_lost;
+    if (event->type == CW_EVENT_GAP) {
+        walk->is_lost = false;
+        return !was_lost || (event->gap.reason != CW_GAP_IMAGE_MISMATCH &&
+                             event->gap.reason != CW_GAP_NO_ADDRESS);
+    }
+    if (event->type == CW_EVENT_EXCEPTION || event->type == CW_EVENT_TRACE_ON)
+        walk->is_lost = false;
+    if (event->type != CW_EVENT_RANGE)
+        return !was_lost || event->type != CW_EVENT_DATA;
+    if (!was_lost && !touches_wrong_code(check, event))
+        return true;
+
+    cw_range range = event->range;
+    walk->dropped_instructions += range.instructions;
+    walk->is_lost =
+        !is_followed_by_address(cw_capture_source(check->capture, event->source), &range);
+    if (was_lost)
+        return false;
+    event->type = CW_EVENT_GAP;
+    event->gap = (cw_gap){range.start, WRONG_CODE_DETAIL, CW_GAP_NO_IMAGE};
+    cw_totals *totals = ledger_source(&check->added, event->source);
+    if (totals && !totals->losses[CW_GAP_NO_IMAGE].gaps++)
+        totals->losses[CW_GAP_NO_IMAGE] = (cw_loss){1, 0, event->offset, event->gap};
+    ledger_add_missing(&check->added, event->view, range.end - 1, 0);
+    return true;
+}
+
+/* Verifies the images if a batch has the first contradiction, and says where that is. */
+static cw_status notice_contradiction(struct image_check *check, const cw_event *events,
+                                      size_t count, size_t *first)
+{
+    while (*first < count &&
+           !(events[*first].type == CW_EVENT_GAP && events[*first].source != CW_NO_SOURCE &&
+             gap_may_blame_image(cw_capture_source(check->capture, events[*first].source),
+                                 events[*first].gap.reason)))
+        ++*first;
+    cw_status status = *first < count ? verify(check) : CW_OK;
+    if (status != CW_OK || !check->wrong.parts.count)
+        return status;
+    ++*first;
+    check->walks = calloc(cw_capture_source_count(check->capture), sizeof *check->walks);
+    return check->walks ? CW_OK : CW_ERROR_MEMORY;
+}
+
+static cw_status read_events(struct image_check *check, cw_event *events, size_t capacity,
+                             size_t *count)
+{
+    struct stage *below = check->below;
+    for (;;) {
+        cw_status status = below->kind->read(below, events, capacity, count);
+        size_t kept = 0, read = *count;
+        if (status == CW_OK && !check->is_verified && below->kind->is_contradicted(below))
+            status = notice_contradiction(check, events, read, &kept);
+        if (!check->wrong.parts.count)
+            return status;
+        for (cw_event *event = events + kept; event < events + read; event++) {
+            if (event->type == CW_EVENT_GAP && event->gap.reason == CW_GAP_NO_IMAGE &&
+                wrong_code_at(&check->wrong, event->view, event->gap.address, 1))
+                event->gap.detail = WRONG_CODE_DETAIL;
+            if (!check->walks || event->source == CW_NO_SOURCE || take_out(check, event))
+                events[kept++] = *event;
+        }
+        *count = kept;
+        if (status != CW_OK || kept || !read)
+            return status;
+    }
+}
+
+static cw_status read_checked(struct stage *stage, cw_event *events, size_t capacity, size_t *count)
+{
+    struct image_check *check = (struct image_check *)stage;
+    *count = 0;
+    if (!check->below)
+        return CW_ERROR_MEMORY;
+    return counts(check) ? read_counts(check, events, capacity, count)
+                         : read_events(check, events, capacity, count);
+}
+
+static void stop(struct stage *stage)
+{
+    struct image_check *check = (struct image_check *)stage;
+    check->is_stopped = true;
+    if (check->below)
+        check->below->kind->stop(check->below);
+}
+
+static struct ledger *ledger_of(struct stage *stage)
+{
+    struct image_check *check = (struct image_check *)stage;
+    struct ledger *below = check->below ? check->below->kind->ledger(check->below) : &check->added;
+    if (!check->walks)
+        return below;
+    ledger_clear(&check->ledger);
+    if (!ledger_merge(&check->ledger, below) || !ledger_merge(&check->ledger, &check->added))
+        return below;
+    for (size_t i = 0; i < check->ledger.sources.count; i++) {
+        cw_totals *totals = check->ledger.sources.items[i];
+        if (totals)
+            totals->instructions -= MIN(totals->instructions, check->walks[i].dropped_instructions);
+    }
+    return &check->ledger;
+}
+
+static uint64_t progress_of(const struct stage *stage)
+{
+    const struct stage *below = ((const struct image_check *)stage)->below;
+    return below ? below->kind->progress(below) : 0;
+}
+
+static void free_check(struct stage *stage)
+{
+    struct image_check *check = (struct image_check *)stage;
+    stage_free(check->below);
+    atlas_free(check->atlas);
+    free(check->wrong.parts.items);
+    free(check->held.items);
+    map_free(&check->held_index);
+    free(check->walks);
+    ledger_free(&check->added);
+    ledger_free(&check->ledger);
+    free(check);
+}
+
+const struct wrong_code *image_check_result(const struct stage *stage)
+{
+    return &((const struct image_check *)stage)->wrong;
+}
+
+cw_status image_check_new(const cw_capture *capture, const cw_decoder_options *options,
+                          struct stage_maker maker, struct stage **stage)
+{
+    static const struct stage_kind kind = {.read = read_checked,
+                                           .stop = stop,
+                                           .ledger = ledger_of,
+                                           .progress = progress_of,
+                                           .free = free_check};
+    struct image_check *check = malloc(sizeof *check);
+    *stage = check ? &check->stage : NULL;
+    if (!check)
+        return CW_ERROR_MEMORY;
+    *check = (struct image_check){{&kind},
+                                  capture,
+                                  options,
+                                  maker,
+                                  capture_size(capture),
+                                  .wrong.capture = capture,
+                                  .is_verified = options->mode == CW_DECODE_PACKETS ||
+                                                 capture_is_described(capture)};
+
+    cw_status status = new_atlas(check);
+    bool is_in_doubt = !check->is_verified && check->size == UINT64_MAX;
+    if (status == CW_OK && !check->is_verified && !is_in_doubt && !counts(check))
+        status = try_head(check, &is_in_doubt);
+    if (status == CW_OK && is_in_doubt)
+        status = verify(check);
+    if (status == CW_OK && check->wrong.parts.count)
+        status = new_atlas(check);
+    check->is_holding = !check->is_verified && counts(check);
+    return status == CW_OK ? start(check) : status;
+}
