@@ -8,22 +8,22 @@
 
 #include "library/library.h"
 
-static bool holds(const struct accessor *accessor, unsigned spaces, uint64_t address)
+static bool holds(const struct memory_accessor *accessor, unsigned spaces, uint64_t address)
 {
     return accessor->spaces & spaces && accessor->first <= address && address <= accessor->last;
 }
 
 /* Memory may enclose what was added before, and is then seen only around it. */
-static ocsd_err_t add(dcd_tree_handle_t tree, struct accessor accessor)
+static ocsd_err_t add(dcd_tree_handle_t tree, struct memory_accessor accessor)
 {
     if (!tree || !accessor.spaces ||
         !(accessor.bytes || accessor.callback || accessor.callback_with_id))
         return OCSD_ERR_INVALID_PARAM_VAL;
     if (accessor.first > accessor.last)
         return OCSD_ERR_MEM_ACC_RANGE_INVALID;
-    struct memory *memory = &((struct handle *)tree)->memory;
+    struct tree_memory *memory = &((struct tree_handle *)tree)->memory;
     for (size_t i = 0; i < memory->accessors.count; i++) {
-        const struct accessor *earlier = &memory->accessors.items[i];
+        const struct memory_accessor *earlier = &memory->accessors.items[i];
         bool fills_in = !accessor.bytes && earlier->bytes;
         if (!fills_in && (holds(earlier, accessor.spaces, accessor.first) ||
                           holds(earlier, accessor.spaces, accessor.last)))
@@ -33,13 +33,13 @@ static ocsd_err_t add(dcd_tree_handle_t tree, struct accessor accessor)
     return ARRAY_PUSH(memory->accessors, accessor) ? OCSD_OK : OCSD_ERR_MEM;
 }
 
-static ocsd_err_t add_bytes(dcd_tree_handle_t tree, struct accessor accessor, uint64_t size)
+static ocsd_err_t add_bytes(dcd_tree_handle_t tree, struct memory_accessor accessor, uint64_t size)
 {
     accessor.last = accessor.first + size - 1;
     return size ? add(tree, accessor) : OCSD_ERR_MEM_ACC_RANGE_INVALID;
 }
 
-static ocsd_err_t map_file(const char *path, struct accessor *file)
+static ocsd_err_t map_file(const char *path, struct memory_accessor *file)
 {
     struct stat status;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -52,13 +52,13 @@ static ocsd_err_t map_file(const char *path, struct accessor *file)
 }
 
 /* A region of no size runs to the end of the file. */
-static ocsd_err_t add_region(dcd_tree_handle_t tree, const struct accessor *file,
+static ocsd_err_t add_region(dcd_tree_handle_t tree, const struct memory_accessor *file,
                              const ocsd_file_mem_region_t *region)
 {
     if (region->file_offset >= file->mapping_size)
         return OCSD_ERR_MEM_ACC_RANGE_INVALID;
     size_t rest = file->mapping_size - region->file_offset;
-    struct accessor accessor = {
+    struct memory_accessor accessor = {
         .first = region->start_address,
         .spaces = file->spaces,
         .bytes = (const uint8_t *)file->mapping + region->file_offset,
@@ -74,12 +74,12 @@ ocsd_err_t ocsd_dt_add_binfile_region_mem_acc(dcd_tree_handle_t handle,
 {
     if (!handle || !region_array || num_regions <= 0 || !filepath)
         return OCSD_ERR_INVALID_PARAM_VAL;
-    struct accessor file = {.spaces = mem_space};
+    struct memory_accessor file = {.spaces = mem_space};
     ocsd_err_t error = map_file(filepath, &file);
     if (error)
         return error;
 
-    struct memory *memory = &((struct handle *)handle)->memory;
+    struct tree_memory *memory = &((struct tree_handle *)handle)->memory;
     size_t first = memory->accessors.count;
     char *path = strdup(filepath);
     error = path ? OCSD_OK : OCSD_ERR_MEM;
@@ -107,7 +107,7 @@ ocsd_err_t ocsd_dt_add_buffer_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t add
                                       ocsd_mem_space_acc_t mem_space, const uint8_t *p_mem_buffer,
                                       uint32_t mem_length)
 {
-    struct accessor buffer = {.first = address, .spaces = mem_space, .bytes = p_mem_buffer};
+    struct memory_accessor buffer = {.first = address, .spaces = mem_space, .bytes = p_mem_buffer};
     return add_bytes(handle, buffer, mem_length);
 }
 
@@ -115,8 +115,8 @@ ocsd_err_t ocsd_dt_add_callback_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t s
                                         ocsd_vaddr_t en_address, ocsd_mem_space_acc_t mem_space,
                                         Fn_MemAcc_CB p_cb_func, const void *p_context)
 {
-    return add(handle, (struct accessor){st_address, en_address, mem_space, .callback = p_cb_func,
-                                         .context = p_context});
+    return add(handle, (struct memory_accessor){st_address, en_address, mem_space,
+                                                .callback = p_cb_func, .context = p_context});
 }
 
 ocsd_err_t ocsd_dt_add_callback_trcid_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t st_address,
@@ -124,8 +124,9 @@ ocsd_err_t ocsd_dt_add_callback_trcid_mem_acc(dcd_tree_handle_t handle, ocsd_vad
                                               ocsd_mem_space_acc_t mem_space,
                                               Fn_MemAccID_CB p_cb_func, const void *p_context)
 {
-    return add(handle, (struct accessor){st_address, en_address, mem_space,
-                                         .callback_with_id = p_cb_func, .context = p_context});
+    return add(handle,
+               (struct memory_accessor){st_address, en_address, mem_space,
+                                        .callback_with_id = p_cb_func, .context = p_context});
 }
 
 ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t st_address,
@@ -133,8 +134,8 @@ ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t st_addr
 {
     if (!handle)
         return OCSD_ERR_INVALID_PARAM_VAL;
-    struct memory *memory = &((struct handle *)handle)->memory;
-    struct accessor *accessors = memory->accessors.items;
+    struct tree_memory *memory = &((struct tree_handle *)handle)->memory;
+    struct memory_accessor *accessors = memory->accessors.items;
     size_t count = memory->accessors.count, found = 0;
     while (found < count && !holds(&accessors[found], mem_space, st_address))
         found++;
@@ -150,7 +151,7 @@ ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t st_addr
     return OCSD_OK;
 }
 
-static void log_accessor(const struct accessor *accessor)
+static void log_accessor(const struct memory_accessor *accessor)
 {
     const char *kind = accessor->mapping ? "File" : accessor->bytes ? "Buff" : "CB  ";
     char line[LINE_CAPACITY + PATH_MAX];
@@ -167,7 +168,7 @@ void ocsd_tl_log_mapped_mem_ranges(dcd_tree_handle_t handle)
 {
     if (!handle)
         return;
-    const struct memory *memory = &((struct handle *)handle)->memory;
+    const struct tree_memory *memory = &((struct tree_handle *)handle)->memory;
     log_message("Gen_Info", OCSD_ERR_SEV_INFO, "Mapped Memory Accessors\n");
     for (size_t i = 0; i < memory->accessors.count; i++)
         if (memory->accessors.items[i].spaces)
@@ -181,7 +182,7 @@ ocsd_err_t ocsd_dt_set_mem_acc_cacheing(dcd_tree_handle_t handle, int enable, ui
     const unsigned smallest_page = 64;
     if (!handle || (enable && (page_size < smallest_page || nr_pages <= 0)))
         return OCSD_ERR_INVALID_PARAM_VAL;
-    ((struct handle *)handle)->memory.page_size =
+    ((struct tree_handle *)handle)->memory.page_size =
         enable ? MIN(1 << (31 - __builtin_clz(page_size)), LARGEST_PAGE) : 0;
     return OCSD_OK;
 }

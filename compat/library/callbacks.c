@@ -40,7 +40,7 @@ static enum response take_packet(void *self, const struct packet_notice *notice)
     return (enum response)packet_callback_run(callback, notice, exported ? &packet : NULL);
 }
 
-static ocsd_err_t attach(struct decoder *decoder, bool monitor, struct packet_callback callback)
+static ocsd_err_t attach(struct api_decoder *decoder, bool monitor, struct packet_callback callback)
 {
     struct packet_callback *place = monitor ? &decoder->monitor : &decoder->sink;
     bool custom = OCSD_PROTOCOL_IS_CUSTOM(decoder->protocol);
@@ -54,9 +54,9 @@ static ocsd_err_t attach(struct decoder *decoder, bool monitor, struct packet_ca
     if (custom)
         custom_update(decoder);
     else if (monitor)
-        tree_set_monitor(decoder->handle->tree, decoder->channel, output);
+        tree_set_monitor(decoder->handle->tree, decoder->number, output);
     else
-        tree_set_sink(decoder->handle->tree, decoder->channel, output);
+        tree_set_sink(decoder->handle->tree, decoder->number, output);
     return OCSD_OK;
 }
 
@@ -64,7 +64,7 @@ ocsd_err_t ocsd_dt_attach_packet_callback(dcd_tree_handle_t handle, unsigned cha
                                           ocsd_c_api_cb_types callback_type,
                                           void *p_fn_callback_data, const void *p_context)
 {
-    struct decoder *decoder = decoder_of(handle, CSID);
+    struct api_decoder *decoder = decoder_of(handle, CSID);
     bool monitor = callback_type == OCSD_C_API_CB_PKT_MON;
     if (!decoder)
         return OCSD_ERR_INVALID_ID;
@@ -80,7 +80,7 @@ ocsd_err_t ocsd_dt_attach_packet_callback(dcd_tree_handle_t handle, unsigned cha
 
 ocsd_err_t ocsd_dt_set_pkt_protocol_printer(dcd_tree_handle_t handle, uint8_t cs_id, int monitor)
 {
-    struct decoder *decoder = decoder_of(handle, cs_id);
+    struct api_decoder *decoder = decoder_of(handle, cs_id);
     if (!decoder)
         return handle ? OCSD_ERR_INVALID_PARAM_VAL : OCSD_ERR_NOT_INIT;
     return attach(decoder, monitor, (struct packet_callback){.printed_id = cs_id});

@@ -61,11 +61,11 @@ ocsd_err_t ocsd_cust_protocol_to_str(ocsd_trace_protocol_t pkt_protocol, const v
 static ocsd_datapath_resp_t give_element(const void *context, ocsd_trc_index_t index, uint8_t id,
                                          const ocsd_generic_trace_elem *element)
 {
-    const struct handle *handle = ((const struct decoder *)context)->handle;
+    const struct tree_handle *handle = ((const struct api_decoder *)context)->handle;
     return handle->take_element(handle->element_context, index, id, element);
 }
 
-static const char *name_of(const struct decoder *decoder)
+static const char *name_of(const struct api_decoder *decoder)
 {
     return decoder->instance.p_decoder_name ? decoder->instance.p_decoder_name : "custom";
 }
@@ -131,8 +131,8 @@ static ocsd_err_t decode_instruction(const void *context, ocsd_instr_info *info)
 static ocsd_err_t read_memory(const void *context, ocsd_vaddr_t address, uint8_t id,
                               ocsd_mem_space_acc_t space, uint32_t *size, uint8_t *bytes)
 {
-    const struct handle *handle = ((const struct decoder *)context)->handle;
-    *size = memory_read(&handle->memory, (struct requester){id, space}, address, *size, bytes);
+    const struct tree_handle *handle = ((const struct api_decoder *)context)->handle;
+    *size = memory_read(&handle->memory, (struct read_origin){id, space}, address, *size, bytes);
     return OCSD_OK;
 }
 
@@ -141,26 +141,26 @@ static void give_to_monitor(const void *context, ocsd_datapath_op_t operation,
                             const uint8_t *bytes)
 {
     struct packet_notice notice = {(enum operation)operation, index, NULL, bytes, size};
-    packet_callback_run(&((const struct decoder *)context)->monitor, &notice, packet);
+    packet_callback_run(&((const struct api_decoder *)context)->monitor, &notice, packet);
 }
 
 static ocsd_datapath_resp_t give_to_sink(const void *context, ocsd_datapath_op_t operation,
                                          ocsd_trc_index_t index, const void *packet)
 {
     struct packet_notice notice = {(enum operation)operation, index, NULL, NULL, 0};
-    return packet_callback_run(&((const struct decoder *)context)->sink, &notice, packet);
+    return packet_callback_run(&((const struct api_decoder *)context)->sink, &notice, packet);
 }
 
 static enum response take_bytes(void *self, enum operation operation, uint64_t index,
                                 const uint8_t *bytes, uint32_t size, uint32_t *used)
 {
-    const ocsd_extern_dcd_inst_t *instance = &((struct decoder *)self)->instance;
+    const ocsd_extern_dcd_inst_t *instance = &((struct api_decoder *)self)->instance;
     return (enum response)instance->fn_data_in(
         instance->decoder_handle, (ocsd_datapath_op_t)operation, index, size, bytes, used);
 }
 
-ocsd_err_t custom_start(struct decoder *decoder, const ocsd_extern_dcd_fact_t *factory, int flags,
-                        const void *configuration)
+ocsd_err_t custom_start(struct api_decoder *decoder, const ocsd_extern_dcd_fact_t *factory,
+                        int flags, const void *configuration)
 {
     const ocsd_extern_dcd_inst_t *instance = &decoder->instance;
     decoder->factory = *factory;
@@ -183,15 +183,15 @@ ocsd_err_t custom_start(struct decoder *decoder, const ocsd_extern_dcd_fact_t *f
     decoder->protocol = factory->protocol_id;
     if (!instance->fn_data_in || !instance->fn_update_pkt_mon || !instance->decoder_handle)
         error = OCSD_ERR_INVALID_PARAM_VAL;
-    else if (!tree_add_foreign_channel(decoder->handle->tree, decoder->channel,
-                                       (struct byte_output){take_bytes, decoder}))
+    else if (!tree_add_custom_decoder(decoder->handle->tree, decoder->number,
+                                      (struct byte_output){take_bytes, decoder}))
         error = OCSD_ERR_MEM;
     if (error)
         decoder_end(decoder);
     return error;
 }
 
-void custom_update(struct decoder *decoder)
+void custom_update(struct api_decoder *decoder)
 {
     decoder->instance.fn_update_pkt_mon(
         decoder->instance.decoder_handle,

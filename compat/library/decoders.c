@@ -92,7 +92,7 @@ static cw_source describe_itm(const void *configuration)
 }
 #endif
 
-static const struct built_in {
+static const struct built_in_protocol {
     const char *name;
     ocsd_trace_protocol_t protocol;
     cw_source (*describe)(const void *configuration);
@@ -107,7 +107,7 @@ static const struct built_in {
 #endif
 };
 
-static const struct built_in *built_in_named(const char *name)
+static const struct built_in_protocol *built_in_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(built_ins); i++)
         if (strcmp(name, built_ins[i].name) == 0)
@@ -120,38 +120,40 @@ bool is_built_in(const char *name)
     return built_in_named(name);
 }
 
-struct decoder *decoder_of(const struct handle *handle, uint8_t id)
+struct api_decoder *decoder_of(const struct tree_handle *handle, uint8_t id)
 {
-    unsigned channel = handle ? tree_channel_number(handle->tree, id) : CW_TRACE_ID_COUNT;
-    struct decoder *decoder = channel < CW_TRACE_ID_COUNT ? handle->decoders[channel] : NULL;
+    unsigned number = handle ? tree_decoder_number(handle->tree, id) : CW_TRACE_ID_COUNT;
+    struct api_decoder *decoder = number < CW_TRACE_ID_COUNT ? handle->decoders[number] : NULL;
     return decoder && decoder->protocol != OCSD_PROTOCOL_UNKNOWN ? decoder : NULL;
 }
 
 /* A decoder with no protocol yet, in the place for a trace ID. */
-static ocsd_err_t claim(struct handle *handle, uint8_t id, int flags, struct decoder **decoder)
+static ocsd_err_t allocate_decoder(struct tree_handle *handle, uint8_t id, int flags,
+                                   struct api_decoder **decoder)
 {
-    unsigned channel = tree_channel_number(handle->tree, id);
-    if (channel >= CW_TRACE_ID_COUNT)
+    unsigned number = tree_decoder_number(handle->tree, id);
+    if (number >= CW_TRACE_ID_COUNT)
         return OCSD_ERR_INVALID_ID;
     if (decoder_of(handle, id))
         return OCSD_ERR_ATTACH_TOO_MANY;
-    *decoder = handle->decoders[channel];
-    if (!*decoder && !(*decoder = handle->decoders[channel] = malloc(sizeof **decoder)))
+    *decoder = handle->decoders[number];
+    if (!*decoder && !(*decoder = handle->decoders[number] = malloc(sizeof **decoder)))
         return OCSD_ERR_MEM;
-    **decoder = (struct decoder){
-        .handle = handle, .channel = channel, .full = flags & OCSD_CREATE_FLG_FULL_DECODER};
-    return memory_add_channel(&handle->memory, channel, id) ? OCSD_OK : OCSD_ERR_MEM;
+    **decoder = (struct api_decoder){
+        .handle = handle, .number = number, .full = flags & OCSD_CREATE_FLG_FULL_DECODER};
+    return memory_add_decoder(&handle->memory, number, id) ? OCSD_OK : OCSD_ERR_MEM;
 }
 
-static ocsd_err_t start_built_in(struct handle *handle, const struct built_in *built_in, int flags,
+static ocsd_err_t start_built_in(struct tree_handle *handle,
+                                 const struct built_in_protocol *built_in, int flags,
                                  const void *configuration, unsigned char *id)
 {
-    struct decoder *decoder;
+    struct api_decoder *decoder;
     cw_source source = built_in->describe(configuration);
-    ocsd_err_t error = claim(handle, source.id, flags, &decoder);
+    ocsd_err_t error = allocate_decoder(handle, source.id, flags, &decoder);
     if (error)
         return error;
-    if (!tree_add_channel(handle->tree, &source, flags))
+    if (!tree_add_decoder(handle->tree, &source, flags))
         return OCSD_ERR_MEM;
     decoder->protocol = built_in->protocol;
     *id = source.id;
@@ -163,22 +165,22 @@ ocsd_err_t ocsd_dt_create_decoder(dcd_tree_handle_t handle, const char *decoder_
 {
     if (!handle || !decoder_name || !pCSID)
         return OCSD_ERR_INVALID_PARAM_VAL;
-    const struct built_in *built_in = built_in_named(decoder_name);
+    const struct built_in_protocol *built_in = built_in_named(decoder_name);
     if (built_in)
         return decoder_cfg ? start_built_in(handle, built_in, create_flags, decoder_cfg, pCSID)
                            : OCSD_ERR_INVALID_PARAM_VAL;
 
-    struct decoder *decoder;
+    struct api_decoder *decoder;
     const ocsd_extern_dcd_fact_t *factory = custom_factory(decoder_name);
     if (!factory)
         return OCSD_ERR_DCDREG_NAME_UNKNOWN;
     ocsd_err_t error = factory->csidFromConfig(decoder_cfg, pCSID);
     if (!error)
-        error = claim(handle, *pCSID, create_flags, &decoder);
+        error = allocate_decoder(handle, *pCSID, create_flags, &decoder);
     return error ? error : custom_start(decoder, factory, create_flags, decoder_cfg);
 }
 
-void decoder_end(struct decoder *decoder)
+void decoder_end(struct api_decoder *decoder)
 {
     if (OCSD_PROTOCOL_IS_CUSTOM(decoder->protocol))
         decoder->factory.destroyDecoder(decoder->instance.decoder_handle);
@@ -187,12 +189,12 @@ void decoder_end(struct decoder *decoder)
 
 ocsd_err_t ocsd_dt_remove_decoder(dcd_tree_handle_t handle, unsigned char CSID)
 {
-    const struct handle *self = handle;
+    const struct tree_handle *self = handle;
     if (!self || (self->framed && !OCSD_IS_VALID_CS_SRC_ID(CSID)))
         return OCSD_ERR_INVALID_ID;
-    struct decoder *decoder = decoder_of(self, CSID);
+    struct api_decoder *decoder = decoder_of(self, CSID);
     if (decoder) {
-        tree_remove_channel(self->tree, decoder->channel);
+        tree_remove_decoder(self->tree, decoder->number);
         decoder_end(decoder);
     }
     return OCSD_OK;
@@ -201,11 +203,10 @@ ocsd_err_t ocsd_dt_remove_decoder(dcd_tree_handle_t handle, unsigned char CSID)
 ocsd_err_t ocsd_dt_get_decode_stats(dcd_tree_handle_t handle, unsigned char CSID,
                                     ocsd_decode_stats_t **p_stats_block)
 {
-    struct decoder *decoder = decoder_of(handle, CSID);
+    struct api_decoder *decoder = decoder_of(handle, CSID);
     if (!decoder || OCSD_PROTOCOL_IS_CUSTOM(decoder->protocol) || !p_stats_block)
         return OCSD_ERR_INVALID_PARAM_VAL;
-    struct channel_statistics own =
-        tree_channel_statistics(decoder->handle->tree, decoder->channel);
+    struct decoder_statistics own = tree_decoder_statistics(decoder->handle->tree, decoder->number);
     struct frame_statistics frames = tree_frame_statistics(decoder->handle->tree);
     decoder->statistics = (ocsd_decode_stats_t){
         .version = OCSD_VER_NUM,
@@ -225,9 +226,9 @@ ocsd_err_t ocsd_dt_get_decode_stats(dcd_tree_handle_t handle, unsigned char CSID
 
 ocsd_err_t ocsd_dt_reset_decode_stats(dcd_tree_handle_t handle, unsigned char CSID)
 {
-    const struct decoder *decoder = decoder_of(handle, CSID);
+    const struct api_decoder *decoder = decoder_of(handle, CSID);
     if (!decoder || OCSD_PROTOCOL_IS_CUSTOM(decoder->protocol))
         return OCSD_ERR_INVALID_PARAM_VAL;
-    tree_clear_statistics(decoder->handle->tree, decoder->channel);
+    tree_clear_statistics(decoder->handle->tree, decoder->number);
     return OCSD_OK;
 }

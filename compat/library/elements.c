@@ -21,7 +21,7 @@
     X(stm.master, sw_trace_info.swt_master_id) X(stm.channel, sw_trace_info.swt_channel_id) \
     X(stm.has_master, sw_trace_info.swt_id_valid) \
     X(stm.bits, sw_trace_info.swt_payload_pkt_bitsize) \
-    X(stm.marked, sw_trace_info.swt_marker_packet) X(stm.dated, sw_trace_info.swt_has_timestamp) \
+    X(stm.marked, sw_trace_info.swt_marker_packet) X(stm.has_timestamp, sw_trace_info.swt_has_timestamp) \
     X(stm.master_error, sw_trace_info.swt_master_err) \
     X(stm.global_error, sw_trace_info.swt_global_err) \
     X(stm.trigger, sw_trace_info.swt_trigger_event) X(stm.frequency, sw_trace_info.swt_frequency)
@@ -60,7 +60,7 @@ static bool has_unsync_reason(const struct generic_element *element)
     return element->type == GENERIC_NO_SYNC || element->type == GENERIC_END;
 }
 
-static void export_element(const struct generic_element *ours, struct decoder *decoder)
+static void export_element(const struct generic_element *ours, struct api_decoder *decoder)
 {
     ocsd_generic_trace_elem *theirs = &decoder->element;
     memset(theirs, 0, sizeof *theirs);
@@ -97,11 +97,11 @@ static void import_element(const ocsd_generic_trace_elem *theirs, struct generic
         ours->number = UNSYNC_AT_END;
 }
 
-static enum response give_element(void *self, unsigned channel, uint8_t id, uint64_t index,
+static enum response give_element(void *self, unsigned number, uint8_t id, uint64_t index,
                                   const struct generic_element *element)
 {
-    const struct handle *handle = self;
-    struct decoder *decoder = handle->decoders[channel];
+    const struct tree_handle *handle = self;
+    struct api_decoder *decoder = handle->decoders[number];
     /* Older headers have no way to tell of it. */
     if (element->type >= OCSD_GEN_TRC_ELEM_CUSTOM)
         return RESPONSE_CONTINUE;
@@ -129,7 +129,7 @@ __attribute__((constructor)) static void tabulate_range_kinds(void)
         cw_range range = {
             .last_size = 2 << i % 2, .flags = i / 2 % 4, .waypoint = i / 8 % 16, .isa = i / 128};
         struct generic_element ours = {0};
-        struct decoder decoder;
+        struct api_decoder decoder;
         const ocsd_generic_trace_elem *theirs = &decoder.element;
         generic_set_range(&ours, &range);
         export_element(&ours, &decoder);
@@ -140,7 +140,7 @@ __attribute__((constructor)) static void tabulate_range_kinds(void)
 
 static enum response give_ranges(void *self, const cw_event **next)
 {
-    const struct handle *handle = self;
+    const struct tree_handle *handle = self;
     const cw_event *event = *next;
     uint32_t heading = event_heading(event);
     ocsd_generic_trace_elem *element = &handle->decoders[event->source]->element;
@@ -161,7 +161,7 @@ static enum response give_ranges(void *self, const cw_event **next)
     return (enum response)response;
 }
 
-static void give_problem(void *self, const struct problem *problem)
+static void give_problem(void *self, const struct decode_problem *problem)
 {
     char message[4 * LINE_CAPACITY];
     (void)self;
@@ -179,7 +179,7 @@ static ocsd_datapath_resp_t refuse_element(const void *context, ocsd_trc_index_t
     return OCSD_RESP_FATAL_NOT_INIT;
 }
 
-struct tree_client library_client(struct handle *handle)
+struct tree_client library_client(struct tree_handle *handle)
 {
     handle->take_element = refuse_element;
     return (struct tree_client){handle, give_element, give_ranges, give_problem};
@@ -188,7 +188,7 @@ struct tree_client library_client(struct handle *handle)
 ocsd_err_t ocsd_dt_set_gen_elem_outfn(dcd_tree_handle_t handle, FnTraceElemIn pFn,
                                       const void *p_context)
 {
-    struct handle *self = handle;
+    struct tree_handle *self = handle;
     if (!self)
         return OCSD_ERR_NOT_INIT;
     self->take_element = pFn ? pFn : refuse_element;

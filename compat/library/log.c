@@ -51,7 +51,7 @@ static void print_to_file(const char *text)
     pthread_mutex_unlock(&the_log.lock);
 }
 
-void log_print(const struct handle *handle, const char *text)
+void log_print(const struct tree_handle *handle, const char *text)
 {
     const struct print_callback *callback =
         handle && handle->print_callback.print ? &handle->print_callback : the_log.callback;
@@ -92,7 +92,7 @@ void log_error(const char *source, ocsd_err_severity_t severity, unsigned code, 
     log_message(source, severity, text);
 }
 
-void log_forget(const struct handle *handle)
+void log_forget(const struct tree_handle *handle)
 {
     if (the_log.callback == &handle->print_callback)
         the_log.callback = NULL;
@@ -139,7 +139,7 @@ ocsd_err_t ocsd_def_errlog_set_strprint_cb(dcd_tree_handle_t handle, void *p_con
 {
     if (!the_log.exists || !handle)
         return OCSD_ERR_NOT_INIT;
-    struct handle *self = handle;
+    struct tree_handle *self = handle;
     self->print_callback = (struct print_callback){p_str_print_cb, p_context};
     the_log.callback = &self->print_callback;
     return OCSD_OK;

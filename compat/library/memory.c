@@ -14,12 +14,12 @@ enum {
     TURN_LIMIT = 256,   /* a new space sheds the pages that are no longer used */
 };
 
-static bool find_window(const struct memory *memory, unsigned space, uint64_t address,
-                        struct window *window)
+static bool find_window(const struct tree_memory *memory, unsigned space, uint64_t address,
+                        struct accessor_window *window)
 {
-    *window = (struct window){.last = UINT64_MAX};
+    *window = (struct accessor_window){.last = UINT64_MAX};
     for (size_t i = 0; i < memory->accessors.count; i++) {
-        const struct accessor *accessor = &memory->accessors.items[i];
+        const struct memory_accessor *accessor = &memory->accessors.items[i];
         if (!(accessor->spaces & space))
             continue;
         if (accessor->last < address) {
@@ -27,23 +27,23 @@ static bool find_window(const struct memory *memory, unsigned space, uint64_t ad
         } else if (accessor->first > address) {
             window->last = MIN(window->last, accessor->first - 1);
         } else {
-            *window = (struct window){accessor, MAX(window->first, accessor->first),
-                                      MIN(window->last, accessor->last)};
+            *window = (struct accessor_window){accessor, MAX(window->first, accessor->first),
+                                               MIN(window->last, accessor->last)};
             return true;
         }
     }
     return false;
 }
 
-uint32_t accessor_read(const struct accessor *accessor, struct requester requester,
+uint32_t accessor_read(const struct memory_accessor *accessor, struct read_origin origin,
                        uint64_t address, uint32_t size, uint8_t *bytes)
 {
     if (accessor->bytes) {
         memcpy(bytes, accessor->bytes + (address - accessor->first), size);
         return size;
     }
-    ocsd_mem_space_acc_t space = requester.space;
-    uint8_t id = requester.id;
+    ocsd_mem_space_acc_t space = origin.space;
+    uint8_t id = origin.id;
     uint32_t given =
         accessor->callback
             ? accessor->callback(accessor->context, address, space, size, bytes)
@@ -54,31 +54,31 @@ uint32_t accessor_read(const struct accessor *accessor, struct requester request
     return 0;
 }
 
-uint32_t memory_read(const struct memory *memory, struct requester requester, uint64_t address,
+uint32_t memory_read(const struct tree_memory *memory, struct read_origin origin, uint64_t address,
                      uint32_t size, uint8_t *bytes)
 {
-    struct window window;
-    if (!size || !find_window(memory, requester.space, address, &window))
+    struct accessor_window window;
+    if (!size || !find_window(memory, origin.space, address, &window))
         return 0;
-    return accessor_read(window.accessor, requester, address,
-                         MIN(size - 1, window.last - address) + 1, bytes);
+    return accessor_read(window.accessor, origin, address, MIN(size - 1, window.last - address) + 1,
+                         bytes);
 }
 
-static void release(struct accessor *accessor)
+static void release(struct memory_accessor *accessor)
 {
     if (accessor->mapping_size)
         munmap(accessor->mapping, accessor->mapping_size);
     free(accessor->path);
 }
 
-static void empty(struct memory *memory, struct outlook *outlook)
+static void empty(struct tree_memory *memory, struct memory_view *outlook)
 {
     outlook->pages.count = 0;
     outlook->edition = ++memory->serial;
     outlook->epoch = memory->epoch;
 }
 
-static void drop_what_is_stale(struct memory *memory)
+static void drop_what_is_stale(struct tree_memory *memory)
 {
     size_t kept = 0;
     for (size_t i = 0; i < memory->accessors.count; i++) {
@@ -88,8 +88,8 @@ static void drop_what_is_stale(struct memory *memory)
             release(&memory->accessors.items[i]);
     }
     memory->accessors.count = kept;
-    for (uint32_t view = 0; view < CW_TRACE_ID_COUNT * OUTLOOKS_PER_CHANNEL; view++)
-        if (memory->outlooks[view / OUTLOOKS_PER_CHANNEL])
+    for (uint32_t view = 0; view < CW_TRACE_ID_COUNT * OUTLOOKS_PER_DECODER; view++)
+        if (memory->outlooks[view / OUTLOOKS_PER_DECODER])
             empty(memory, outlook_of(memory, view));
     pages_clear(memory);
     memory->is_stale = false;
@@ -98,13 +98,13 @@ static void drop_what_is_stale(struct memory *memory)
 /* By now the client has heard of every context that has been selected. */
 static void prepare(void *self, struct atlas *atlas)
 {
-    struct memory *memory = self;
+    struct tree_memory *memory = self;
     if (memory->is_stale) {
         atlas_forget(atlas);
         drop_what_is_stale(memory);
     }
     while (memory->doubted.count) {
-        struct outlook *outlook = memory->doubted.items[--memory->doubted.count];
+        struct memory_view *outlook = memory->doubted.items[--memory->doubted.count];
         outlook->epoch = memory->epoch;
         if (!pages_are_unchanged(memory, outlook)) {
             atlas_forget_spaces(atlas);
@@ -113,34 +113,34 @@ static void prepare(void *self, struct atlas *atlas)
     }
 }
 
-void memory_forget(struct memory *memory)
+void memory_forget(struct tree_memory *memory)
 {
     memory->is_stale = true;
     tree_prepare(memory->tree, prepare);
 }
 
-bool memory_add_channel(struct memory *memory, unsigned channel, uint8_t id)
+bool memory_add_decoder(struct tree_memory *memory, unsigned number, uint8_t id)
 {
-    memory->ids[channel] = id;
-    if (!memory->outlooks[channel])
-        memory->outlooks[channel] = calloc(1, sizeof(struct outlooks));
-    return memory->outlooks[channel];
+    memory->ids[number] = id;
+    if (!memory->outlooks[number])
+        memory->outlooks[number] = calloc(1, sizeof(struct outlooks));
+    return memory->outlooks[number];
 }
 
-void memory_reset(struct memory *memory)
+void memory_reset(struct tree_memory *memory)
 {
     memory->epoch++;
     memory->doubted.count = 0;
 }
 
-void memory_free(struct memory *memory)
+void memory_free(struct tree_memory *memory)
 {
     for (size_t i = 0; i < memory->accessors.count; i++)
         release(&memory->accessors.items[i]);
-    for (unsigned channel = 0; channel < CW_TRACE_ID_COUNT; channel++) {
-        for (size_t slot = 0; memory->outlooks[channel] && slot < OUTLOOKS_PER_CHANNEL; slot++)
-            free(memory->outlooks[channel]->slots[slot].pages.items);
-        free(memory->outlooks[channel]);
+    for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++) {
+        for (size_t slot = 0; memory->outlooks[number] && slot < OUTLOOKS_PER_DECODER; slot++)
+            free(memory->outlooks[number]->slots[slot].pages.items);
+        free(memory->outlooks[number]);
     }
     free(memory->accessors.items);
     free(memory->doubted.items);
@@ -148,17 +148,17 @@ void memory_free(struct memory *memory)
 }
 
 /* What tells one outlook from another. */
-static struct outlook identity_of(const struct memory *memory,
-                                  const struct circumstances *circumstances)
+static struct memory_view identity_of(const struct tree_memory *memory,
+                                      const struct circumstances *circumstances)
 {
-    struct outlook identity = {
-        .requester = {memory->ids[circumstances->source], OCSD_MEM_SPACE_ANY}};
+    struct memory_view identity = {
+        .origin = {memory->ids[circumstances->source], OCSD_MEM_SPACE_ANY}};
     if (!circumstances->context)
         return identity;
     struct generic_context context = generic_context_of(circumstances->context);
     /* Older headers have no Root or Realm. */
     if (memory_space_of(&context) & OCSD_MEM_SPACE_ANY)
-        identity.requester.space = memory_space_of(&context);
+        identity.origin.space = memory_space_of(&context);
     if (memory->has_callbacks) {
         identity.context_id = context.context_id;
         identity.vmid = context.vmid;
@@ -169,7 +169,7 @@ static struct outlook identity_of(const struct memory *memory,
 /* There are two ways to be sure of code that may have changed. In a new space each page is reread
  * if it is entered, but every branch target has to be looked up again. In the old space all of its
  * pages are reread at once, which is cheaper while turns are long. */
-static bool keeps_its_space(struct memory *memory, struct outlook *outlook)
+static bool keeps_its_space(struct tree_memory *memory, struct memory_view *outlook)
 {
     if (outlook->epoch == memory->epoch || !outlook->pages.count)
         return true;
@@ -181,7 +181,8 @@ static bool keeps_its_space(struct memory *memory, struct outlook *outlook)
     return ARRAY_PUSH(memory->doubted, outlook);
 }
 
-static void begin_space(struct memory *memory, struct outlook *outlook, struct outlook identity)
+static void begin_space(struct tree_memory *memory, struct memory_view *outlook,
+                        struct memory_view identity)
 {
     if (memory->serial >= SERIAL_LIMIT) {
         memory->serial = 0;
@@ -195,7 +196,7 @@ static void begin_space(struct memory *memory, struct outlook *outlook, struct o
 
 static struct selection select_code(void *self, const struct circumstances *circumstances)
 {
-    struct memory *memory = self;
+    struct tree_memory *memory = self;
     struct outlooks *outlooks = memory->outlooks[circumstances->source];
     uint64_t work = tree_work(memory->tree);
     if (outlooks->current)
@@ -206,25 +207,25 @@ static struct selection select_code(void *self, const struct circumstances *circ
     tree_pause(memory->tree);
     memory->epoch += memory->has_callbacks;
 
-    struct outlook identity = identity_of(memory, circumstances);
-    uint32_t slot = (identity.context_id + 7 * identity.vmid + 11 * identity.requester.space) %
-                    OUTLOOKS_PER_CHANNEL;
-    struct outlook *outlook = outlooks->current = &outlooks->slots[slot];
-    if (memcmp(&outlook->requester, &identity.requester, sizeof identity.requester) != 0 ||
+    struct memory_view identity = identity_of(memory, circumstances);
+    uint32_t slot = (identity.context_id + 7 * identity.vmid + 11 * identity.origin.space) %
+                    OUTLOOKS_PER_DECODER;
+    struct memory_view *outlook = outlooks->current = &outlooks->slots[slot];
+    if (memcmp(&outlook->origin, &identity.origin, sizeof identity.origin) != 0 ||
         outlook->context_id != identity.context_id || outlook->vmid != identity.vmid ||
         !keeps_its_space(memory, outlook))
         begin_space(memory, outlook, identity);
-    return (struct selection){circumstances->source * OUTLOOKS_PER_CHANNEL + slot, outlook->space,
+    return (struct selection){circumstances->source * OUTLOOKS_PER_DECODER + slot, outlook->space,
                               UINT64_MAX};
 }
 
 static bool find_code(void *self, const struct selection *selection, uint64_t address,
                       struct region *region)
 {
-    struct memory *memory = self;
-    struct window window;
+    struct tree_memory *memory = self;
+    struct accessor_window window;
     bool found =
-        find_window(memory, outlook_of(memory, selection->view)->requester.space, address, &window);
+        find_window(memory, outlook_of(memory, selection->view)->origin.space, address, &window);
     if (found && window.accessor->mapping)
         *region = (struct region){window.first, window.last - window.first + 1,
                                   window.accessor->bytes + (window.first - window.accessor->first)};
@@ -239,7 +240,7 @@ static bool find_code(void *self, const struct selection *selection, uint64_t ad
     return found;
 }
 
-struct code_provider memory_provider(struct memory *memory)
+struct code_provider memory_provider(struct tree_memory *memory)
 {
     memory->page_size = LARGEST_PAGE;
     return (struct code_provider){memory, select_code, find_code, .may_gain_code = true};

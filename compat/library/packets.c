@@ -91,7 +91,7 @@
 
 #define STM(X) \
     TYPES(X) X(stm.master, master) X(stm.channel, channel) X(stm.payload, payload.D64) \
-    X(timestamp, timestamp) X(timestamp_bits, pkt_ts_bits) X(stm.dated, pkt_has_ts) \
+    X(timestamp, timestamp) X(timestamp_bits, pkt_ts_bits) X(stm.has_timestamp, pkt_has_ts) \
     X(stm.timestamp_code, ts_type) X(stm.marked, pkt_has_marker)
 
 #define ITM(X) \

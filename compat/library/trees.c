@@ -18,10 +18,10 @@ SAME(SPACE_SECURE, OCSD_MEM_SPACE_S);
 SAME(CW_REALM, ocsd_sec_realm);
 SAME(CW_TRACE_ON_DEBUG_EXIT, TRACE_ON_EX_DEBUG);
 SAME(CW_TRANSACTION_FAILURE, OCSD_MEM_TRANS_FAIL);
-SAME(CHANNEL_FULL_DECODER, OCSD_CREATE_FLG_FULL_DECODER);
-SAME(CHANNEL_BAD_PACKETS_ARE_FATAL, OCSD_OPFLG_PKTPROC_ERR_BAD_PKTS);
-SAME(CHANNEL_HALT_ON_ERROR, OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS);
-SAME(CHANNEL_SPLIT_SOURCE_ADDRESS, ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS);
+SAME(DECODER_FULL_DECODER, OCSD_CREATE_FLG_FULL_DECODER);
+SAME(DECODER_BAD_PACKETS_ARE_FATAL, OCSD_OPFLG_PKTPROC_ERR_BAD_PKTS);
+SAME(DECODER_HALT_ON_ERROR, OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS);
+SAME(DECODER_SPLIT_SOURCE_ADDRESS, ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS);
 SAME(E4_RULED_OUT, ETM4_PKT_I_RESERVED_CFG);
 SAME(E3_RESERVED, ETM3_PKT_RESERVED);
 SAME(PT_RESERVED, PTM_PKT_RESERVED);
@@ -34,8 +34,8 @@ SAME(GENERIC_CUSTOM, OCSD_GEN_TRC_ELEM_CUSTOM);
 SAME(UNSYNC_AT_END, UNSYNC_EOT);
 SAME(ITM_IS_GLOBAL_TIME, TS_GLOBAL);
 SAME(SPACE_REALM, OCSD_MEM_SPACE_R);
-SAME(CHANNEL_NO_THUMB_CHECKS, OCSD_OPFLG_N_UNCOND_CHK_NO_THUMB);
-SAME(CHANNEL_CHECK_OPCODES, ETM4_OPFLG_PKTDEC_AA64_OPCODE_CHK);
+SAME(DECODER_NO_THUMB_CHECKS, OCSD_OPFLG_N_UNCOND_CHK_NO_THUMB);
+SAME(DECODER_CHECK_OPCODES, ETM4_OPFLG_PKTDEC_AA64_OPCODE_CHK);
 #endif
 
 uint32_t ocsd_get_version(void)
@@ -60,7 +60,7 @@ dcd_tree_handle_t ocsd_create_dcd_tree(ocsd_dcd_tree_src_t src_type, uint32_t de
         return C_API_INVALID_TREE_HANDLE;
     }
 
-    struct handle *handle = calloc(1, sizeof *handle);
+    struct tree_handle *handle = calloc(1, sizeof *handle);
     if (!handle)
         return C_API_INVALID_TREE_HANDLE;
     cw_framing framing = !framed     ? CW_FRAMING_BARE
@@ -77,14 +77,14 @@ dcd_tree_handle_t ocsd_create_dcd_tree(ocsd_dcd_tree_src_t src_type, uint32_t de
 
 void ocsd_destroy_dcd_tree(dcd_tree_handle_t handle)
 {
-    struct handle *self = handle;
+    struct tree_handle *self = handle;
     if (!self)
         return;
     tree_free(self->tree);
-    for (unsigned channel = 0; channel < CW_TRACE_ID_COUNT; channel++) {
-        if (self->decoders[channel])
-            decoder_end(self->decoders[channel]);
-        free(self->decoders[channel]);
+    for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++) {
+        if (self->decoders[number])
+            decoder_end(self->decoders[number]);
+        free(self->decoders[number]);
     }
     memory_free(&self->memory);
     log_forget(self);
@@ -95,7 +95,7 @@ ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, ocsd_datapat
                                           ocsd_trc_index_t index, uint32_t dataBlockSize,
                                           const uint8_t *pDataBlock, uint32_t *numBytesProcessed)
 {
-    struct handle *self = handle;
+    struct tree_handle *self = handle;
     if (!self)
         return OCSD_RESP_FATAL_NOT_INIT;
     if (op == OCSD_OP_RESET)
@@ -113,7 +113,7 @@ ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, ocsd_datapat
 
 static void print_frame(void *self, uint64_t index, uint8_t id, const uint8_t *bytes, size_t size)
 {
-    const struct handle *handle = self;
+    const struct tree_handle *handle = self;
     char line[LINE_CAPACITY];
     if (handle->raw_frame_flags &
         (id == NO_ID ? OCSD_DFRMTR_PACKED_RAW_OUT : OCSD_DFRMTR_UNPACKED_RAW_OUT)) {
@@ -124,7 +124,7 @@ static void print_frame(void *self, uint64_t index, uint8_t id, const uint8_t *b
 
 ocsd_err_t ocsd_dt_set_raw_frame_printer(dcd_tree_handle_t handle, int flags)
 {
-    struct handle *self = handle;
+    struct tree_handle *self = handle;
     if (!self)
         return OCSD_ERR_NOT_INIT;
     if (!self->framed)

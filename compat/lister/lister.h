@@ -7,9 +7,9 @@
 
 struct lister;
 
-struct listed_channel {
+struct listed_decoder {
     struct lister *lister;
-    const cw_source *source; /* NULL if there is no such channel */
+    const cw_source *source; /* NULL if there is no such decoder */
     uint16_t source_index;
     uint8_t number;
     uint32_t view; /* that has its core's code for every state */
@@ -21,17 +21,17 @@ struct lister {
     struct code_provider code;
     const cw_buffer *buffer; /* whose sources the tree has */
     size_t buffer_index;
-    struct tree *tree;
-    struct listed_channel channels[CW_TRACE_ID_COUNT];
+    struct decode_tree *tree;
+    struct listed_decoder decoders[CW_TRACE_ID_COUNT];
     uint64_t element_counts[GENERIC_TYPE_COUNT];
     bool failed;
-    struct output output;
+    struct lister_output output;
 };
 
 /* print.c */
 
 struct tree_client lister_client(struct lister *lister);
-struct packet_output lister_packet_output(struct listed_channel *channel);
+struct packet_output lister_packet_output(struct listed_decoder *decoder);
 struct frame_output lister_frame_output(struct lister *lister);
 
 /* Says why, on standard error too unless the listing can be seen, and has the exit status fail.

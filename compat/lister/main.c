@@ -9,13 +9,13 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* The tree's sources are channels, and the capture's are its own. */
+/* The tree's sources are decoders, and the capture's are its own. */
 static struct selection select_code(void *self, const struct circumstances *circumstances)
 {
     const struct lister *lister = self;
     struct circumstances own = *circumstances;
     own.buffer = lister->buffer;
-    own.source = lister->channels[circumstances->source].source_index;
+    own.source = lister->decoders[circumstances->source].source_index;
     return lister->code.select(lister->code.self, &own);
 }
 
@@ -60,24 +60,24 @@ static bool choose_sources(struct lister *lister)
     for (unsigned i = 0; i < lister->buffer->source_count; i++) {
         uint16_t index = lister->buffer->first_source + i;
         const cw_source *source = cw_capture_source(lister->capture, index);
-        uint8_t number = tree_channel_number(lister->tree, source->id);
-        if (decoder_name_of(source->protocol) && !lister->channels[number].source &&
+        uint8_t number = tree_decoder_number(lister->tree, source->id);
+        if (decoder_name_of(source->protocol) && !lister->decoders[number].source &&
             (!options->has_ids || options->ids[source->id])) {
-            lister->channels[number] = (struct listed_channel){lister, source, index, number, 0};
+            lister->decoders[number] = (struct listed_decoder){lister, source, index, number, 0};
             any = true;
         }
     }
     return any;
 }
 
-static enum response flush(struct tree *tree, enum response response)
+static enum response flush(struct decode_tree *tree, enum response response)
 {
     while (response == RESPONSE_WAIT)
         response = tree_operate(tree, OPERATION_FLUSH);
     return response;
 }
 
-static bool feed(struct lister *lister, struct tree *tree, size_t buffer, uint64_t *position)
+static bool feed(struct lister *lister, struct decode_tree *tree, size_t buffer, uint64_t *position)
 {
     static uint8_t bytes[256 * 1024];
     enum response response = RESPONSE_CONTINUE;
@@ -96,46 +96,46 @@ static bool feed(struct lister *lister, struct tree *tree, size_t buffer, uint64
     return response < RESPONSE_WAIT || lister_fail(lister, "Data Path fatal error");
 }
 
-static void ignore_problem(void *self, const struct problem *problem)
+static void ignore_problem(void *self, const struct decode_problem *problem)
 {
     (void)self, (void)problem;
 }
 
 /* Most SWO captures have no sync packet. One that has is read from there, as OpenCSD reads it. */
-static bool lacks_sync(struct lister *lister, const struct listed_channel *channel)
+static bool lacks_sync(struct lister *lister, const struct listed_decoder *decoder)
 {
-    struct tree *tree =
+    struct decode_tree *tree =
         tree_new(framing_of(lister), (struct tree_client){.problem = ignore_problem}, lister->code);
     uint64_t size = 0;
-    bool lacks = tree && tree_add_channel(tree, channel->source, 0) &&
+    bool lacks = tree && tree_add_decoder(tree, decoder->source, 0) &&
                  feed(lister, tree, lister->buffer_index, &size);
     if (lacks) {
-        struct channel_statistics found = tree_channel_statistics(tree, channel->number);
+        struct decoder_statistics found = tree_decoder_statistics(tree, decoder->number);
         lacks = found.unsynchronised == found.bytes;
     }
     tree_free(tree);
     return lacks;
 }
 
-static bool add_channel(struct lister *lister, struct listed_channel *channel)
+static bool add_decoder(struct lister *lister, struct listed_decoder *decoder)
 {
     const struct lister_options *options = &lister->options;
-    unsigned flags = options->channel_flags;
+    unsigned flags = options->decoder_flags;
     bool can_be_read_twice = lister->buffer->size != UINT64_MAX;
-    if (channel->source->protocol == CW_PROTOCOL_ITM && can_be_read_twice &&
-        lacks_sync(lister, channel))
-        flags |= CHANNEL_NEEDS_NO_SYNC;
-    if (!tree_add_channel(lister->tree, channel->source, flags))
+    if (decoder->source->protocol == CW_PROTOCOL_ITM && can_be_read_twice &&
+        lacks_sync(lister, decoder))
+        flags |= DECODER_NEEDS_NO_SYNC;
+    if (!tree_add_decoder(lister->tree, decoder->source, flags))
         return false;
-    channel->view = select_code(lister, &(struct circumstances){.source = channel->number}).view;
+    decoder->view = select_code(lister, &(struct circumstances){.source = decoder->number}).view;
     if (options->decode_only)
         return true;
     if (options->decode || options->monitor)
-        tree_set_monitor(lister->tree, channel->number, lister_packet_output(channel));
+        tree_set_monitor(lister->tree, decoder->number, lister_packet_output(decoder));
     else
-        tree_set_sink(lister->tree, channel->number, lister_packet_output(channel));
+        tree_set_sink(lister->tree, decoder->number, lister_packet_output(decoder));
     output_say(&lister->output, "Trace Packet Lister : Protocol printer %s on Trace ID 0x%x\n",
-               decoder_name_of(channel->source->protocol), channel->number);
+               decoder_name_of(decoder->source->protocol), decoder->number);
     return true;
 }
 
@@ -152,7 +152,7 @@ static bool make_tree(struct lister *lister)
                                                     : "No supported protocols found.");
     bool made = lister->tree;
     for (unsigned number = 0; made && number < CW_TRACE_ID_COUNT; number++)
-        made = !lister->channels[number].source || add_channel(lister, &lister->channels[number]);
+        made = !lister->decoders[number].source || add_decoder(lister, &lister->decoders[number]);
     if (made && (options->raw_packed || options->raw_unpacked) && framing != CW_FRAMING_BARE)
         made = tree_set_frame_output(lister->tree, lister_frame_output(lister));
     return made || lister_fail(lister, "Error : out of memory.");
@@ -224,7 +224,7 @@ static void list_snapshot(struct lister *lister)
         list_buffer(lister, lister->buffer_index);
 }
 
-static void introduce(struct output *output, int count, char **words)
+static void print_banner(struct lister_output *output, int count, char **words)
 {
     output_say(output,
                "Trace Packet Lister: CS Decode library testing\n"
@@ -247,7 +247,7 @@ int main(int count, char **words)
     }
     if (!output_open(&lister.output, &lister.options))
         return EXIT_FAILURE;
-    introduce(&lister.output, count, words);
+    print_banner(&lister.output, count, words);
     list_snapshot(&lister);
     tree_free(lister.tree);
     cw_capture_free(lister.capture);

@@ -6,9 +6,9 @@
 #include "base/compiler.h"
 #include "tree/tree.h"
 
-enum kind {
+enum option_kind {
     SWITCH,
-    CHANNEL_FLAG,
+    DECODER_FLAG,
     TEXT,
     TRACE_ID,
     COUNT,
@@ -17,9 +17,9 @@ enum kind {
 
 #define MEMBER(name) offsetof(struct lister_options, name)
 
-static const struct option {
+static const struct lister_option {
     const char *name, *value;
-    enum kind kind;
+    enum option_kind kind;
     size_t where; /* a member, or a flag */
     const char *help;
 } table[] = {
@@ -35,20 +35,20 @@ static const struct option {
     {"-pkt_mon", NULL, SWITCH, MEMBER(monitor), "show each packet's bytes"},
     {"-decode", NULL, SWITCH, MEMBER(decode), "show the bytes, and what the packets say ran"},
     {"-decode_only", NULL, SWITCH, MEMBER(decode_only), "show what ran, and no packets"},
-    {"-src_addr_n", NULL, CHANNEL_FLAG, CHANNEL_SPLIT_SOURCE_ADDRESS,
+    {"-src_addr_n", NULL, DECODER_FLAG, DECODER_SPLIT_SOURCE_ADDRESS,
      "ETE: end a range at each branch that a Source Address skips"},
     {"-o_raw_packed", NULL, SWITCH, MEMBER(raw_packed), "show each frame"},
     {"-o_raw_unpacked", NULL, SWITCH, MEMBER(raw_unpacked), "show each ID's bytes in each frame"},
     {"-stats", NULL, SWITCH, MEMBER(statistics), "end with counts of bytes and bad packets"},
     {"-no_time_print", NULL, SWITCH, MEMBER(no_time), "leave out the time taken"},
-    {"-direct_br_cond", NULL, CHANNEL_FLAG, CHANNEL_CHECK_DIRECT_BRANCHES,
+    {"-direct_br_cond", NULL, DECODER_FLAG, DECODER_CHECK_DIRECT_BRANCHES,
      "report an unconditional direct branch that is not taken"},
-    {"-strict_br_cond", NULL, CHANNEL_FLAG, CHANNEL_CHECK_ALL_BRANCHES,
+    {"-strict_br_cond", NULL, DECODER_FLAG, DECODER_CHECK_ALL_BRANCHES,
      "report any unconditional branch that is not taken"},
-    {"-range_cont", NULL, CHANNEL_FLAG, CHANNEL_CHECK_CONTINUITY,
+    {"-range_cont", NULL, DECODER_FLAG, DECODER_CHECK_CONTINUITY,
      "report a walk that misses the trace's address or runs into data"},
-    {"-aa64_opcode_chk", NULL, CHANNEL_FLAG, CHANNEL_CHECK_OPCODES, "the same"},
-    {"-halt_err", NULL, CHANNEL_FLAG, CHANNEL_HALT_ON_ERROR,
+    {"-aa64_opcode_chk", NULL, DECODER_FLAG, DECODER_CHECK_OPCODES, "the same"},
+    {"-halt_err", NULL, DECODER_FLAG, DECODER_HALT_ON_ERROR,
      "stop and fail at a bad packet or any such report"},
     {"-profile", NULL, SWITCH, MEMBER(profile), "count the elements instead of showing them"},
     {"-test_waits", "N", COUNT, MEMBER(waits), "pause the decoder after each of the first N lines"},
@@ -69,7 +69,7 @@ void lister_options_describe(FILE *file)
     fputs("Usage: trc_pkt_lister [OPTION...]\n"
           "Lists the trace in an Arm snapshot, with the options and lines of OpenCSD 1.8.0.\n\n",
           file);
-    for (const struct option *option = table; option < table + COUNT_OF(table); option++)
+    for (const struct lister_option *option = table; option < table + COUNT_OF(table); option++)
         if (option->help)
             fprintf(file, "  %s %-*s %s\n", option->name, 20 - (int)strlen(option->name),
                     option->value ? option->value : "", option->help);
@@ -84,18 +84,18 @@ static bool parse_count(const char *text, unsigned long *count)
 }
 
 /* NULL, or what the value should have been. */
-static const char *apply(struct lister_options *options, const struct option *option,
+static const char *apply(struct lister_options *options, const struct lister_option *option,
                          const char *value)
 {
     const unsigned long last_id = 0x6f;
-    void *member = option->kind == CHANNEL_FLAG ? NULL : (char *)options + option->where;
+    void *member = option->kind == DECODER_FLAG ? NULL : (char *)options + option->where;
     unsigned long id;
     switch (option->kind) {
     case SWITCH:
         *(bool *)member = true;
         return NULL;
-    case CHANNEL_FLAG:
-        options->channel_flags |= option->where;
+    case DECODER_FLAG:
+        options->decoder_flags |= option->where;
         return NULL;
     case TEXT:
         *(const char **)member = value;
@@ -112,10 +112,10 @@ static const char *apply(struct lister_options *options, const struct option *op
     }
 }
 
-static void settle(struct lister_options *options)
+static void apply_defaults(struct lister_options *options)
 {
     options->decode |= options->decode_only;
-    options->channel_flags |= options->decode ? CHANNEL_FULL_DECODER : 0;
+    options->decoder_flags |= options->decode ? DECODER_FULL_DECODER : 0;
     options->all_buffers &= !options->buffer_name;
     options->to_file |= options->log_name != NULL;
     if (!options->to_stdout && !options->to_stderr && !options->to_file)
@@ -128,7 +128,7 @@ bool lister_options_parse(struct lister_options *options, int count, char **word
 {
     *options = (struct lister_options){.directory = "./"};
     for (int i = 1; i < count; i++) {
-        const struct option *option = table, *end = table + COUNT_OF(table);
+        const struct lister_option *option = table, *end = table + COUNT_OF(table);
         while (option < end && strcmp(option->name, words[i]) != 0)
             option++;
         if (option == end) {
@@ -143,6 +143,6 @@ bool lister_options_parse(struct lister_options *options, int count, char **word
             return false;
         }
     }
-    settle(options);
+    apply_defaults(options);
     return true;
 }

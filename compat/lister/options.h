@@ -9,7 +9,7 @@
 struct lister_options {
     const char *directory, *buffer_name, *log_name;
     bool ids[CW_TRACE_ID_COUNT], has_ids;
-    unsigned channel_flags;
+    unsigned decoder_flags;
     unsigned long waits;
     bool help, verbose, all_buffers, dstream, trace_port;
     bool decode, decode_only, monitor, raw_packed, raw_unpacked;

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-bool output_open(struct output *output, const struct lister_options *options)
+bool output_open(struct lister_output *output, const struct lister_options *options)
 {
     output->next = output->text;
     if (options->to_stdout)
@@ -25,14 +25,14 @@ bool output_open(struct output *output, const struct lister_options *options)
     return log;
 }
 
-static void fail(struct output *output)
+static void fail(struct lister_output *output)
 {
     if (!output->failed)
         perror("Trace Packet Lister : Error: cannot write the listing");
     output->failed = true;
 }
 
-void output_flush(struct output *output)
+void output_flush(struct lister_output *output)
 {
     size_t size = output->next - output->text;
     for (size_t i = 0; i < output->file_count; i++)
@@ -41,7 +41,7 @@ void output_flush(struct output *output)
     output->next = output->text;
 }
 
-bool output_close(struct output *output)
+bool output_close(struct lister_output *output)
 {
     output_flush(output);
     for (size_t i = 0; i < output->file_count; i++) {
@@ -52,7 +52,7 @@ bool output_close(struct output *output)
     return !output->failed;
 }
 
-void output_say(struct output *output, const char *format, ...)
+void output_say(struct lister_output *output, const char *format, ...)
 {
     char *text;
     va_list arguments;

@@ -5,7 +5,7 @@
 #include "lister/options.h"
 #include "text/text.h"
 
-struct output {
+struct lister_output {
     FILE *files[3];
     size_t file_count;
     bool failed, shows_on_terminal;
@@ -14,15 +14,15 @@ struct output {
 };
 
 /* False, with the reason on standard error, if the log cannot be opened. */
-bool output_open(struct output *output, const struct lister_options *options);
+bool output_open(struct lister_output *output, const struct lister_options *options);
 
 /* False, with the reason on standard error, if anything could not be written. */
-bool output_close(struct output *output);
+bool output_close(struct lister_output *output);
 
-void output_flush(struct output *output);
+void output_flush(struct lister_output *output);
 
 /* Where to put a line; the caller then sets `next` to its end. */
-static inline char *output_room(struct output *output)
+static inline char *output_room(struct lister_output *output)
 {
     if (UNLIKELY(output->next > output->text + sizeof output->text - LINE_CAPACITY))
         output_flush(output);
@@ -30,6 +30,6 @@ static inline char *output_room(struct output *output)
 }
 
 /* For text of any length. Control characters other than tab and newline come out as "?". */
-PRINTF_LIKE(2) void output_say(struct output *output, const char *format, ...);
+PRINTF_LIKE(2) void output_say(struct lister_output *output, const char *format, ...);
 
 #endif

@@ -26,11 +26,11 @@ static enum response after_line(struct lister *lister)
     return RESPONSE_WAIT;
 }
 
-static enum response print_element(void *self, unsigned channel, uint8_t id, uint64_t index,
+static enum response print_element(void *self, unsigned number, uint8_t id, uint64_t index,
                                    const struct generic_element *element)
 {
     struct lister *lister = self;
-    (void)channel;
+    (void)number;
     lister->element_counts[element->type]++;
     if (!lister->options.profile)
         lister->output.next = put_element_line(output_room(&lister->output), index, id, element);
@@ -50,7 +50,7 @@ static enum response print_ranges(void *self, const cw_event **next)
     return response;
 }
 
-static void print_problem(void *self, const struct problem *problem)
+static void print_problem(void *self, const struct decode_problem *problem)
 {
     struct lister *lister = self;
     char heading[LINE_CAPACITY];
@@ -67,18 +67,18 @@ struct tree_client lister_client(struct lister *lister)
 
 static enum response print_packet(void *self, const struct packet_notice *notice)
 {
-    const struct listed_channel *channel = self;
-    struct lister *lister = channel->lister;
+    const struct listed_decoder *decoder = self;
+    struct lister *lister = decoder->lister;
     if (!lister->options.profile)
         lister->output.next =
-            put_packet_line(output_room(&lister->output), channel->number, notice);
+            put_packet_line(output_room(&lister->output), decoder->number, notice);
     bool is_sink = notice->operation == OPERATION_DATA && !notice->bytes;
     return is_sink ? after_line(lister) : RESPONSE_CONTINUE;
 }
 
-struct packet_output lister_packet_output(struct listed_channel *channel)
+struct packet_output lister_packet_output(struct listed_decoder *decoder)
 {
-    return (struct packet_output){print_packet, channel};
+    return (struct packet_output){print_packet, decoder};
 }
 
 static void print_frame(void *self, uint64_t index, uint8_t id, const uint8_t *bytes, size_t size)

@@ -55,9 +55,9 @@ void lister_show_statistics(struct lister *lister)
 {
     output_say(&lister->output, "\nReading packet decoder statistics....\n\n");
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++) {
-        if (!lister->channels[number].source)
+        if (!lister->decoders[number].source)
             continue;
-        struct channel_statistics own = tree_channel_statistics(lister->tree, number);
+        struct decoder_statistics own = tree_decoder_statistics(lister->tree, number);
         output_say(&lister->output,
                    "Decode stats ID 0x%x\n"
                    "Total Bytes: %" PRIu64 "; Unsynced Bytes: %" PRIu64 "\n"

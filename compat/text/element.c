@@ -76,7 +76,7 @@ static char *put_stm(char *at, const struct generic_element *element)
         at = put_format(at, "0x%0*" PRIx64 "; ", element->stm.bits / 4, element->stm.value);
     at = put_text(at, element->stm.marked ? "+Mrk " : "");
     at = put_text(at, element->stm.trigger ? "Trig " : "");
-    at = element->stm.dated ? put_time(at, element->timestamp) : at;
+    at = element->stm.has_timestamp ? put_time(at, element->timestamp) : at;
     at = put_text(at, element->stm.frequency ? "Freq" : "");
     return put_text(at, element->stm.master_error ? "{Master Error.}" : "");
 }

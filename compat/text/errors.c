@@ -84,7 +84,7 @@ char *put_error_heading(char *at, enum severity severity, unsigned code, uint64_
     return id != NO_ID ? put_format(at, "CS ID=%02x; ", id) : at;
 }
 
-char *put_problem_heading(char *at, const struct problem *problem)
+char *put_problem_heading(char *at, const struct decode_problem *problem)
 {
     return put_error_heading(at, problem->warning ? SEVERITY_WARNING : SEVERITY_ERROR,
                              problem_code(problem->kind), problem->index, problem->id);

@@ -22,6 +22,6 @@ unsigned problem_code(enum problem_kind kind);
  * may be NO_INDEX, and `id` NO_ID. */
 char *put_error_heading(char *at, enum severity severity, unsigned code, uint64_t index,
                         uint8_t id);
-char *put_problem_heading(char *at, const struct problem *problem);
+char *put_problem_heading(char *at, const struct decode_problem *problem);
 
 #endif

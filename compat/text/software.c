@@ -4,13 +4,13 @@
 #include "protocol/itm/packet.h"
 #include "text/text.h"
 
-struct heading {
+struct packet_heading {
     const char *name, *description;
 };
 
-static struct heading stm_heading(unsigned type)
+static struct packet_heading stm_heading(unsigned type)
 {
-    static const struct heading headings[] = {
+    static const struct packet_heading headings[] = {
         [ST_NOT_SYNC] = {"NOTSYNC", "STM not synchronised"},
         [ST_INCOMPLETE] = {"INCOMPLETE_EOT", "Incomplete packet flushed at end of trace"},
         [ST_NO_ERROR] = {"NO_ERR_TYPE", "Error type not set"},
@@ -67,22 +67,24 @@ static char *put_stm_payload(char *at, const struct listed_packet *packet)
 
 char *put_stm_packet(char *at, const struct listed_packet *packet)
 {
-    struct heading heading = stm_heading(packet->type);
+    struct packet_heading heading = stm_heading(packet->type);
     bool qualified =
         packet->type == ST_TRIGGER || (packet->type >= ST_FLAG && packet->type <= ST_D64);
-    bool marked = qualified && packet->stm.marked, dated = qualified && packet->stm.dated;
-    at = put_format(at, "%s%s%s:%s%s%s", heading.name, marked ? "M" : "", dated ? "TS" : "",
-                    heading.description, marked ? " + marker" : "", dated ? " + timestamp" : "");
+    bool marked = qualified && packet->stm.marked,
+         has_timestamp = qualified && packet->stm.has_timestamp;
+    at = put_format(at, "%s%s%s:%s%s%s", heading.name, marked ? "M" : "", has_timestamp ? "TS" : "",
+                    heading.description, marked ? " + marker" : "",
+                    has_timestamp ? " + timestamp" : "");
     at = put_stm_payload(at, packet);
-    if (packet->stm.dated)
+    if (packet->stm.has_timestamp)
         at = put_partial(PUT(at, "; TS="), packet->timestamp, 64, 64, packet->timestamp_bits);
     return at;
 }
 
-static struct heading itm_heading(unsigned type)
+static struct packet_heading itm_heading(unsigned type)
 {
-    static const struct heading unknown = {"UNKNOWN", "ERROR: unknown packet type"};
-    static const struct heading headings[] = {
+    static const struct packet_heading unknown = {"UNKNOWN", "ERROR: unknown packet type"};
+    static const struct packet_heading headings[] = {
         [IT_NOT_SYNC] = {"NOTSYNC", "ITM data stream not synchronised"},
         [IT_INCOMPLETE] = {"INCOMPLETE_EOT", "Incomplete packet flushed at end of trace"},
         [IT_SYNC] = {"ASYNC", "Alignment synchronisation packet"},
@@ -174,7 +176,7 @@ static char *put_itm_payload(char *at, const struct listed_packet *packet)
 
 char *put_itm_packet(char *at, const struct listed_packet *packet)
 {
-    struct heading heading = itm_heading(packet->type);
+    struct packet_heading heading = itm_heading(packet->type);
     at = put_itm_payload(put_format(at, "ITM_%s: ", heading.name), packet);
     return put_format(at, "; '%s'", heading.description);
 }

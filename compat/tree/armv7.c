@@ -1,5 +1,5 @@
 /* The packets of ETMv3 and PTM, as OpenCSD has them. */
-#include "tree/parts.h"
+#include "tree/internal.h"
 
 /* OpenCSD's types of exception, where they are not found by number. */
 enum {
@@ -8,9 +8,9 @@ enum {
     EXCEPTION_THUMB_EE_CHECK = 24,
 };
 
-void armv7_start_listing(struct channel *channel)
+void armv7_start_listing(struct id_decoder *decoder)
 {
-    channel->state.packet.armv7.isa = ISA_UNKNOWN;
+    decoder->state.packet.armv7.isa = ISA_UNKNOWN;
 }
 
 static unsigned type_of(bool ptm, enum armv7_packet_kind kind)
@@ -145,13 +145,13 @@ static void begin_packet(struct listed_packet *listed, bool ptm)
     listed->has_cycles = false;
 }
 
-bool armv7_list(struct channel *channel, const struct seen_packet *seen)
+bool armv7_list(struct id_decoder *decoder, const struct queued_packet *queued)
 {
-    struct listed_packet *listed = &channel->state.packet;
-    const struct armv7_packet *packet = &seen->armv7;
+    struct listed_packet *listed = &decoder->state.packet;
+    const struct armv7_packet *packet = &queued->armv7;
     bool ptm = listed->protocol == CW_PROTOCOL_PTM;
     begin_packet(listed, ptm);
-    if (!seen->parsed)
+    if (!queued->parsed)
         return false;
     if (packet->kind == ARMV7_BAD_PACKET) {
         list_bad(listed, ptm, packet->intended_kind);
@@ -159,7 +159,7 @@ bool armv7_list(struct channel *channel, const struct seen_packet *seen)
     }
 
     listed->type = type_of(ptm, packet->kind);
-    listed->m_profile = channel->source.core == CW_CORE_M;
+    listed->m_profile = decoder->source.core == CW_CORE_M;
     listed->has_cycles = packet->has_cycles;
     listed->cycles = packet->cycles;
     if ((listed->context.id_updated = packet->has_context_id))

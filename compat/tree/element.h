@@ -132,7 +132,7 @@ struct generic_element {
             uint64_t value;
             uint16_t master, channel;
             uint8_t bits;
-            bool has_master, marked, dated, master_error, global_error, trigger, frequency;
+            bool has_master, marked, has_timestamp, master_error, global_error, trigger, frequency;
         } stm;
         struct {
             uint32_t value;

@@ -1,8 +1,9 @@
 /* ETMv3's elements. They need only the events, but join or reorder those of one packet. */
-#include "tree/parts.h"
+#include "tree/internal.h"
 
 /* Takes the next event, if it has a type and came from the same packet as `event`. */
-static const cw_event *take_companion(struct tree *tree, const cw_event *event, cw_event_type type)
+static const cw_event *take_event_of_same_packet(struct decode_tree *tree, const cw_event *event,
+                                                 cw_event_type type)
 {
     const cw_event *next = tree->next;
     bool belongs =
@@ -10,22 +11,23 @@ static const cw_event *take_companion(struct tree *tree, const cw_event *event, 
     return belongs ? tree->next++ : NULL;
 }
 
-static void translate(struct channel *channel, const cw_event *event)
+static void translate(struct id_decoder *decoder, const cw_event *event)
 {
-    struct channel_state *state = &channel->state;
-    state->following |= event->type == CW_EVENT_TRACE_ON;
-    if (!state->following && event->type == CW_EVENT_TRIGGER)
+    struct decoder_state *state = &decoder->state;
+    state->has_i_sync |= event->type == CW_EVENT_TRACE_ON;
+    if (!state->has_i_sync && event->type == CW_EVENT_TRIGGER)
         return;
 
-    const cw_event *context = event->type == CW_EVENT_EXCEPTION
-                                  ? take_companion(channel->tree, event, CW_EVENT_CONTEXT)
-                                  : NULL;
+    const cw_event *context =
+        event->type == CW_EVENT_EXCEPTION
+            ? take_event_of_same_packet(decoder->tree, event, CW_EVENT_CONTEXT)
+            : NULL;
     if (context)
-        element_for_event(channel, context);
+        element_for_event(decoder, context);
 
-    struct generic_element *element = element_for_event(channel, event);
+    struct generic_element *element = element_for_event(decoder, event);
     const cw_event *cycles = event->type == CW_EVENT_RANGE || event->type == CW_EVENT_CONTEXT
-                                 ? take_companion(channel->tree, event, CW_EVENT_CYCLES)
+                                 ? take_event_of_same_packet(decoder->tree, event, CW_EVENT_CYCLES)
                                  : NULL;
     if (cycles) {
         element->has_cycles = true;
@@ -37,7 +39,7 @@ static void translate(struct channel *channel, const cw_event *event)
     }
 }
 
-const struct adapter etm3_adapter = {
+const struct protocol_adapter etm3_adapter = {
     .packet_size = sizeof(struct armv7_packet),
     .not_sync_type = E3_NOT_SYNC,
     .incomplete_type = E3_INCOMPLETE,

@@ -1,5 +1,5 @@
 /* ETMv4 and ETE, as OpenCSD has them. */
-#include "tree/parts.h"
+#include "tree/internal.h"
 
 static void clear_history(struct listed_etm4 *etm4)
 {
@@ -7,12 +7,12 @@ static void clear_history(struct listed_etm4 *etm4)
         etm4->history[i] = (struct listed_address){.valid_bits = 64, .wide = true};
 }
 
-static void start(struct channel *channel)
+static void start(struct id_decoder *decoder)
 {
-    const uint32_t *registers = channel->source.registers;
-    struct listed_etm4 *etm4 = &channel->state.packet.etm4;
+    const uint32_t *registers = decoder->source.registers;
+    struct listed_etm4 *etm4 = &decoder->state.packet.etm4;
     clear_history(etm4);
-    if (channel->source.protocol == CW_PROTOCOL_ETE)
+    if (decoder->source.protocol == CW_PROTOCOL_ETE)
         etm4->version =
             bits(registers[CW_TRCDEVARCH], 15, 12) << 4 | bits(registers[CW_TRCDEVARCH], 19, 16);
     else
@@ -128,9 +128,10 @@ static void list_result(struct listed_etm4 *etm4, const struct etm4_packet *pack
     etm4->result.tokens = packet->format == 3 ? field : 0;
 }
 
-static void list_payload(struct channel *channel, const struct etm4_packet *packet, uint8_t header)
+static void list_payload(struct id_decoder *decoder, const struct etm4_packet *packet,
+                         uint8_t header)
 {
-    struct listed_packet *listed = &channel->state.packet;
+    struct listed_packet *listed = &decoder->state.packet;
     struct listed_etm4 *etm4 = &listed->etm4;
     switch (packet->kind) {
     case ETM4_TRACE_INFO:
@@ -152,7 +153,7 @@ static void list_payload(struct channel *channel, const struct etm4_packet *pack
         /* fall through */
     case ETM4_EXCEPTION:
         listed->exception = packet->exception.type;
-        listed->m_profile = channel->source.core == CW_CORE_M;
+        listed->m_profile = decoder->source.core == CW_CORE_M;
         etm4->exception_address = 1 + packet->exception.at_target;
         etm4->fault_pending = packet->exception.fault_pending;
         break;
@@ -194,18 +195,18 @@ static void list_payload(struct channel *channel, const struct etm4_packet *pack
     }
 }
 
-static bool list(struct channel *channel, const struct seen_packet *seen)
+static bool list(struct id_decoder *decoder, const struct queued_packet *queued)
 {
-    struct listed_packet *listed = &channel->state.packet;
+    struct listed_packet *listed = &decoder->state.packet;
     struct listed_etm4 *etm4 = &listed->etm4;
-    const struct etm4_packet *packet = &seen->etm4;
-    uint8_t header = seen->bytes[0];
-    listed->intended_type = channel->state.truncated ? etm4_type_of_header(header) : E4_NO_ERROR;
+    const struct etm4_packet *packet = &queued->etm4;
+    uint8_t header = queued->bytes[0];
+    listed->intended_type = decoder->state.truncated ? etm4_type_of_header(header) : E4_NO_ERROR;
     listed->atom_count = 0;
     listed->has_cycles = etm4->has_commit = etm4->has_cancel = false;
     listed->context.updated = listed->context.id_updated = listed->context.vmid_updated = false;
     etm4->first_info = etm4->sent_speculation = false;
-    if (!seen->parsed)
+    if (!queued->parsed)
         return false;
     if (packet->kind == ETM4_BAD) {
         list_bad(listed, header);
@@ -221,23 +222,23 @@ static bool list(struct channel *channel, const struct seen_packet *seen)
         list_atoms(listed, packet->atoms);
     if ((etm4->has_commit = packet->has_commit))
         etm4->commit = packet->commit;
-    list_payload(channel, packet, header);
+    list_payload(decoder, packet, header);
     if (listed->has_cycles)
         listed->cycles = packet->count;
     return false;
 }
 
-static void translate(struct channel *channel, const cw_event *event)
+static void translate(struct id_decoder *decoder, const cw_event *event)
 {
-    struct generic_element *element = element_for_event(channel, event);
+    struct generic_element *element = element_for_event(decoder, event);
     if (event->type == CW_EVENT_TRACE_ON)
-        channel->state.overflowed = false;
+        decoder->state.overflowed = false;
     /* While cycles are counted, every timestamp has a count, if only 0. */
     if (event->type == CW_EVENT_TIMESTAMP)
-        element->has_cycles |= bit(channel->source.registers[CW_TRCCONFIGR], 4);
+        element->has_cycles |= bit(decoder->source.registers[CW_TRCCONFIGR], 4);
 }
 
-const struct adapter etm4_adapter = {
+const struct protocol_adapter etm4_adapter = {
     .packet_size = sizeof(struct etm4_packet),
     .not_sync_type = E4_NOT_SYNC,
     .incomplete_type = E4_INCOMPLETE,

@@ -1,5 +1,5 @@
 /* From the pipeline's events to generic elements, and to problems for the error log. */
-#include "tree/parts.h"
+#include "tree/internal.h"
 
 struct generic_context generic_context_of(const cw_context *context)
 {
@@ -84,7 +84,7 @@ static void set_payload(struct generic_element *element, const cw_event *event)
     }
 }
 
-struct generic_element *element_for_event(struct channel *channel, const cw_event *event)
+struct generic_element *element_for_event(struct id_decoder *decoder, const cw_event *event)
 {
     static const uint8_t types[CW_EVENT_TYPE_COUNT] = {
         [CW_EVENT_RANGE] = GENERIC_RANGE,
@@ -102,49 +102,50 @@ struct generic_element *element_for_event(struct channel *channel, const cw_even
     };
     if (types[event->type] == GENERIC_UNKNOWN)
         return NULL;
-    struct generic_element *element = channel_add(channel, types[event->type]);
+    struct generic_element *element = decoder_add_element(decoder, types[event->type]);
     set_payload(element, event);
-    channel->state.isa = element->isa;
-    channel->state.context = element->context;
+    decoder->state.isa = element->isa;
+    decoder->state.context = element->context;
     return element;
 }
 
-static void report(struct tree *tree, enum problem_kind kind, bool warning, const cw_event *event)
+static void report(struct decode_tree *tree, enum problem_kind kind, bool warning,
+                   const cw_event *event)
 {
     uint8_t id = event->source == CW_NO_SOURCE ? NO_ID : event->id;
-    tree->client.problem(tree->client.self,
-                         &(struct problem){kind, warning, event->offset, id, event->gap.detail});
+    tree->client.problem(tree->client.self, &(struct decode_problem){kind, warning, event->offset,
+                                                                     id, event->gap.detail});
 }
 
-static void lose_sync(struct channel *channel, enum unsync_reason reason)
+static void lose_sync(struct id_decoder *decoder, enum unsync_reason reason)
 {
-    if (!(channel->flags & CHANNEL_FULL_DECODER))
+    if (!(decoder->flags & DECODER_FULL_DECODER))
         return;
-    channel_announce(channel);
-    channel_add(channel, GENERIC_NO_SYNC)->number = reason;
+    decoder_report_initial_state(decoder);
+    decoder_add_element(decoder, GENERIC_NO_SYNC)->number = reason;
 }
 
-static void take_bad_packet(struct channel *channel, const cw_event *event)
+static void take_bad_packet(struct id_decoder *decoder, const cw_event *event)
 {
     /* A gap has only its words to tell the two kinds apart. */
     bool header = strstr(event->gap.detail, "header");
-    ++*(header ? &channel->statistics.bad_headers : &channel->statistics.bad_sequences);
-    report(channel->tree, header ? PROBLEM_BAD_HEADER : PROBLEM_BAD_SEQUENCE, false, event);
-    if (channel->flags & (CHANNEL_BAD_PACKETS_ARE_FATAL | CHANNEL_HALT_ON_ERROR))
-        tree_respond(channel->tree, RESPONSE_BAD_DATA);
-    else if (channel->flags & CHANNEL_BAD_PACKETS_ARE_ERRORS)
-        tree_respond(channel->tree, RESPONSE_ERROR);
-    else if (channel->flags & CHANNEL_FULL_DECODER)
-        tree_respond(channel->tree, RESPONSE_WARNING);
-    channel->state.following = false;
-    lose_sync(channel, UNSYNC_FOR_BAD_PACKET);
+    ++*(header ? &decoder->statistics.bad_headers : &decoder->statistics.bad_sequences);
+    report(decoder->tree, header ? PROBLEM_BAD_HEADER : PROBLEM_BAD_SEQUENCE, false, event);
+    if (decoder->flags & (DECODER_BAD_PACKETS_ARE_FATAL | DECODER_HALT_ON_ERROR))
+        tree_respond(decoder->tree, RESPONSE_BAD_DATA);
+    else if (decoder->flags & DECODER_BAD_PACKETS_ARE_ERRORS)
+        tree_respond(decoder->tree, RESPONSE_ERROR);
+    else if (decoder->flags & DECODER_FULL_DECODER)
+        tree_respond(decoder->tree, RESPONSE_WARNING);
+    decoder->state.has_i_sync = false;
+    lose_sync(decoder, UNSYNC_FOR_BAD_PACKET);
 }
 
 /* Each source that had bytes reports a seam, but the outputs hear of it once, as a reset. */
-static void take_seam(struct tree *tree, struct channel *channel, const cw_event *event)
+static void take_seam(struct decode_tree *tree, struct id_decoder *decoder, const cw_event *event)
 {
-    if (channel)
-        channel_reset(channel);
+    if (decoder)
+        decoder_reset(decoder);
     if (tree->has_seam && tree->seam_index == event->offset)
         return;
     tree->has_seam = true;
@@ -152,48 +153,48 @@ static void take_seam(struct tree *tree, struct channel *channel, const cw_event
     if (tree->framing != CW_FRAMING_FRAMES)
         report(tree, PROBLEM_FRAMING, false, event);
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++) {
-        struct channel *each = tree_channel(tree, number);
+        struct id_decoder *each = tree_decoder(tree, number);
         if (each) {
             each->start_reason = UNSYNC_AT_RESET;
-            channel_notify(each, OPERATION_RESET, event->offset);
+            decoder_notify(each, OPERATION_RESET, event->offset);
         }
     }
 }
 
-static void take_gap(struct channel *channel, const cw_event *event)
+static void take_gap(struct id_decoder *decoder, const cw_event *event)
 {
-    struct channel_state *state = &channel->state;
+    struct decoder_state *state = &decoder->state;
     switch (event->gap.reason) {
     case CW_GAP_OVERFLOW:
     case CW_GAP_DISCARD:
         /* The other protocols tell of an overflow in the element that follows it. */
-        if (channel->adapter == &etm4_adapter) {
+        if (decoder->adapter == &etm4_adapter) {
             state->overflowed |= event->gap.reason == CW_GAP_OVERFLOW;
-            lose_sync(channel, state->overflowed ? UNSYNC_FOR_OVERFLOW : UNSYNC_FOR_DISCARD);
+            lose_sync(decoder, state->overflowed ? UNSYNC_FOR_OVERFLOW : UNSYNC_FOR_DISCARD);
         }
         break;
     case CW_GAP_NO_ADDRESS:
-        if (channel->adapter == &etm3_adapter && state->following)
-            channel_add(channel, GENERIC_NO_ADDRESS);
+        if (decoder->adapter == &etm3_adapter && state->has_i_sync)
+            decoder_add_element(decoder, GENERIC_NO_ADDRESS);
         break;
     case CW_GAP_BAD_PACKET:
-        take_bad_packet(channel, event);
+        take_bad_packet(decoder, event);
         break;
     case CW_GAP_IMAGE_MISMATCH:
-        report(channel->tree, PROBLEM_BAD_IMAGE, false, event);
-        tree_respond(channel->tree,
-                     channel->flags & CHANNEL_HALT_ON_ERROR ? RESPONSE_BAD_DATA : RESPONSE_ERROR);
-        lose_sync(channel, UNSYNC_FOR_BAD_IMAGE);
+        report(decoder->tree, PROBLEM_BAD_IMAGE, false, event);
+        tree_respond(decoder->tree,
+                     decoder->flags & DECODER_HALT_ON_ERROR ? RESPONSE_BAD_DATA : RESPONSE_ERROR);
+        lose_sync(decoder, UNSYNC_FOR_BAD_IMAGE);
         break;
     case CW_GAP_NO_IMAGE: {
-        struct generic_element *element = channel_add(channel, GENERIC_NO_ACCESS);
+        struct generic_element *element = decoder_add_element(decoder, GENERIC_NO_ACCESS);
         element->start = event->gap.address;
         element->number = memory_space_of(&state->context);
         break;
     }
     case CW_GAP_UNSUPPORTED:
-        report(channel->tree, PROBLEM_UNSUPPORTED, true, event);
-        tree_respond(channel->tree, RESPONSE_WARNING);
+        report(decoder->tree, PROBLEM_UNSUPPORTED, true, event);
+        tree_respond(decoder->tree, RESPONSE_WARNING);
         break;
     case CW_GAP_TRUNCATED:
         state->truncated = true;
@@ -203,20 +204,20 @@ static void take_gap(struct channel *channel, const cw_event *event)
     }
 }
 
-void tree_take_event(struct tree *tree, const cw_event *event)
+void tree_take_event(struct decode_tree *tree, const cw_event *event)
 {
-    struct channel *channel = tree_channel(tree, event->source);
+    struct id_decoder *decoder = tree_decoder(tree, event->source);
     bool gap = event->type == CW_EVENT_GAP;
     if (gap && event->gap.reason == CW_GAP_SEAM) {
-        take_seam(tree, channel, event);
+        take_seam(tree, decoder, event);
     } else if (gap && event->source == CW_NO_SOURCE) {
         report(tree, PROBLEM_FRAMING, true, event);
-    } else if (channel && gap) {
-        channel->index = event->offset;
-        take_gap(channel, event);
-    } else if (channel && channel->adapter->translate) {
-        channel->index = event->offset;
-        channel_announce(channel);
-        channel->adapter->translate(channel, event);
+    } else if (decoder && gap) {
+        decoder->index = event->offset;
+        take_gap(decoder, event);
+    } else if (decoder && decoder->adapter->translate) {
+        decoder->index = event->offset;
+        decoder_report_initial_state(decoder);
+        decoder->adapter->translate(decoder, event);
     }
 }

@@ -1,12 +1,12 @@
 /* ITM's packets and elements, as OpenCSD has them. */
-#include "tree/parts.h"
+#include "tree/internal.h"
 
 enum {
     PORTS_PER_PAGE = 32,
     WHOLE_GLOBAL_LOW = 5, /* the size of a first global timestamp that has its two flags */
 };
 
-static bool list(struct channel *channel, const struct seen_packet *seen)
+static bool list(struct id_decoder *decoder, const struct queued_packet *queued)
 {
     static const uint8_t types[] = {
         [ITM_RESERVED] = IT_RESERVED,
@@ -20,12 +20,12 @@ static bool list(struct channel *channel, const struct seen_packet *seen)
         [ITM_STIMULUS] = IT_STIMULUS,
         [ITM_HARDWARE] = IT_DWT,
     };
-    struct listed_packet *listed = &channel->state.packet;
+    struct listed_packet *listed = &decoder->state.packet;
     struct listed_itm *itm = &listed->itm;
-    const struct itm_packet *packet = &seen->itm;
+    const struct itm_packet *packet = &queued->itm;
     listed->intended_type = IT_NO_ERROR;
     *itm = (struct listed_itm){0};
-    if (!seen->parsed)
+    if (!queued->parsed)
         return false;
 
     listed->type = types[packet->kind];
@@ -43,64 +43,64 @@ static bool list(struct channel *channel, const struct seen_packet *seen)
 }
 
 /* A first global timestamp is shown without its flags. */
-static size_t reshape(const struct channel *channel, const struct seen_packet *seen,
+static size_t reshape(const struct id_decoder *decoder, const struct queued_packet *queued,
                       uint8_t bytes[CW_PACKET_MAX_BYTES])
 {
-    (void)channel;
-    if (seen->itm.kind == ITM_GLOBAL_TIMESTAMP_LOW && seen->size == WHOLE_GLOBAL_LOW)
+    (void)decoder;
+    if (queued->itm.kind == ITM_GLOBAL_TIMESTAMP_LOW && queued->size == WHOLE_GLOBAL_LOW)
         bytes[WHOLE_GLOBAL_LOW - 1] &= 0x1f;
-    return seen->size;
+    return queued->size;
 }
 
-static struct generic_element *add(struct channel *channel, unsigned kind)
+static struct generic_element *add(struct id_decoder *decoder, unsigned kind)
 {
-    struct generic_element *element = channel_add(channel, GENERIC_ITM);
+    struct generic_element *element = decoder_add_element(decoder, GENERIC_ITM);
     element->itm.kind = kind;
-    element->itm.overflowed = channel->state.itm.overflowed;
-    channel->state.itm.overflowed = false;
+    element->itm.overflowed = decoder->state.itm.overflowed;
+    decoder->state.itm.overflowed = false;
     return element;
 }
 
-static struct generic_element *add_value(struct channel *channel, unsigned kind, unsigned source)
+static struct generic_element *add_value(struct id_decoder *decoder, unsigned kind, unsigned source)
 {
-    struct generic_element *element = add(channel, kind);
+    struct generic_element *element = add(decoder, kind);
     element->itm.source = source;
-    element->itm.value = channel->state.packet.itm.value;
-    element->itm.size = channel->state.packet.itm.size;
+    element->itm.value = decoder->state.packet.itm.value;
+    element->itm.size = decoder->state.packet.itm.size;
     return element;
 }
 
-static void follow_global_time(struct channel *channel, const struct itm_packet *packet)
+static void follow_global_time(struct id_decoder *decoder, const struct itm_packet *packet)
 {
-    struct itm_progress *itm = &channel->state.itm;
+    struct itm_progress *itm = &decoder->state.itm;
     if (!itm_update_global_time(&itm->global, packet))
         return;
-    struct generic_element *element = add(channel, ITM_IS_GLOBAL_TIME);
+    struct generic_element *element = add(decoder, ITM_IS_GLOBAL_TIME);
     element->timestamp = itm->global.time;
     element->frequency_changed = itm->global.clock_changed;
     itm->global.clock_changed = false;
 }
 
-static void follow(struct channel *channel, const struct seen_packet *seen)
+static void follow(struct id_decoder *decoder, const struct queued_packet *queued)
 {
-    const struct itm_packet *packet = &seen->itm;
-    struct itm_progress *itm = &channel->state.itm;
-    uint32_t control = channel->source.registers[CW_ITMTCR];
+    const struct itm_packet *packet = &queued->itm;
+    struct itm_progress *itm = &decoder->state.itm;
+    uint32_t control = decoder->source.registers[CW_ITMTCR];
     switch (packet->kind) {
     case ITM_STIMULUS:
-        add_value(channel, ITM_IS_STIMULUS, itm->page * PORTS_PER_PAGE + packet->source);
+        add_value(decoder, ITM_IS_STIMULUS, itm->page * PORTS_PER_PAGE + packet->source);
         break;
     case ITM_HARDWARE:
-        add_value(channel, ITM_IS_DWT, packet->source);
+        add_value(decoder, ITM_IS_DWT, packet->source);
         break;
     case ITM_LOCAL_TIMESTAMP:
         /* The prescaler applies only to the clock of the trace port, which SWOENA selects. */
         itm->local_time += packet->value << 2 * bits(control, 9, 8) * bit(control, 4);
-        add_value(channel, ITM_IS_LOCAL_TIME + packet->source, 0)->timestamp = itm->local_time;
+        add_value(decoder, ITM_IS_LOCAL_TIME + packet->source, 0)->timestamp = itm->local_time;
         break;
     case ITM_GLOBAL_TIMESTAMP_LOW:
     case ITM_GLOBAL_TIMESTAMP_HIGH:
-        follow_global_time(channel, packet);
+        follow_global_time(decoder, packet);
         break;
     case ITM_EXTENSION:
         if (packet->size == 1 && !(packet->source & ITM_EXTENDS_HARDWARE))
@@ -115,7 +115,7 @@ static void follow(struct channel *channel, const struct seen_packet *seen)
     }
 }
 
-const struct adapter itm_adapter = {
+const struct protocol_adapter itm_adapter = {
     .packet_size = sizeof(struct itm_packet),
     .not_sync_type = IT_NOT_SYNC,
     .incomplete_type = IT_INCOMPLETE,

@@ -211,7 +211,7 @@ struct listed_stm {
     uint16_t channel;
     uint8_t master;
     uint8_t timestamp_code; /* 1 for natural binary, 2 for Gray */
-    bool marked, dated;
+    bool marked, has_timestamp;
 };
 
 struct listed_itm {

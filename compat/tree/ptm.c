@@ -1,17 +1,19 @@
-/* PTM's elements. Each event comes while its packet is still the channel's listed one. */
-#include "tree/parts.h"
+/* PTM's elements. Each event comes while its packet is still the decoder's listed one. */
+#include "tree/internal.h"
 
-static void follow(struct channel *channel, const struct seen_packet *seen)
+static void follow(struct id_decoder *decoder, const struct queued_packet *queued)
 {
-    struct channel_state *state = &channel->state;
-    bool sync = seen->armv7.kind == ARMV7_I_SYNC;
-    state->cycles_told = false;
-    state->starting = sync && (!state->following || seen->armv7.sync_reason != ARMV7_SYNC_PERIODIC);
-    state->following |= sync;
+    struct decoder_state *state = &decoder->state;
+    bool sync = queued->armv7.kind == ARMV7_I_SYNC;
+    state->cycles_reported = false;
+    state->starting =
+        sync && (!state->has_i_sync || queued->armv7.sync_reason != ARMV7_SYNC_PERIODIC);
+    state->has_i_sync |= sync;
 }
 
 /* OpenCSD tells of a context only where it may be news. */
-static bool is_news(const struct channel_state *state, const struct generic_context *context)
+static bool context_changed(const struct decoder_state *state,
+                            const struct generic_context *context)
 {
     const struct listed_packet *packet = &state->packet;
     if (state->starting)
@@ -21,40 +23,40 @@ static bool is_news(const struct channel_state *state, const struct generic_cont
            context->has_vmid != state->context.has_vmid || context->vmid != state->context.vmid;
 }
 
-static void translate_context(struct channel *channel, const cw_context *traced)
+static void translate_context(struct id_decoder *decoder, const cw_context *traced)
 {
-    struct channel_state *state = &channel->state;
+    struct decoder_state *state = &decoder->state;
     struct generic_context context = generic_context_of(traced);
     context.has_level = false;
     context.level = LEVEL_UNKNOWN;
-    bool news = is_news(state, &context);
+    bool changed = context_changed(state, &context);
     state->context = context;
-    if (news && state->packet.type == PT_I_SYNC)
+    if (changed && state->packet.type == PT_I_SYNC)
         state->isa = state->packet.armv7.isa;
-    if (news)
-        channel_add(channel, GENERIC_CONTEXT);
+    if (changed)
+        decoder_add_element(decoder, GENERIC_CONTEXT);
 }
 
-static void translate(struct channel *channel, const cw_event *event)
+static void translate(struct id_decoder *decoder, const cw_event *event)
 {
-    struct channel_state *state = &channel->state;
-    if (!state->following || (event->type == CW_EVENT_CYCLES && state->cycles_told))
+    struct decoder_state *state = &decoder->state;
+    if (!state->has_i_sync || (event->type == CW_EVENT_CYCLES && state->cycles_reported))
         return;
     if (event->type == CW_EVENT_CONTEXT) {
-        translate_context(channel, &event->context);
+        translate_context(decoder, &event->context);
         return;
     }
 
-    struct generic_element *element = element_for_event(channel, event);
+    struct generic_element *element = element_for_event(decoder, event);
     bool carries_cycles = event->type == CW_EVENT_TRACE_ON || event->type == CW_EVENT_EXCEPTION ||
                           (event->type == CW_EVENT_RANGE && event->range.waypoint);
     if (carries_cycles && state->packet.has_cycles) {
-        element->has_cycles = state->cycles_told = true;
+        element->has_cycles = state->cycles_reported = true;
         element->cycles = state->packet.cycles;
     }
 }
 
-const struct adapter ptm_adapter = {
+const struct protocol_adapter ptm_adapter = {
     .packet_size = sizeof(struct armv7_packet),
     .not_sync_type = PT_NOT_SYNC,
     .incomplete_type = PT_INCOMPLETE,

@@ -1,15 +1,15 @@
 /* The data path: takes bytes, and gives out what they hold until a callback says to wait. */
 #include <stdlib.h>
 
-#include "tree/parts.h"
+#include "tree/internal.h"
 
-/* Each channel takes two steps to end: its last element, then the notice to its outputs. */
+/* Each decoder takes two steps to end: its last element, then the notice to its outputs. */
 enum {
     ENDING_STEPS = 2 * CW_TRACE_ID_COUNT
 };
 
 /* Drops whatever is on its way, and starts a new buffer. */
-static void restart(struct tree *tree)
+static void restart(struct decode_tree *tree)
 {
     tree->next = tree->end = tree->events;
     tree->packets.count = tree->packets_taken = 0;
@@ -21,9 +21,10 @@ static void restart(struct tree *tree)
         tap_restart(tree);
 }
 
-struct tree *tree_new(cw_framing framing, struct tree_client client, struct code_provider provider)
+struct decode_tree *tree_new(cw_framing framing, struct tree_client client,
+                             struct code_provider provider)
 {
-    struct tree *tree = calloc(1, sizeof *tree);
+    struct decode_tree *tree = calloc(1, sizeof *tree);
     if (!tree)
         return NULL;
     tree->client = client;
@@ -38,84 +39,86 @@ struct tree *tree_new(cw_framing framing, struct tree_client client, struct code
     return tree;
 }
 
-void tree_free(struct tree *tree)
+void tree_free(struct decode_tree *tree)
 {
     if (!tree)
         return;
     if (tree->pipeline)
-        census_report(tree);
+        statistics_report(tree);
     pipeline_free(tree->pipeline);
     atlas_free(tree->atlas);
     tap_free(tree->tap);
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++)
-        free(tree->channels[number]);
+        free(tree->decoders[number]);
     free(tree->packets.items);
     free(tree->elements.items);
     free(tree);
 }
 
-void tree_pause(struct tree *tree)
+void tree_pause(struct decode_tree *tree)
 {
     pipeline_pause(tree->pipeline);
 }
 
-void tree_prepare(struct tree *tree, void (*prepare)(void *provider_self, struct atlas *atlas))
+void tree_prepare(struct decode_tree *tree,
+                  void (*prepare)(void *provider_self, struct atlas *atlas))
 {
     tree->prepare = prepare;
 }
 
-uint64_t tree_work(const struct tree *tree)
+uint64_t tree_work(const struct decode_tree *tree)
 {
     return tree->events_read + pipeline_stored(tree->pipeline);
 }
 
-void tree_out_of_memory(struct tree *tree)
+void tree_out_of_memory(struct decode_tree *tree)
 {
     if (tree->response != RESPONSE_SYSTEM_ERROR)
-        tree->client.problem(tree->client.self, &(struct problem){PROBLEM_MEMORY, false, NO_INDEX,
-                                                                  NO_ID, "Trace was dropped."});
+        tree->client.problem(
+            tree->client.self,
+            &(struct decode_problem){PROBLEM_MEMORY, false, NO_INDEX, NO_ID, "Trace was dropped."});
     tree_respond(tree, RESPONSE_SYSTEM_ERROR);
 }
 
-static void give_element(struct tree *tree)
+static void give_element(struct decode_tree *tree)
 {
     const struct queued_element *queued = &tree->elements.items[tree->elements_taken++];
-    const struct channel *channel = queued->channel;
+    const struct id_decoder *decoder = queued->decoder;
     if (tree->elements_taken == tree->elements.count)
         tree->elements.count = tree->elements_taken = 0;
-    if (channel)
+    if (decoder)
         tree_respond(tree,
-                     tree->client.element(tree->client.self, channel->number, channel->source.id,
+                     tree->client.element(tree->client.self, decoder->number, decoder->source.id,
                                           queued->index, &queued->element));
 }
 
-static void give_packet(struct tree *tree)
+static void give_packet(struct decode_tree *tree)
 {
-    const struct seen_packet *seen = &tree->packets.items[tree->packets_taken++];
+    const struct queued_packet *queued = &tree->packets.items[tree->packets_taken++];
     if (tree->packets_taken == tree->packets.count)
         tree->packets.count = tree->packets_taken = 0;
-    if (seen->channel)
-        channel_take_packet(seen);
+    if (queued->decoder)
+        decoder_take_packet(queued);
 }
 
-static inline void give_events(struct tree *tree)
+static inline void give_events(struct decode_tree *tree)
 {
     const cw_event *event = tree->next;
-    struct channel *channel =
-        event->type == CW_EVENT_RANGE ? tree_channel(tree, event->source) : NULL;
+    struct id_decoder *decoder =
+        event->type == CW_EVENT_RANGE ? tree_decoder(tree, event->source) : NULL;
     /* A packet that waits its turn could belong among the ranges. */
-    if (channel && channel->adapter == &etm4_adapter && channel->state.announced &&
+    if (decoder && decoder->adapter == &etm4_adapter && decoder->state.started &&
         !tree->packets.count) {
         enum response response = tree->client.ranges(tree->client.self, &tree->next);
         tree_respond(tree, response);
-        channel->last_index = tree->next[-1].offset;
-        channel->state.isa = generic_isa_of(tree->next[-1].range.isa);
+        decoder->last_index = tree->next[-1].offset;
+        decoder->state.isa = generic_isa_of(tree->next[-1].range.isa);
     } else {
         tree_take_event(tree, tree->next++);
     }
 }
 
-static void read_events(struct tree *tree)
+static void read_events(struct decode_tree *tree)
 {
     if (tree->prepare)
         tree->prepare(tree->atlas->provider.self, tree->atlas);
@@ -129,25 +132,25 @@ static void read_events(struct tree *tree)
         tree_out_of_memory(tree);
 }
 
-static void end_step(struct tree *tree)
+static void end_step(struct decode_tree *tree)
 {
     unsigned step = ENDING_STEPS - tree->ending--;
-    struct channel *channel = tree_channel(tree, step / 2);
-    if (!channel && step % 2) {
+    struct id_decoder *decoder = tree_decoder(tree, step / 2);
+    if (!decoder && step % 2) {
         tap_notify(tree, step / 2, OPERATION_END, 0);
-    } else if (channel && step % 2) {
-        channel_notify(channel, OPERATION_END, 0);
-    } else if (channel && channel->flags & CHANNEL_FULL_DECODER) {
-        channel->index = channel->last_index;
-        channel_add(channel, GENERIC_END)->number =
-            channel->state.overflowed ? UNSYNC_FOR_OVERFLOW : UNSYNC_AT_END;
+    } else if (decoder && step % 2) {
+        decoder_notify(decoder, OPERATION_END, 0);
+    } else if (decoder && decoder->flags & DECODER_FULL_DECODER) {
+        decoder->index = decoder->last_index;
+        decoder_add_element(decoder, GENERIC_END)->number =
+            decoder->state.overflowed ? UNSYNC_FOR_OVERFLOW : UNSYNC_AT_END;
     }
     if (!tree->ending)
-        census_report(tree);
+        statistics_report(tree);
 }
 
 /* True if everything went out, and no callback said to wait. */
-static bool drain(struct tree *tree)
+static bool drain(struct decode_tree *tree)
 {
     while (tree->response < RESPONSE_WAIT) {
         if (tree->elements.count)
@@ -171,7 +174,8 @@ static bool drain(struct tree *tree)
 
 /* The caller's bytes are copied, since a wait can outlast them. A tap gets a frame at a time, so
  * that what it gives out keeps its place among the packets. */
-static size_t take_piece(struct tree *tree, uint64_t index, const uint8_t *bytes, size_t size)
+static size_t take_piece(struct decode_tree *tree, uint64_t index, const uint8_t *bytes,
+                         size_t size)
 {
     bool by_frame = tree->tap && tree->framing != CW_FRAMING_BARE;
     size_t taken = MIN(size, by_frame ? TREE_FRAME_SIZE : sizeof tree->piece);
@@ -186,7 +190,7 @@ static size_t take_piece(struct tree *tree, uint64_t index, const uint8_t *bytes
     return taken;
 }
 
-enum response tree_data(struct tree *tree, uint64_t index, const uint8_t *bytes, size_t size,
+enum response tree_data(struct decode_tree *tree, uint64_t index, const uint8_t *bytes, size_t size,
                         size_t *used)
 {
     size_t taken = MIN(tree->ahead, size);
@@ -202,33 +206,33 @@ enum response tree_data(struct tree *tree, uint64_t index, const uint8_t *bytes,
     return tree->response;
 }
 
-static void notify_all(struct tree *tree, enum operation operation)
+static void notify_all(struct decode_tree *tree, enum operation operation)
 {
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++) {
-        struct channel *channel = tree_channel(tree, number);
-        if (channel)
-            channel_notify(channel, operation, 0);
+        struct id_decoder *decoder = tree_decoder(tree, number);
+        if (decoder)
+            decoder_notify(decoder, operation, 0);
         else
             tap_notify(tree, number, operation, 0);
     }
 }
 
-static void reset(struct tree *tree)
+static void reset(struct decode_tree *tree)
 {
-    census_report(tree);
+    statistics_report(tree);
     restart(tree);
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++) {
-        struct channel *channel = tree_channel(tree, number);
-        if (channel) {
-            channel_reset(channel);
-            channel->start_reason = UNSYNC_AT_RESET;
-            channel_route(channel);
+        struct id_decoder *decoder = tree_decoder(tree, number);
+        if (decoder) {
+            decoder_reset(decoder);
+            decoder->start_reason = UNSYNC_AT_RESET;
+            decoder_route(decoder);
         }
     }
     notify_all(tree, OPERATION_RESET);
 }
 
-enum response tree_operate(struct tree *tree, enum operation operation)
+enum response tree_operate(struct decode_tree *tree, enum operation operation)
 {
     tree->response = RESPONSE_CONTINUE;
     if (operation == OPERATION_FLUSH) {

@@ -30,20 +30,20 @@ enum response {
     RESPONSE_SYSTEM_ERROR,
 };
 
-enum channel_flag {
-    CHANNEL_FULL_DECODER = 0x2,
-    CHANNEL_NO_BAD_PACKETS_TO_SINK = 0x10,
-    CHANNEL_NO_BAD_PACKETS_TO_MONITOR = 0x20,
-    CHANNEL_BAD_PACKETS_ARE_FATAL = 0x40,
-    CHANNEL_BAD_PACKETS_ARE_ERRORS = 0x100,
-    CHANNEL_HALT_ON_ERROR = 0x200,
-    CHANNEL_CHECK_DIRECT_BRANCHES = 0x400,
-    CHANNEL_CHECK_ALL_BRANCHES = 0x800,
-    CHANNEL_CHECK_CONTINUITY = 0x1000,
-    CHANNEL_NO_THUMB_CHECKS = 0x2000,
-    CHANNEL_SPLIT_SOURCE_ADDRESS = 0x10000,
-    CHANNEL_CHECK_OPCODES = 0x20000,
-    CHANNEL_NEEDS_NO_SYNC = 0x40000000, /* ITM; not one of OpenCSD's */
+enum decoder_flag {
+    DECODER_FULL_DECODER = 0x2,
+    DECODER_NO_BAD_PACKETS_TO_SINK = 0x10,
+    DECODER_NO_BAD_PACKETS_TO_MONITOR = 0x20,
+    DECODER_BAD_PACKETS_ARE_FATAL = 0x40,
+    DECODER_BAD_PACKETS_ARE_ERRORS = 0x100,
+    DECODER_HALT_ON_ERROR = 0x200,
+    DECODER_CHECK_DIRECT_BRANCHES = 0x400,
+    DECODER_CHECK_ALL_BRANCHES = 0x800,
+    DECODER_CHECK_CONTINUITY = 0x1000,
+    DECODER_NO_THUMB_CHECKS = 0x2000,
+    DECODER_SPLIT_SOURCE_ADDRESS = 0x10000,
+    DECODER_CHECK_OPCODES = 0x20000,
+    DECODER_NEEDS_NO_SYNC = 0x40000000, /* ITM; not one of OpenCSD's */
 };
 
 enum problem_kind {
@@ -62,7 +62,7 @@ enum {
     NO_ID = 0xff
 };
 
-struct problem {
+struct decode_problem {
     enum problem_kind kind;
     bool warning;
     uint64_t index; /* or NO_INDEX */
@@ -70,16 +70,16 @@ struct problem {
     const char *message;
 };
 
-/* A channel is one trace ID's decoder. Its number is that ID, or 0 in a bare tree. */
+/* A decoder is one trace ID's decoder. Its number is that ID, or 0 in a bare tree. */
 struct tree_client {
     void *self;
-    enum response (*element)(void *self, unsigned channel, uint8_t id, uint64_t index,
+    enum response (*element)(void *self, unsigned number, uint8_t id, uint64_t index,
                              const struct generic_element *element);
-    /* The quick way for ranges, which have the context of the channel's last element. Takes the
+    /* The quick way for ranges, which have the context of the decoder's last element. Takes the
      * event at `*next` and each after it that has the same event_heading, up to a response other
      * than RESPONSE_CONTINUE. */
     enum response (*ranges)(void *self, const cw_event **next);
-    void (*problem)(void *self, const struct problem *problem);
+    void (*problem)(void *self, const struct decode_problem *problem);
 };
 
 /* An event's type, ID and source, as one word. */
@@ -106,7 +106,7 @@ struct packet_output {
     void *self;
 };
 
-/* Takes one ID's bytes, instead of a channel, and says how many it used. */
+/* Takes one ID's bytes, instead of a decoder, and says how many it used. */
 struct byte_output {
     enum response (*take)(void *self, enum operation operation, uint64_t index,
                           const uint8_t *bytes, uint32_t size, uint32_t *used);
@@ -119,7 +119,7 @@ struct frame_output {
     void *self;
 };
 
-struct channel_statistics {
+struct decoder_statistics {
     uint64_t bytes, unsynchronised;
     uint32_t bad_headers, bad_sequences;
 };
@@ -129,49 +129,51 @@ struct frame_statistics {
 };
 
 struct atlas;
-struct tree;
+struct decode_tree;
 
-/* The provider's sources are channel numbers. NULL if out of memory. */
-struct tree *tree_new(cw_framing framing, struct tree_client client, struct code_provider provider);
-void tree_free(struct tree *tree);
+/* The provider's sources are decoder numbers. NULL if out of memory. */
+struct decode_tree *tree_new(cw_framing framing, struct tree_client client,
+                             struct code_provider provider);
+void tree_free(struct decode_tree *tree);
 
-/* The number of the channel that has, or would have, a trace ID. */
-unsigned tree_channel_number(const struct tree *tree, uint8_t id);
+/* The number of the decoder that has, or would have, a trace ID. */
+unsigned tree_decoder_number(const struct decode_tree *tree, uint8_t id);
 
 /* The number must be free. False if out of memory. */
-bool tree_add_channel(struct tree *tree, const cw_source *source, unsigned flags);
-bool tree_add_foreign_channel(struct tree *tree, unsigned number, struct byte_output output);
-void tree_remove_channel(struct tree *tree, unsigned number);
+bool tree_add_decoder(struct decode_tree *tree, const cw_source *source, unsigned flags);
+bool tree_add_custom_decoder(struct decode_tree *tree, unsigned number, struct byte_output output);
+void tree_remove_decoder(struct decode_tree *tree, unsigned number);
 
-/* A monitor sees the packets of any channel; a sink, only of one that is not a full decoder. */
-void tree_set_monitor(struct tree *tree, unsigned number, struct packet_output output);
-void tree_set_sink(struct tree *tree, unsigned number, struct packet_output output);
+/* A monitor sees the packets of any decoder; a sink, only of one that is not a full decoder. */
+void tree_set_monitor(struct decode_tree *tree, unsigned number, struct packet_output output);
+void tree_set_sink(struct decode_tree *tree, unsigned number, struct packet_output output);
 
 /* False if out of memory. */
-bool tree_set_frame_output(struct tree *tree, struct frame_output output);
+bool tree_set_frame_output(struct decode_tree *tree, struct frame_output output);
 
 /* After a wait, the bytes past `*used` must be given again. There are always some if anything is
  * still to come, so that a caller who stops at the end of its buffer misses nothing. */
-enum response tree_data(struct tree *tree, uint64_t index, const uint8_t *bytes, size_t size,
+enum response tree_data(struct decode_tree *tree, uint64_t index, const uint8_t *bytes, size_t size,
                         size_t *used);
 
 /* Any operation but OPERATION_DATA. */
-enum response tree_operate(struct tree *tree, enum operation operation);
+enum response tree_operate(struct decode_tree *tree, enum operation operation);
 
 /* From the provider: has what was decoded so far given out before more code is read. */
-void tree_pause(struct tree *tree);
+void tree_pause(struct decode_tree *tree);
 
 /* Has `prepare` called once, after what was decoded so far has gone out and before more is read.
  * It may have the atlas forget. */
-void tree_prepare(struct tree *tree, void (*prepare)(void *provider_self, struct atlas *atlas));
+void tree_prepare(struct decode_tree *tree,
+                  void (*prepare)(void *provider_self, struct atlas *atlas));
 
 /* From the provider: how many events have been decoded, as a measure of work done. */
-uint64_t tree_work(const struct tree *tree);
+uint64_t tree_work(const struct decode_tree *tree);
 
-struct channel_statistics tree_channel_statistics(struct tree *tree, unsigned number);
-struct frame_statistics tree_frame_statistics(struct tree *tree);
+struct decoder_statistics tree_decoder_statistics(struct decode_tree *tree, unsigned number);
+struct frame_statistics tree_frame_statistics(struct decode_tree *tree);
 
-/* Zeroes a channel's statistics, and those of the frames. */
-void tree_clear_statistics(struct tree *tree, unsigned number);
+/* Zeroes a decoder's statistics, and those of the frames. */
+void tree_clear_statistics(struct decode_tree *tree, unsigned number);
 
 #endif

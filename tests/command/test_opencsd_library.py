@@ -7,7 +7,7 @@ import unittest
 from stand_in import LIBRARY, ON_OPENCSD, ON_STAND_IN, first_difference, needs_plain_library
 from support import BUILD, CORPUS, needs_shared, run
 
-WITNESS = BUILD / "tests/compat/opencsd-witness"
+DUMP = BUILD / "tests/compat/opencsd-dump"
 
 ETM4_REGISTERS = [f"TRCIDR{n}" for n in (0, 1, 2, 8, 9, 10, 11, 12, 13)]
 ARMV7_REGISTERS = ["ETMIDR", "ETMCR", "ETMCCER", "ETMTRACEIDR"]
@@ -40,7 +40,7 @@ LEFT_OUT = {
     "maxspec78_commopt0": "it ignores the commits in cycle counts",
     "stm_only": "it keeps the master past a Version packet",
     "stm_only-juno": "it stops in the last frame",
-    "a55-test-tpiu": "the witness does not take DSTREAM blocks apart",
+    "a55-test-tpiu": "the dump does not take DSTREAM blocks apart",
 }
 
 # Text where it is wrong, which is deleted from both sides.
@@ -87,9 +87,9 @@ def arguments_for(snapshot):
             *decoders, *(f"{path}@{','.join(numbers)}" for path, numbers in regions.items())]
 
 
-def witness(snapshot, environment):
+def dump(snapshot, environment):
     """The version, and the lines by kind and trace ID."""
-    output = run(WITNESS, *arguments_for(snapshot), env=environment).stdout
+    output = run(DUMP, *arguments_for(snapshot), env=environment).stdout
     if snapshot.name in MASKS:
         output = re.sub(MASKS[snapshot.name], "", output)
     version, *lines = filter(None, output.splitlines())
@@ -112,13 +112,13 @@ class Library(unittest.TestCase):
 
     @needs_shared
     def test_a_client_sees_the_same_on_both(self):
-        if "not found" in run("ldd", WITNESS, env=ON_OPENCSD).stdout:
+        if "not found" in run("ldd", DUMP, env=ON_OPENCSD).stdout:
             self.skipTest("OpenCSD's own library is absent")
         snapshots = [path.parent for path in sorted(CORPUS.glob("**/snapshot.ini"))]
         for snapshot in (path for path in snapshots if path.name not in LEFT_OUT):
             with self.subTest(snapshot.name):
-                version, wanted = witness(snapshot, ON_OPENCSD)
-                our_version, found = witness(snapshot, ON_STAND_IN)
+                version, wanted = dump(snapshot, ON_OPENCSD)
+                our_version, found = dump(snapshot, ON_STAND_IN)
                 self.assertNotIn("corewalk", version)
                 self.assertIn("corewalk", our_version)
                 self.assertTrue(wanted)

@@ -8,6 +8,6 @@ foreach(name memory data_path interface custom)
 endforeach()
 
 # It has no path to a library, so it runs on OpenCSD's unless LD_LIBRARY_PATH names the stand-in.
-add_executable(opencsd-witness witness.c)
-target_link_libraries(opencsd-witness opencsd_c_api)
-set_target_properties(opencsd-witness PROPERTIES SKIP_BUILD_RPATH ON)
+add_executable(opencsd-dump dump.c)
+target_link_libraries(opencsd-dump opencsd_c_api)
+set_target_properties(opencsd-dump PROPERTIES SKIP_BUILD_RPATH ON)

@@ -13,7 +13,7 @@ enum {
     BOOKKEEPING = 64, /* about what a copy or a map entry costs */
 };
 
-void pages_clear(struct memory *memory)
+void pages_clear(struct tree_memory *memory)
 {
     for (size_t i = 0; i < memory->copies.count; i++)
         free(memory->copies.items[i].bytes);
@@ -25,33 +25,33 @@ void pages_clear(struct memory *memory)
 }
 
 /* A page as it is now. */
-struct reading {
+struct page_read {
     _Alignas(64) uint8_t bytes[LARGEST_PAGE + OVERHANG];
-    const struct accessor *accessor;
-    struct requester requester;
+    const struct memory_accessor *accessor;
+    struct read_origin origin;
     uint64_t start;
     uint32_t size;
 };
 
-static void read_page(const struct memory *memory, const struct outlook *outlook,
-                      const struct page *page, struct reading *reading)
+static void read_page(const struct tree_memory *memory, const struct memory_view *outlook,
+                      const struct cached_page *page, struct page_read *reading)
 {
     reading->accessor = &memory->accessors.items[page->accessor];
-    reading->requester = outlook->requester;
+    reading->origin = outlook->origin;
     reading->start = page->start;
-    reading->size = accessor_read(reading->accessor, outlook->requester, page->start, page->size,
-                                  reading->bytes);
+    reading->size =
+        accessor_read(reading->accessor, outlook->origin, page->start, page->size, reading->bytes);
 }
 
-static bool matches(const struct copy *copy, const struct reading *reading)
+static bool matches(const struct page_copy *copy, const struct page_read *reading)
 {
     return copy->size == reading->size && memcmp(copy->bytes, reading->bytes, copy->size) == 0;
 }
 
-bool pages_are_unchanged(const struct memory *memory, const struct outlook *outlook)
+bool pages_are_unchanged(const struct tree_memory *memory, const struct memory_view *outlook)
 {
     for (size_t i = 0; i < outlook->pages.count; i++) {
-        struct reading reading;
+        struct page_read reading;
         read_page(memory, outlook, &outlook->pages.items[i], &reading);
         if (!matches(&memory->copies.items[outlook->pages.items[i].copy - 1], &reading))
             return false;
@@ -59,18 +59,18 @@ bool pages_are_unchanged(const struct memory *memory, const struct outlook *outl
     return true;
 }
 
-static bool agrees_at(const struct reading *reading, uint64_t offset)
+static bool agrees_at(const struct page_read *reading, uint64_t offset)
 {
     uint8_t word[WORD];
     uint32_t size = MIN(WORD, reading->size - offset);
-    return accessor_read(reading->accessor, reading->requester, reading->start + offset, size,
-                         word) == size &&
+    return accessor_read(reading->accessor, reading->origin, reading->start + offset, size, word) ==
+               size &&
            memcmp(word, reading->bytes + offset, size) == 0;
 }
 
 /* perf answers from the file that is mapped at the start of a read, even past the end of that
  * mapping, and a JIT's mappings are many to a page. */
-static bool is_one_memory(const struct reading *reading, uint64_t address)
+static bool is_one_memory(const struct page_read *reading, uint64_t address)
 {
     if (reading->size <= WORD)
         return true;
@@ -84,10 +84,10 @@ static bool is_one_memory(const struct reading *reading, uint64_t address)
 }
 
 /* One more than the index of the copy that the page now equals; 0 if it cannot be used. */
-static uint32_t identify(struct memory *memory, const struct outlook *outlook,
-                         const struct page *page, uint64_t address)
+static uint32_t identify(struct tree_memory *memory, const struct memory_view *outlook,
+                         const struct cached_page *page, uint64_t address)
 {
-    struct reading reading;
+    struct page_read reading;
     read_page(memory, outlook, page, &reading);
     uint64_t *latest = reading.size ? map_get(&memory->latest, page->start, page->size) : NULL;
     if (!latest)
@@ -97,7 +97,7 @@ static uint32_t identify(struct memory *memory, const struct outlook *outlook,
             return number;
 
     uint8_t *saved = is_one_memory(&reading, address) ? malloc(reading.size) : NULL;
-    if (!saved || !ARRAY_PUSH(memory->copies, (struct copy){saved, reading.size, *latest})) {
+    if (!saved || !ARRAY_PUSH(memory->copies, (struct page_copy){saved, reading.size, *latest})) {
         free(saved);
         return 0;
     }
@@ -106,10 +106,10 @@ static uint32_t identify(struct memory *memory, const struct outlook *outlook,
     return *latest = memory->copies.count;
 }
 
-static bool try_page(struct memory *memory, struct page page, uint32_t view, uint64_t address,
-                     struct region *region)
+static bool try_page(struct tree_memory *memory, struct cached_page page, uint32_t view,
+                     uint64_t address, struct region *region)
 {
-    struct outlook *outlook = outlook_of(memory, view);
+    struct memory_view *outlook = outlook_of(memory, view);
     size_t known = memory->reads.entries.count;
     uint64_t *read = map_get(&memory->reads, page.start, (uint64_t)page.size << 32 | view);
     if (!read)
@@ -126,23 +126,24 @@ static bool try_page(struct memory *memory, struct page page, uint32_t view, uin
     }
     if (!page.copy)
         return false;
-    const struct copy *copy = &memory->copies.items[page.copy - 1];
+    const struct page_copy *copy = &memory->copies.items[page.copy - 1];
     *region = (struct region){page.start, copy->size, copy->bytes};
     return address - region->start + 2 <= region->size;
 }
 
-static struct page page_within(const struct memory *memory, const struct window *window,
-                               uint64_t start, uint64_t size)
+static struct cached_page page_within(const struct tree_memory *memory,
+                                      const struct accessor_window *window, uint64_t start,
+                                      uint64_t size)
 {
     uint64_t first = MAX(start, window->first), span = size - 1 - (first - start);
-    return (struct page){first, MIN(span, window->last - first) + 1,
-                         window->accessor - memory->accessors.items, 0};
+    return (struct cached_page){first, MIN(span, window->last - first) + 1,
+                                window->accessor - memory->accessors.items, 0};
 }
 
 /* A callback may lack the start of a page, or refuse a read that it cannot fill, so smaller pages
  * are tried, down to the one instruction. */
-bool pages_find(struct memory *memory, const struct window *window, uint32_t view, uint64_t address,
-                struct region *region)
+bool pages_find(struct tree_memory *memory, const struct accessor_window *window, uint32_t view,
+                uint64_t address, struct region *region)
 {
     uint64_t size = memory->page_size;
     if (size == LARGEST_PAGE &&

@@ -1,7 +1,7 @@
 /* A client that prints every member of every element and packet that has a meaning, so that two
  * libraries can be compared. OpenCSD leaves the others as they were, or never sets them.
  *
- *     opencsd-witness framed|bare TRACE [DECODER=WORD,... | FILE@ADDRESS,OFFSET,SIZE,...]...
+ *     opencsd-dump framed|bare TRACE [DECODER=WORD,... | FILE@ADDRESS,OFFSET,SIZE,...]...
  *
  * The words are those of the decoder's configuration struct. Only the first 128 KiB of the trace
  * are read. */
@@ -149,7 +149,7 @@ static const struct kind {
     {0},
 };
 
-static struct source {
+static struct dumped_source {
     const struct kind *kind;
     unsigned char id;
 } sources[128];
@@ -157,7 +157,7 @@ static struct source {
 static void show_packet(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t index,
                         const void *packet, uint32_t size, const uint8_t *bytes)
 {
-    const struct source *source = context;
+    const struct dumped_source *source = context;
     char text[512];
     (void)index;
     if (operation != OCSD_OP_DATA)
@@ -176,7 +176,7 @@ static unsigned long long next_number(char **list)
     return *list ? strtoull(strsep(list, ","), NULL, 0) : 0;
 }
 
-static void add_decoder(dcd_tree_handle_t tree, struct source *source, char *words)
+static void add_decoder(dcd_tree_handle_t tree, struct dumped_source *source, char *words)
 {
     const char *name = strsep(&words, "=");
     uint32_t configuration[16];

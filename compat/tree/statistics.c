@@ -1,14 +1,14 @@
-/* Whose bytes were in the trace: the statistics, and the reasons for a channel giving nothing. */
+/* Whose bytes were in the trace: the statistics, and the reasons for a decoder giving nothing. */
 #include <stdio.h>
 
-#include "tree/parts.h"
+#include "tree/internal.h"
 
-static bool has_decoder(const struct tree *tree, unsigned id)
+static bool has_decoder(const struct decode_tree *tree, unsigned id)
 {
-    return tree_channel(tree, id) || (tree->tap && tree->tap->outputs[id].take);
+    return tree_decoder(tree, id) || (tree->tap && tree->tap->outputs[id].take);
 }
 
-void census_collect(struct tree *tree)
+void statistics_collect(struct decode_tree *tree)
 {
     struct ledger *ledger = pipeline_ledger(tree->pipeline);
     for (unsigned id = 0; id < CW_TRACE_ID_COUNT; id++) {
@@ -18,13 +18,13 @@ void census_collect(struct tree *tree)
           : id >= FIRST_RESERVED_ID ? &tree->frames.reserved
                                     : &tree->frames.undecoded) += bytes;
 
-        struct channel *channel = tree_channel(tree, id);
-        if (channel) {
+        struct id_decoder *decoder = tree_decoder(tree, id);
+        if (decoder) {
             cw_totals totals = ledger_totals(ledger, id);
-            channel->had_bytes |= totals.bytes > 0;
-            channel->had_packets |= totals.packets > 0;
-            channel->statistics.bytes += totals.bytes;
-            channel->statistics.unsynchronised += totals.losses[CW_GAP_NO_SYNC].bytes +
+            decoder->had_bytes |= totals.bytes > 0;
+            decoder->had_packets |= totals.packets > 0;
+            decoder->statistics.bytes += totals.bytes;
+            decoder->statistics.unsynchronised += totals.losses[CW_GAP_NO_SYNC].bytes +
                                                   totals.losses[CW_GAP_BAD_PACKET].bytes +
                                                   totals.losses[CW_GAP_SEAM].bytes;
         }
@@ -32,15 +32,15 @@ void census_collect(struct tree *tree)
     ledger_clear(ledger);
 }
 
-struct channel_statistics tree_channel_statistics(struct tree *tree, unsigned number)
+struct decoder_statistics tree_decoder_statistics(struct decode_tree *tree, unsigned number)
 {
-    census_collect(tree);
-    return tree->channels[number]->statistics;
+    statistics_collect(tree);
+    return tree->decoders[number]->statistics;
 }
 
-struct frame_statistics tree_frame_statistics(struct tree *tree)
+struct frame_statistics tree_frame_statistics(struct decode_tree *tree)
 {
-    census_collect(tree);
+    statistics_collect(tree);
     struct frame_statistics frames = tree->frames;
     uint64_t data = frames.decoded + frames.undecoded + frames.reserved;
     if (tree->framing != CW_FRAMING_BARE && tree->bytes_in > data)
@@ -48,10 +48,10 @@ struct frame_statistics tree_frame_statistics(struct tree *tree)
     return frames;
 }
 
-void tree_clear_statistics(struct tree *tree, unsigned number)
+void tree_clear_statistics(struct decode_tree *tree, unsigned number)
 {
-    census_collect(tree);
-    tree->channels[number]->statistics = (struct channel_statistics){0};
+    statistics_collect(tree);
+    tree->decoders[number]->statistics = (struct decoder_statistics){0};
     tree->frames = (struct frame_statistics){0};
     tree->bytes_in = 0;
 }
@@ -66,7 +66,7 @@ static void list_id(struct id_list *list, unsigned id)
     list->length += sprintf(list->text + list->length, "%s0x%02x", list->length ? ", " : "", id);
 }
 
-static void report_absent_ids(struct tree *tree)
+static void report_absent_ids(struct decode_tree *tree)
 {
     struct id_list absent = {0}, present = {0};
     bool any_decoded = false, any_ignored = false;
@@ -90,29 +90,29 @@ static void report_absent_ids(struct tree *tree)
                  "No trace had ID %s, or any other: the buffer is empty, or not in frames.",
                  absent.text);
     tree->client.problem(tree->client.self,
-                         &(struct problem){PROBLEM_ID_ABSENT, any_decoded || !any_ignored, NO_INDEX,
-                                           NO_ID, message});
+                         &(struct decode_problem){PROBLEM_ID_ABSENT, any_decoded || !any_ignored,
+                                                  NO_INDEX, NO_ID, message});
 }
 
-static void report_lack_of_sync(struct channel *channel)
+static void report_lack_of_sync(struct id_decoder *decoder)
 {
-    const struct tree_client *client = &channel->tree->client;
-    if (channel->had_bytes && !channel->had_packets)
-        client->problem(
-            client->self,
-            &(struct problem){PROBLEM_NO_SYNC, true, NO_INDEX, channel->source.id,
-                              "This ID's trace has no sync packet, so none of it could be read."});
-    channel->had_bytes = channel->had_packets = false;
+    const struct tree_client *client = &decoder->tree->client;
+    if (decoder->had_bytes && !decoder->had_packets)
+        client->problem(client->self,
+                        &(struct decode_problem){
+                            PROBLEM_NO_SYNC, true, NO_INDEX, decoder->source.id,
+                            "This ID's trace has no sync packet, so none of it could be read."});
+    decoder->had_bytes = decoder->had_packets = false;
 }
 
-void census_report(struct tree *tree)
+void statistics_report(struct decode_tree *tree)
 {
-    census_collect(tree);
+    statistics_collect(tree);
     if (tree->had_bytes && tree->framing != CW_FRAMING_BARE)
         report_absent_ids(tree);
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++)
-        if (tree_channel(tree, number))
-            report_lack_of_sync(tree->channels[number]);
+        if (tree_decoder(tree, number))
+            report_lack_of_sync(tree->decoders[number]);
     tree->had_bytes = false;
     memset(tree->bytes_by_id, 0, sizeof tree->bytes_by_id);
 }

@@ -2,9 +2,9 @@
  * itself, so the frames are split a second time. */
 #include <stdlib.h>
 
-#include "tree/parts.h"
+#include "tree/internal.h"
 
-void tap_restart(struct tree *tree)
+void tap_restart(struct decode_tree *tree)
 {
     struct tap *tap = tree->tap;
     deformatter_start(tap->deformatter, tree->framing, 0);
@@ -20,7 +20,7 @@ void tap_free(struct tap *tap)
     free(tap);
 }
 
-bool tap_open(struct tree *tree)
+bool tap_open(struct decode_tree *tree)
 {
     if (tree->tap)
         return true;
@@ -34,16 +34,16 @@ bool tap_open(struct tree *tree)
     return true;
 }
 
-bool tree_add_foreign_channel(struct tree *tree, unsigned number, struct byte_output output)
+bool tree_add_custom_decoder(struct decode_tree *tree, unsigned number, struct byte_output output)
 {
-    census_collect(tree);
+    statistics_collect(tree);
     if (!tap_open(tree))
         return false;
     tree->tap->outputs[number] = output;
     return true;
 }
 
-bool tree_set_frame_output(struct tree *tree, struct frame_output output)
+bool tree_set_frame_output(struct decode_tree *tree, struct frame_output output)
 {
     if (!tap_open(tree))
         return false;
@@ -60,14 +60,14 @@ void tap_feed(struct tap *tap, const uint8_t *bytes, size_t size, uint64_t index
         tap->frame_output.take(tap->frame_output.self, index, NO_ID, bytes, size);
 }
 
-void tap_notify(struct tree *tree, unsigned number, enum operation operation, uint64_t index)
+void tap_notify(struct decode_tree *tree, unsigned number, enum operation operation, uint64_t index)
 {
     const struct byte_output *output = tree->tap ? &tree->tap->outputs[number] : NULL;
     if (output && output->take)
         tree_respond(tree, output->take(output->self, operation, index, NULL, 0, NULL));
 }
 
-static void give_run(struct tree *tree, struct run run)
+static void give_run(struct decode_tree *tree, struct run run)
 {
     struct tap *tap = tree->tap;
     struct stream *stream = deformatter_stream(tap->deformatter, run.id);
@@ -86,7 +86,7 @@ static void give_run(struct tree *tree, struct run run)
     tap->run += !tap->run_shown;
 }
 
-static void take_chunk(struct tree *tree)
+static void take_chunk(struct decode_tree *tree)
 {
     struct tap *tap = tree->tap;
     tap->run = 0;
@@ -102,7 +102,7 @@ static void take_chunk(struct tree *tree)
     tap->index += taken;
 }
 
-bool tap_step(struct tree *tree)
+bool tap_step(struct decode_tree *tree)
 {
     struct tap *tap = tree->tap;
     if (tap->run < tap->chunk.run_count) {
