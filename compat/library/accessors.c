@@ -147,7 +147,7 @@ ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t st_addr
         if (i == found ||
             (accessors[i].mapping && accessors[i].mapping == accessors[found].mapping))
             accessors[i].spaces = 0;
-    memory_forget(memory);
+    memory->is_stale = true;
     return OCSD_OK;
 }
 
@@ -182,7 +182,10 @@ ocsd_err_t ocsd_dt_set_mem_acc_cacheing(dcd_tree_handle_t handle, int enable, ui
     const unsigned smallest_page = 64;
     if (!handle || (enable && (page_size < smallest_page || nr_pages <= 0)))
         return OCSD_ERR_INVALID_PARAM_VAL;
-    ((struct tree_handle *)handle)->memory.page_size =
-        enable ? MIN(1 << (31 - __builtin_clz(page_size)), LARGEST_PAGE) : 0;
+    struct tree_handle *self = handle;
+    self->memory.page_size = enable ? MIN(1 << (31 - __builtin_clz(page_size)), LARGEST_PAGE) : 0;
+    /* OpenCSD makes its cache anew here. With none, code may change after any packet. */
+    self->memory.is_stale = true;
+    tree_set_single_step(self->tree, !enable);
     return OCSD_OK;
 }

@@ -183,9 +183,9 @@ ocsd_err_t custom_start(struct api_decoder *decoder, const ocsd_extern_dcd_fact_
     decoder->protocol = factory->protocol_id;
     if (!instance->fn_data_in || !instance->fn_update_pkt_mon || !instance->decoder_handle)
         error = OCSD_ERR_INVALID_PARAM_VAL;
-    else if (!tree_add_custom_decoder(decoder->handle->tree, decoder->number,
-                                      (struct byte_output){take_bytes, decoder}))
-        error = OCSD_ERR_MEM;
+    else
+        tree_add_custom_decoder(decoder->handle->tree, decoder->number,
+                                (struct byte_output){take_bytes, decoder});
     if (error)
         decoder_end(decoder);
     return error;

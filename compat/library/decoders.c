@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "library/library.h"
+#include "protocol/architecture.h"
 
 static cw_core_profile core_of(ocsd_core_profile_t profile)
 {
@@ -47,6 +48,7 @@ static cw_source describe_ete(const void *configuration)
     const ocsd_ete_cfg *ete = configuration;
     cw_source source = ETM4_SOURCE(CW_PROTOCOL_ETE, ete);
     source.registers[CW_TRCDEVARCH] = ete->reg_devarch;
+    source.protocol = source_true_protocol(&source);
     return source;
 }
 

@@ -10,8 +10,6 @@
 enum {
     FOOTPRINT_LIMIT = 128 << 20,
     SERIAL_LIMIT = 1 << 30,
-    WORK_PER_PAGE = 16, /* the events that rereading one page is worth */
-    TURN_LIMIT = 256,   /* a new space sheds the pages that are no longer used */
 };
 
 static bool find_window(const struct tree_memory *memory, unsigned space, uint64_t address,
@@ -71,14 +69,14 @@ static void release(struct memory_accessor *accessor)
     free(accessor->path);
 }
 
-static void empty(struct tree_memory *memory, struct memory_view *outlook)
+static void drop_pages(struct tree_memory *memory, struct memory_view *view)
 {
-    outlook->pages.count = 0;
-    outlook->edition = ++memory->serial;
-    outlook->epoch = memory->epoch;
+    view->pages.count = view->line_parts.count = 0;
+    view->generation = ++memory->serial;
 }
 
-static void drop_what_is_stale(struct tree_memory *memory)
+/* Drops every page, and the accessors that have been removed. */
+static void drop_everything(struct tree_memory *memory)
 {
     size_t kept = 0;
     for (size_t i = 0; i < memory->accessors.count; i++) {
@@ -88,153 +86,152 @@ static void drop_what_is_stale(struct tree_memory *memory)
             release(&memory->accessors.items[i]);
     }
     memory->accessors.count = kept;
-    for (uint32_t view = 0; view < CW_TRACE_ID_COUNT * OUTLOOKS_PER_DECODER; view++)
-        if (memory->outlooks[view / OUTLOOKS_PER_DECODER])
-            empty(memory, outlook_of(memory, view));
+    for (size_t i = 0; i < memory->decoders.count; i++)
+        for (size_t slot = 0; slot < VIEWS_PER_DECODER; slot++)
+            drop_pages(memory, &memory->decoders.items[i]->views[slot]);
     pages_clear(memory);
     memory->is_stale = false;
 }
 
-/* By now the client has heard of every context that has been selected. */
-static void prepare(void *self, struct atlas *atlas)
+static void update_decoder(struct tree_memory *memory, struct decoder_memory *decoder,
+                           struct atlas *atlas)
+{
+    bool may_have_changed = decoder->current && !memory->page_size;
+    if (decoder->selected) {
+        uint64_t events = tree_event_count(memory->tree);
+        if (decoder->current)
+            decoder->current->events = events - decoder->events_at_start;
+        decoder->events_at_start = events;
+        may_have_changed |= memory->has_callbacks || decoder->selected->resets != memory->resets;
+        decoder->current = decoder->selected;
+        decoder->checks_lines = false;
+        decoder->selected = NULL;
+    }
+    if (decoder->found_change || (may_have_changed && !period_begin(memory, decoder))) {
+        atlas_forget_spaces(atlas);
+        drop_pages(memory, decoder->current);
+        decoder->found_change = decoder->checks_lines = false;
+    }
+}
+
+/* By now the client has been given every context that has been selected. */
+static bool prepare_read(void *self, struct atlas *atlas)
 {
     struct tree_memory *memory = self;
     if (memory->is_stale) {
         atlas_forget(atlas);
-        drop_what_is_stale(memory);
+        drop_everything(memory);
     }
-    while (memory->doubted.count) {
-        struct memory_view *outlook = memory->doubted.items[--memory->doubted.count];
-        outlook->epoch = memory->epoch;
-        if (!pages_are_unchanged(memory, outlook)) {
-            atlas_forget_spaces(atlas);
-            empty(memory, outlook);
+    if (memory->needs_update || !memory->page_size) {
+        memory->needs_update = memory->checks_lines = false;
+        for (size_t i = 0; i < memory->decoders.count; i++) {
+            update_decoder(memory, memory->decoders.items[i], atlas);
+            memory->checks_lines |= memory->decoders.items[i]->checks_lines;
         }
     }
-}
-
-void memory_forget(struct tree_memory *memory)
-{
-    memory->is_stale = true;
-    tree_prepare(memory->tree, prepare);
+    return memory->checks_lines;
 }
 
 bool memory_add_decoder(struct tree_memory *memory, unsigned number, uint8_t id)
 {
-    memory->ids[number] = id;
-    if (!memory->outlooks[number])
-        memory->outlooks[number] = calloc(1, sizeof(struct outlooks));
-    return memory->outlooks[number];
-}
-
-void memory_reset(struct tree_memory *memory)
-{
-    memory->epoch++;
-    memory->doubted.count = 0;
+    struct decoder_memory *decoder = memory->by_number[number];
+    if (!decoder) {
+        decoder = calloc(1, sizeof *decoder);
+        if (!decoder || !ARRAY_PUSH(memory->decoders, decoder)) {
+            free(decoder);
+            return false;
+        }
+        memory->by_number[number] = decoder;
+    }
+    decoder->id = id;
+    return true;
 }
 
 void memory_free(struct tree_memory *memory)
 {
     for (size_t i = 0; i < memory->accessors.count; i++)
         release(&memory->accessors.items[i]);
-    for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++) {
-        for (size_t slot = 0; memory->outlooks[number] && slot < OUTLOOKS_PER_DECODER; slot++)
-            free(memory->outlooks[number]->slots[slot].pages.items);
-        free(memory->outlooks[number]);
+    for (size_t i = 0; i < memory->decoders.count; i++) {
+        for (size_t slot = 0; slot < VIEWS_PER_DECODER; slot++) {
+            free(memory->decoders.items[i]->views[slot].pages.items);
+            free(memory->decoders.items[i]->views[slot].line_parts.items);
+        }
+        free(memory->decoders.items[i]);
     }
     free(memory->accessors.items);
-    free(memory->doubted.items);
+    free(memory->decoders.items);
     pages_clear(memory);
 }
 
-/* What tells one outlook from another. */
-static struct memory_view identity_of(const struct tree_memory *memory,
-                                      const struct circumstances *circumstances)
+/* Each context may use either of two views, so the current one never has to be replaced while its
+ * last ranges are still to be checked. */
+static struct memory_view *view_for(struct tree_memory *memory, unsigned number,
+                                    const cw_context *traced)
 {
-    struct memory_view identity = {
-        .origin = {memory->ids[circumstances->source], OCSD_MEM_SPACE_ANY}};
-    if (!circumstances->context)
-        return identity;
-    struct generic_context context = generic_context_of(circumstances->context);
-    /* Older headers have no Root or Realm. */
-    if (memory_space_of(&context) & OCSD_MEM_SPACE_ANY)
-        identity.origin.space = memory_space_of(&context);
-    if (memory->has_callbacks) {
-        identity.context_id = context.context_id;
-        identity.vmid = context.vmid;
+    struct decoder_memory *decoder = memory->by_number[number];
+    struct read_origin origin = {decoder->id, OCSD_MEM_SPACE_ANY};
+    struct generic_context context = {0};
+    if (traced) {
+        context = generic_context_of(traced);
+        /* Older headers have no Root or Realm. */
+        if (memory_space_of(&context) & OCSD_MEM_SPACE_ANY)
+            origin.space = memory_space_of(&context);
     }
-    return identity;
-}
+    if (!memory->has_callbacks)
+        context.context_id = context.vmid = 0;
 
-/* There are two ways to be sure of code that may have changed. In a new space each page is reread
- * if it is entered, but every branch target has to be looked up again. In the old space all of its
- * pages are reread at once, which is cheaper while turns are long. */
-static bool keeps_its_space(struct tree_memory *memory, struct memory_view *outlook)
-{
-    if (outlook->epoch == memory->epoch || !outlook->pages.count)
-        return true;
-    uint64_t cost = outlook->pages.count * WORK_PER_PAGE;
-    if (outlook->credit < cost || ++outlook->turns == TURN_LIMIT)
-        return false;
-    outlook->credit -= cost;
-    tree_prepare(memory->tree, prepare);
-    return ARRAY_PUSH(memory->doubted, outlook);
-}
+    size_t pair =
+        (context.context_id + 7 * context.vmid + 11 * origin.space) % (VIEWS_PER_DECODER / 2);
+    struct memory_view *views = &decoder->views[2 * pair];
+    for (struct memory_view *view = views; view < views + 2; view++)
+        if (view->origin.id == origin.id && view->origin.space == origin.space &&
+            view->context_id == context.context_id && view->vmid == context.vmid)
+            return view;
 
-static void begin_space(struct tree_memory *memory, struct memory_view *outlook,
-                        struct memory_view identity)
-{
+    struct memory_view *view = &views[views[1].space < views[0].space];
+    if (view == decoder->current)
+        view = &views[view == views];
     if (memory->serial >= SERIAL_LIMIT) {
         memory->serial = 0;
-        memory_forget(memory);
+        memory->is_stale = true;
     }
-    identity.pages = outlook->pages;
-    identity.space = ++memory->serial;
-    *outlook = identity;
-    empty(memory, outlook);
+    view->origin = origin;
+    view->context_id = context.context_id;
+    view->vmid = context.vmid;
+    view->index = number * VIEWS_PER_DECODER + (view - decoder->views);
+    view->space = ++memory->serial;
+    view->period++;
+    drop_pages(memory, view);
+    return view;
 }
 
 static struct selection select_code(void *self, const struct circumstances *circumstances)
 {
     struct tree_memory *memory = self;
-    struct outlooks *outlooks = memory->outlooks[circumstances->source];
-    uint64_t work = tree_work(memory->tree);
-    if (outlooks->current)
-        outlooks->current->credit += work - outlooks->work_at_start;
-    outlooks->work_at_start = work;
-
-    /* A client may change what its memory holds when it hears of the context. */
+    struct memory_view *view = view_for(memory, circumstances->source, circumstances->context);
+    memory->by_number[circumstances->source]->selected = view;
+    memory->needs_update = true;
+    /* A client may change what its memory holds when it is given the context. */
     tree_pause(memory->tree);
-    memory->epoch += memory->has_callbacks;
-
-    struct memory_view identity = identity_of(memory, circumstances);
-    uint32_t slot = (identity.context_id + 7 * identity.vmid + 11 * identity.origin.space) %
-                    OUTLOOKS_PER_DECODER;
-    struct memory_view *outlook = outlooks->current = &outlooks->slots[slot];
-    if (memcmp(&outlook->origin, &identity.origin, sizeof identity.origin) != 0 ||
-        outlook->context_id != identity.context_id || outlook->vmid != identity.vmid ||
-        !keeps_its_space(memory, outlook))
-        begin_space(memory, outlook, identity);
-    return (struct selection){circumstances->source * OUTLOOKS_PER_DECODER + slot, outlook->space,
-                              UINT64_MAX};
+    return (struct selection){view->index, view->space, UINT64_MAX};
 }
 
 static bool find_code(void *self, const struct selection *selection, uint64_t address,
                       struct region *region)
 {
     struct tree_memory *memory = self;
+    struct memory_view *view = &memory->by_number[selection->view / VIEWS_PER_DECODER]
+                                    ->views[selection->view % VIEWS_PER_DECODER];
     struct accessor_window window;
-    bool found =
-        find_window(memory, outlook_of(memory, selection->view)->origin.space, address, &window);
+    bool found = find_window(memory, view->origin.space, address, &window);
     if (found && window.accessor->mapping)
         *region = (struct region){window.first, window.last - window.first + 1,
                                   window.accessor->bytes + (window.first - window.accessor->first)};
     else if (found)
-        found = pages_find(memory, &window, selection->view, address, region);
+        found = pages_find(memory, &window, view, address, region);
 
-    if (memory->footprint > FOOTPRINT_LIMIT)
-        memory_forget(memory);
-    /* A client may add memory when it hears that some is missing. */
+    memory->is_stale |= memory->footprint > FOOTPRINT_LIMIT;
+    /* A client may add memory when it is told that some is missing. */
     if (!found)
         tree_pause(memory->tree);
     return found;
@@ -244,4 +241,9 @@ struct code_provider memory_provider(struct tree_memory *memory)
 {
     memory->page_size = LARGEST_PAGE;
     return (struct code_provider){memory, select_code, find_code, .may_gain_code = true};
+}
+
+struct code_checker memory_checker(struct tree_memory *memory)
+{
+    return (struct code_checker){memory, prepare_read, events_are_current};
 }

@@ -1,10 +1,26 @@
-/* The code of a tree: files, buffers and callbacks, behind a code provider. */
+/* A tree's memory: files, buffers and callbacks, behind a code provider.
+ *
+ * Buffers and callbacks are read in pages, and the decoded code of a page is kept. The client may
+ * change what a callback gives at any context element, and never says so. So each context element
+ * starts a new "period", in which no range is given out until its bytes have been read again. */
 #ifndef LIBRARY_MEMORY_H
 #define LIBRARY_MEMORY_H
 
 #include "base/map.h"
 #include "library/opencsd.h"
 #include "tree/tree.h"
+
+enum {
+    LARGEST_PAGE = 4096,
+    VIEWS_PER_DECODER = 32,
+
+    /* A large program's code is checked by the line. A line's check reaches into the next line, so
+     * that it covers any short range that starts in it. */
+    LINE_SHIFT = 9,
+    LINE_SIZE = 1 << LINE_SHIFT,
+    LINE_OVERLAP = 128,
+    CHECKED_LINE_SLOTS = 2048,
+};
 
 struct memory_accessor {
     uint64_t first, last; /* inclusive */
@@ -21,7 +37,13 @@ struct memory_accessor {
     const void *context;
 };
 
-/* Who is reading, in the terms of a memory callback. */
+/* The part of an accessor that no earlier one hides, around some address. */
+struct accessor_window {
+    const struct memory_accessor *accessor;
+    uint64_t first, last;
+};
+
+/* The trace ID and memory space that a callback is asked to read for. */
 struct read_origin {
     uint8_t id;
     uint8_t space; /* memory_space */
@@ -34,81 +56,77 @@ struct page_copy {
     uint32_t earlier; /* one more than the index of the page's previous copy, or 0 */
 };
 
-/* A stretch of a buffer or callback. */
-struct cached_page {
+/* Bytes that an accessor gave: a whole page, or the part of one that lies in a line. */
+struct cached_bytes {
     uint64_t start;
+    const uint8_t *bytes;
     uint32_t size;
     uint32_t accessor; /* its index */
-    uint32_t copy;     /* one more than the index of what it was found to hold, or 0 */
+    uint32_t period;   /* in which they were last read */
+    uint32_t next;     /* one more than the index of another part of the same line, or 0 */
 };
 
-/* The memory that one decoder sees in one context. Its index is a selection's view. */
+/* The memory that one decoder sees in one context. */
 struct memory_view {
     struct read_origin origin;
     uint32_t context_id, vmid;
-    uint32_t space;                  /* for the atlas */
-    uint32_t edition;                /* changes whenever `pages` is emptied */
-    ARRAY(struct cached_page) pages; /* those that its space is known to have */
-    uint64_t epoch;                  /* in which they were last known to be right */
-    uint64_t credit;                 /* the work done in this space, less the cost of rereading */
-    unsigned turns;                  /* in this space */
+    uint32_t index;      /* a selection's `view` */
+    uint32_t space;      /* a selection's `space` */
+    uint32_t generation; /* changes whenever its pages are dropped */
+    uint32_t period;
+    uint64_t resets; /* how many the tree had had when this period began */
+    uint64_t events; /* how many were decoded in its last period */
+    ARRAY(struct cached_bytes) pages, line_parts;
 };
 
-enum {
-    LARGEST_PAGE = 4096,
-    OUTLOOKS_PER_DECODER = 32,
-};
+struct decoder_memory {
+    uint8_t id;
+    struct memory_view *current;  /* of the last context that the client was given */
+    struct memory_view *selected; /* of a context that it has yet to be given, or NULL */
+    uint64_t events_at_start;     /* of the current period */
+    bool checks_lines;            /* not all of the current view has been read in this period */
+    bool found_change;
 
-/* One decoder's outlooks, of which each context can use only one. */
-struct outlooks {
-    struct memory_view slots[OUTLOOKS_PER_DECODER];
-    struct memory_view *current;
-    uint64_t work_at_start; /* of the current one's turn */
+    /* A direct-mapped set of the lines that have been checked: each one's address, plus the tag of
+     * the period. */
+    uint8_t tag;
+    uint64_t checked_lines[CHECKED_LINE_SLOTS];
+    struct memory_view views[VIEWS_PER_DECODER];
 };
 
 struct tree_memory {
     struct decode_tree *tree;
     ARRAY(struct memory_accessor) accessors; /* the first that has an address wins */
-    bool has_callbacks, is_stale;
-    uint8_t ids[CW_TRACE_ID_COUNT]; /* by decoder */
-    struct outlooks *outlooks[CW_TRACE_ID_COUNT];
-    ARRAY(struct memory_view *) doubted;
-    uint64_t epoch;  /* buffers and callbacks may change only from one to the next */
-    uint32_t serial; /* the last space or edition given out */
+    bool has_callbacks;
+    bool is_stale;     /* every page is to be dropped before the next read */
+    bool needs_update; /* some decoder has a new context, or has found a change */
+    bool checks_lines; /* some decoder does */
+    ARRAY(struct decoder_memory *) decoders;
+    struct decoder_memory *by_number[CW_TRACE_ID_COUNT];
+    uint64_t resets;
+    uint32_t serial; /* the last space or generation given out */
 
-    unsigned page_size; /* 0 to read only what is needed */
+    unsigned page_size; /* 0 if caching is off */
     ARRAY(struct page_copy) copies;
-    struct map latest; /* (start, size) to one more than the index of that page's latest copy */
-    /* (start, size and view) to the page's `copy`, under the edition in which it was read or, if it
-     * could not be, the epoch */
+    /* From a page's start and size to one more than the index of its latest copy. */
+    struct map latest;
+    /* From a page's start, size and view to one more than the index of its copy, under the view's
+     * generation. A page that could not be read has 0, under the view's period. */
     struct map reads;
+    /* From a line and a view to one more than the index of its first part, under the generation. */
+    struct map lines;
     size_t footprint;
 };
 
-/* The part of an accessor that no earlier one hides, around some address. */
-struct accessor_window {
-    const struct memory_accessor *accessor;
-    uint64_t first, last;
-};
-
-static inline struct memory_view *outlook_of(const struct tree_memory *memory, uint32_t view)
-{
-    return &memory->outlooks[view / OUTLOOKS_PER_DECODER]->slots[view % OUTLOOKS_PER_DECODER];
-}
-
 /* memory.c */
 
+/* Makes the tree's code provider and its checker. */
 struct code_provider memory_provider(struct tree_memory *memory);
+struct code_checker memory_checker(struct tree_memory *memory);
 void memory_free(struct tree_memory *memory);
 
 /* Prepares for a decoder that has a trace ID. False if out of memory. */
 bool memory_add_decoder(struct tree_memory *memory, unsigned number, uint8_t id);
-
-/* Says that the trace starts again, and that buffers and callbacks may hold other code. */
-void memory_reset(struct tree_memory *memory);
-
-/* Has the decoded code dropped, and then every copy and removed accessor. */
-void memory_forget(struct tree_memory *memory);
 
 /* Reads up to `size` bytes, and returns how many there were. */
 uint32_t memory_read(const struct tree_memory *memory, struct read_origin origin, uint64_t address,
@@ -118,17 +136,26 @@ uint32_t memory_read(const struct tree_memory *memory, struct read_origin origin
 uint32_t accessor_read(const struct memory_accessor *accessor, struct read_origin origin,
                        uint64_t address, uint32_t size, uint8_t *bytes);
 
-/* pages.c */
+/* page_cache.c */
 
-/* A region for an address in a buffer or callback. A page whose bytes are as before is the same
- * region as before. */
-bool pages_find(struct tree_memory *memory, const struct accessor_window *window, uint32_t view,
-                uint64_t address, struct region *region);
-
-/* Whether all of an outlook's pages still hold what they did. */
-bool pages_are_unchanged(const struct tree_memory *memory, const struct memory_view *outlook);
+/* Finds the region for an address in a buffer or callback. A page whose bytes are as before is the
+ * same region as before. */
+bool pages_find(struct tree_memory *memory, const struct accessor_window *window,
+                struct memory_view *view, uint64_t address, struct region *region);
 
 /* Drops every copy. */
 void pages_clear(struct tree_memory *memory);
+
+/* code_check.c */
+
+/* Notes which lines a view's new page has. False if out of memory. */
+bool lines_add_page(struct tree_memory *memory, struct memory_view *view,
+                    const struct cached_bytes *page);
+
+/* Starts a period in the decoder's current view. False if its code was found to have changed. */
+bool period_begin(struct tree_memory *memory, struct decoder_memory *decoder);
+
+/* Whether the code behind the events still holds what it did when it was decoded. */
+bool events_are_current(void *self, const cw_event *events, size_t count);
 
 #endif

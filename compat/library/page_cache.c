@@ -1,5 +1,5 @@
-/* Code that can change behind our back. A page that is read again is compared with its earlier
- * copies, so the blocks of code that has not changed stay decoded. */
+/* Copies of the pages of buffers and callbacks. A page that is read again is compared with its
+ * earlier copies, so code that has not changed stays decoded. */
 #include <stdlib.h>
 
 #include "base/compiler.h"
@@ -21,8 +21,16 @@ void pages_clear(struct tree_memory *memory)
     memset(&memory->copies, 0, sizeof memory->copies);
     map_free(&memory->latest);
     map_free(&memory->reads);
+    map_free(&memory->lines);
     memory->footprint = 0;
 }
+
+/* Where a page lies, and which accessor has it. */
+struct page_address {
+    uint64_t start;
+    uint32_t size;
+    uint32_t accessor; /* its index */
+};
 
 /* A page as it is now. */
 struct page_read {
@@ -33,117 +41,113 @@ struct page_read {
     uint32_t size;
 };
 
-static void read_page(const struct tree_memory *memory, const struct memory_view *outlook,
-                      const struct cached_page *page, struct page_read *reading)
+static void read_page(const struct tree_memory *memory, const struct memory_view *view,
+                      const struct page_address *page, struct page_read *fresh)
 {
-    reading->accessor = &memory->accessors.items[page->accessor];
-    reading->origin = outlook->origin;
-    reading->start = page->start;
-    reading->size =
-        accessor_read(reading->accessor, outlook->origin, page->start, page->size, reading->bytes);
+    fresh->accessor = &memory->accessors.items[page->accessor];
+    fresh->origin = view->origin;
+    fresh->start = page->start;
+    fresh->size =
+        accessor_read(fresh->accessor, view->origin, page->start, page->size, fresh->bytes);
 }
 
-static bool matches(const struct page_copy *copy, const struct page_read *reading)
+static bool matches(const struct page_copy *copy, const struct page_read *fresh)
 {
-    return copy->size == reading->size && memcmp(copy->bytes, reading->bytes, copy->size) == 0;
+    return copy->size == fresh->size && memcmp(copy->bytes, fresh->bytes, copy->size) == 0;
 }
 
-bool pages_are_unchanged(const struct tree_memory *memory, const struct memory_view *outlook)
-{
-    for (size_t i = 0; i < outlook->pages.count; i++) {
-        struct page_read reading;
-        read_page(memory, outlook, &outlook->pages.items[i], &reading);
-        if (!matches(&memory->copies.items[outlook->pages.items[i].copy - 1], &reading))
-            return false;
-    }
-    return true;
-}
-
-static bool agrees_at(const struct page_read *reading, uint64_t offset)
+static bool agrees_at(const struct page_read *fresh, uint64_t offset)
 {
     uint8_t word[WORD];
-    uint32_t size = MIN(WORD, reading->size - offset);
-    return accessor_read(reading->accessor, reading->origin, reading->start + offset, size, word) ==
+    uint32_t size = MIN(WORD, fresh->size - offset);
+    return accessor_read(fresh->accessor, fresh->origin, fresh->start + offset, size, word) ==
                size &&
-           memcmp(word, reading->bytes + offset, size) == 0;
+           memcmp(word, fresh->bytes + offset, size) == 0;
 }
 
 /* perf answers from the file that is mapped at the start of a read, even past the end of that
  * mapping, and a JIT's mappings are many to a page. */
-static bool is_one_memory(const struct page_read *reading, uint64_t address)
+static bool is_one_mapping(const struct page_read *fresh, uint64_t address)
 {
-    if (reading->size <= WORD)
+    if (fresh->size <= WORD)
         return true;
-    uint32_t step = MAX(reading->size / PROBES / WORD, 1) * WORD;
-    for (uint32_t offset = step; offset < reading->size; offset += step)
-        if (!agrees_at(reading, offset))
+    uint32_t step = MAX(fresh->size / PROBES / WORD, 1) * WORD;
+    for (uint32_t offset = step; offset < fresh->size; offset += step)
+        if (!agrees_at(fresh, offset))
             return false;
-    uint64_t wanted = address - reading->start;
-    return agrees_at(reading, reading->size - WORD) &&
-           (wanted >= reading->size || agrees_at(reading, wanted));
+    uint64_t wanted = address - fresh->start;
+    return agrees_at(fresh, fresh->size - WORD) &&
+           (wanted >= fresh->size || agrees_at(fresh, wanted));
 }
 
 /* One more than the index of the copy that the page now equals; 0 if it cannot be used. */
-static uint32_t identify(struct tree_memory *memory, const struct memory_view *outlook,
-                         const struct cached_page *page, uint64_t address)
+static uint32_t find_or_add_copy(struct tree_memory *memory, const struct memory_view *view,
+                                 const struct page_address *page, uint64_t address)
 {
-    struct page_read reading;
-    read_page(memory, outlook, page, &reading);
-    uint64_t *latest = reading.size ? map_get(&memory->latest, page->start, page->size) : NULL;
+    struct page_read fresh;
+    read_page(memory, view, page, &fresh);
+    uint64_t *latest = fresh.size ? map_get(&memory->latest, page->start, page->size) : NULL;
     if (!latest)
         return 0;
     for (uint32_t number = *latest; number; number = memory->copies.items[number - 1].earlier)
-        if (matches(&memory->copies.items[number - 1], &reading))
+        if (matches(&memory->copies.items[number - 1], &fresh))
             return number;
 
-    uint8_t *saved = is_one_memory(&reading, address) ? malloc(reading.size) : NULL;
-    if (!saved || !ARRAY_PUSH(memory->copies, (struct page_copy){saved, reading.size, *latest})) {
+    uint8_t *saved = is_one_mapping(&fresh, address) ? malloc(fresh.size) : NULL;
+    if (!saved || !ARRAY_PUSH(memory->copies, (struct page_copy){saved, fresh.size, *latest})) {
         free(saved);
         return 0;
     }
-    memcpy(saved, reading.bytes, reading.size);
-    memory->footprint += reading.size + BOOKKEEPING;
+    memcpy(saved, fresh.bytes, fresh.size);
+    memory->footprint += fresh.size + BOOKKEEPING;
     return *latest = memory->copies.count;
 }
 
-static bool try_page(struct tree_memory *memory, struct cached_page page, uint32_t view,
+static bool add_to_view(struct tree_memory *memory, struct memory_view *view,
+                        const struct page_address *page, const struct page_copy *copy)
+{
+    struct cached_bytes cached = {page->start,    copy->bytes,  copy->size,
+                                  page->accessor, view->period, 0};
+    return ARRAY_PUSH(view->pages, cached) && lines_add_page(memory, view, &cached);
+}
+
+static bool try_page(struct tree_memory *memory, struct page_address page, struct memory_view *view,
                      uint64_t address, struct region *region)
 {
-    struct memory_view *outlook = outlook_of(memory, view);
     size_t known = memory->reads.entries.count;
-    uint64_t *read = map_get(&memory->reads, page.start, (uint64_t)page.size << 32 | view);
+    uint64_t *read = map_get(&memory->reads, page.start, (uint64_t)page.size << 32 | view->index);
     if (!read)
         return false;
     bool is_new = memory->reads.entries.count > known;
     memory->footprint += is_new ? BOOKKEEPING : 0;
 
-    page.copy = (uint32_t)*read;
-    if (is_new || *read >> 32 != (page.copy ? outlook->edition : (uint32_t)memory->epoch)) {
-        page.copy = identify(memory, outlook, &page, address);
-        if (page.copy && !ARRAY_PUSH(outlook->pages, page))
-            page.copy = 0;
-        *read = (page.copy ? outlook->edition : memory->epoch) << 32 | page.copy;
+    uint32_t number = (uint32_t)*read;
+    if (is_new || *read >> 32 != (number ? view->generation : view->period)) {
+        number = find_or_add_copy(memory, view, &page, address);
+        if (number && !add_to_view(memory, view, &page, &memory->copies.items[number - 1]))
+            number = 0;
+        *read = (uint64_t)(number ? view->generation : view->period) << 32 | number;
     }
-    if (!page.copy)
+    if (!number)
         return false;
-    const struct page_copy *copy = &memory->copies.items[page.copy - 1];
+    const struct page_copy *copy = &memory->copies.items[number - 1];
     *region = (struct region){page.start, copy->size, copy->bytes};
     return address - region->start + 2 <= region->size;
 }
 
-static struct cached_page page_within(const struct tree_memory *memory,
-                                      const struct accessor_window *window, uint64_t start,
-                                      uint64_t size)
+static struct page_address page_within(const struct tree_memory *memory,
+                                       const struct accessor_window *window, uint64_t start,
+                                       uint64_t size)
 {
     uint64_t first = MAX(start, window->first), span = size - 1 - (first - start);
-    return (struct cached_page){first, MIN(span, window->last - first) + 1,
-                                window->accessor - memory->accessors.items, 0};
+    return (struct page_address){first, MIN(span, window->last - first) + 1,
+                                 window->accessor - memory->accessors.items};
 }
 
 /* A callback may lack the start of a page, or refuse a read that it cannot fill, so smaller pages
  * are tried, down to the one instruction. */
-bool pages_find(struct tree_memory *memory, const struct accessor_window *window, uint32_t view,
-                uint64_t address, struct region *region)
+bool pages_find(struct tree_memory *memory, const struct accessor_window *window,
+                struct memory_view *view, uint64_t address, struct region *region)
 {
     uint64_t size = memory->page_size;
     if (size == LARGEST_PAGE &&

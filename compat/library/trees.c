@@ -34,8 +34,9 @@ SAME(GENERIC_CUSTOM, OCSD_GEN_TRC_ELEM_CUSTOM);
 SAME(UNSYNC_AT_END, UNSYNC_EOT);
 SAME(ITM_IS_GLOBAL_TIME, TS_GLOBAL);
 SAME(SPACE_REALM, OCSD_MEM_SPACE_R);
-SAME(DECODER_NO_THUMB_CHECKS, OCSD_OPFLG_N_UNCOND_CHK_NO_THUMB);
-SAME(DECODER_CHECK_OPCODES, ETM4_OPFLG_PKTDEC_AA64_OPCODE_CHK);
+SAME(DECODER_ASKS_FOR_CHECKS, OCSD_OPFLG_N_UNCOND_DIR_BR_CHK | OCSD_OPFLG_STRICT_N_UNCOND_BR_CHK |
+                                  OCSD_OPFLG_CHK_RANGE_CONTINUE |
+                                  ETM4_OPFLG_PKTDEC_AA64_OPCODE_CHK);
 #endif
 
 uint32_t ocsd_get_version(void)
@@ -69,10 +70,12 @@ dcd_tree_handle_t ocsd_create_dcd_tree(ocsd_dcd_tree_src_t src_type, uint32_t de
     handle->framed = framed;
     handle->tree = tree_new(framing, library_client(handle), memory_provider(&handle->memory));
     handle->memory.tree = handle->tree;
-    if (handle->tree)
-        return handle;
-    free(handle);
-    return C_API_INVALID_TREE_HANDLE;
+    if (!handle->tree) {
+        free(handle);
+        return C_API_INVALID_TREE_HANDLE;
+    }
+    tree_set_checker(handle->tree, memory_checker(&handle->memory));
+    return handle;
 }
 
 void ocsd_destroy_dcd_tree(dcd_tree_handle_t handle)
@@ -99,7 +102,7 @@ ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, ocsd_datapat
     if (!self)
         return OCSD_RESP_FATAL_NOT_INIT;
     if (op == OCSD_OP_RESET)
-        memory_reset(&self->memory);
+        self->memory.resets++;
     if (op != OCSD_OP_DATA)
         return (ocsd_datapath_resp_t)tree_operate(self->tree, (enum operation)op);
     if (!numBytesProcessed || (dataBlockSize && !pDataBlock))
@@ -130,7 +133,6 @@ ocsd_err_t ocsd_dt_set_raw_frame_printer(dcd_tree_handle_t handle, int flags)
     if (!self->framed)
         return OCSD_ERR_DCDT_NO_FORMATTER;
     self->raw_frame_flags |= flags;
-    return tree_set_frame_output(self->tree, (struct frame_output){print_frame, self})
-               ? OCSD_OK
-               : OCSD_ERR_MEM;
+    tree_set_frame_output(self->tree, (struct frame_output){print_frame, self});
+    return OCSD_OK;
 }

@@ -154,7 +154,7 @@ static bool make_tree(struct lister *lister)
     for (unsigned number = 0; made && number < CW_TRACE_ID_COUNT; number++)
         made = !lister->decoders[number].source || add_decoder(lister, &lister->decoders[number]);
     if (made && (options->raw_packed || options->raw_unpacked) && framing != CW_FRAMING_BARE)
-        made = tree_set_frame_output(lister->tree, lister_frame_output(lister));
+        tree_set_frame_output(lister->tree, lister_frame_output(lister));
     return made || lister_fail(lister, "Error : out of memory.");
 }
 

@@ -1,4 +1,8 @@
-/* The lines of OpenCSD 1.8.0's listings. Scripts parse them, so every space is as it has it. */
+/* The lines of a listing.
+ *
+ * The strings in this folder and in tree/etm4_types.c, and the lister's headings, are the wording
+ * of OpenCSD 1.8.0 (https://github.com/Linaro/OpenCSD, by Arm and Linaro, BSD 3-Clause licence).
+ * Scripts parse these lines, so they must match it to the last space. */
 #ifndef TEXT_TEXT_H
 #define TEXT_TEXT_H
 

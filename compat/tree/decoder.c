@@ -17,30 +17,24 @@ static const struct protocol_adapter *const adapters[CW_PROTOCOL_COUNT] = {
 static void queue_packet(void *self, const struct parsed_packet *parsed)
 {
     struct id_decoder *decoder = self;
-    struct decode_tree *tree = decoder->tree;
-    pipeline_pause(tree->pipeline);
-    if (!ARRAY_RESERVE(tree->packets, tree->packets.count + 1)) {
-        tree_out_of_memory(tree);
+    struct queued_packet *queued =
+        tree_queue_packet(decoder->tree, parsed->offset, parsed->bytes, parsed->size);
+    if (!queued)
         return;
-    }
-    struct queued_packet *queued = &tree->packets.items[tree->packets.count++];
     queued->decoder = decoder;
-    queued->before = tree->events + pipeline_stored(tree->pipeline);
-    queued->index = parsed->offset;
-    queued->bytes = parsed->bytes;
-    queued->size = parsed->size;
     queued->parsed = parsed->fields;
     if (parsed->fields)
         memcpy(&queued->etm4, parsed->fields, decoder->adapter->packet_size);
 }
 
-/* Watching packets is slow, so a full decoder that can do without stops after the first. */
+/* The hook turns the fast path off, so a full decoder that needs no packets sees only the first. */
 static void update_packet_hook(struct id_decoder *decoder)
 {
     bool full = decoder->flags & DECODER_FULL_DECODER;
-    bool needs_packets = !decoder->removed &&
-                         (decoder->monitor.take || decoder->sink.take ||
-                          (full && decoder->adapter->follow) || (full && !decoder->state.started));
+    bool needs_packets =
+        !decoder->removed &&
+        (decoder->monitor.take || decoder->sink.take || decoder->tree->single_step ||
+         (full && decoder->adapter->follow) || (full && !decoder->state.started));
     decoder->options.monitor = needs_packets ? queue_packet : NULL;
 }
 
@@ -83,11 +77,14 @@ bool tree_add_decoder(struct decode_tree *tree, const cw_source *source, unsigne
         .source = *source,
         .options = {.monitor_self = decoder,
                     .packets_only = !(flags & DECODER_FULL_DECODER) || !adapter->translate,
-                    .hold_elements = true,
-                    .range_per_instruction = true,
-                    .await_sync = !(flags & DECODER_NEEDS_NO_SYNC),
-                    .walker = {.join_source_address = !(flags & DECODER_SPLIT_SOURCE_ADDRESS),
-                               .repeat_missing_code = adapter == &etm4_adapter}},
+                    .opencsd =
+                        {
+                            .hold_elements = true,
+                            .join_source_address = !(flags & DECODER_SPLIT_SOURCE_ADDRESS),
+                            .repeat_missing_code = adapter == &etm4_adapter,
+                            .range_per_instruction = true,
+                            .await_sync = !(flags & DECODER_NEEDS_NO_SYNC),
+                        }},
         .start_reason = UNSYNC_AT_START,
     };
     decoder_reset(decoder);
@@ -99,8 +96,7 @@ void tree_remove_decoder(struct decode_tree *tree, unsigned number)
 {
     struct id_decoder *decoder = tree_decoder(tree, number);
     statistics_collect(tree);
-    if (tree->tap)
-        tree->tap->outputs[number] = (struct byte_output){0};
+    tree->custom_decoders[number] = (struct byte_output){0};
     if (!decoder)
         return;
     decoder->removed = true;
@@ -129,6 +125,14 @@ void tree_set_sink(struct decode_tree *tree, unsigned number, struct packet_outp
     tree->decoders[number]->sink = output;
     tree->has_sinks = true;
     update_packet_hook(tree->decoders[number]);
+}
+
+void tree_set_single_step(struct decode_tree *tree, bool on)
+{
+    tree->single_step = on;
+    for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++)
+        if (tree->decoders[number])
+            update_packet_hook(tree->decoders[number]);
 }
 
 void decoder_notify(struct id_decoder *decoder, enum operation operation, uint64_t index)

@@ -12,7 +12,8 @@ static void start(struct id_decoder *decoder)
     const uint32_t *registers = decoder->source.registers;
     struct listed_etm4 *etm4 = &decoder->state.packet.etm4;
     clear_history(etm4);
-    if (decoder->source.protocol == CW_PROTOCOL_ETE)
+    /* A TRCIDR1 with all ones here leaves the version to TRCDEVARCH. */
+    if (decoder->source.protocol == CW_PROTOCOL_ETE || bits(registers[CW_TRCIDR1], 11, 4) == 0xff)
         etm4->version =
             bits(registers[CW_TRCDEVARCH], 15, 12) << 4 | bits(registers[CW_TRCDEVARCH], 19, 16);
     else

@@ -1,4 +1,7 @@
 /* From the pipeline's events to generic elements, and to problems for the error log. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "tree/internal.h"
 
 struct generic_context generic_context_of(const cw_context *context)
@@ -141,6 +144,36 @@ static void take_bad_packet(struct id_decoder *decoder, const cw_event *event)
     lose_sync(decoder, UNSYNC_FOR_BAD_PACKET);
 }
 
+/* A wrong image fails again and again, so only a decoder's first few addresses are logged. */
+static void log_mismatch(struct id_decoder *decoder, const cw_event *event)
+{
+    if (decoder->mismatch_count > LOGGED_MISMATCHES)
+        return;
+    for (unsigned i = 0; i < decoder->mismatch_count; i++)
+        if (decoder->mismatches[i] == event->gap.address)
+            return;
+
+    char message[256] = "The trace contradicts the image in more places, which are not logged.";
+    if (decoder->mismatch_count < LOGGED_MISMATCHES) {
+        decoder->mismatches[decoder->mismatch_count] = event->gap.address;
+        snprintf(message, sizeof message, "The trace contradicts the image at 0x%" PRIx64 ": %s.",
+                 event->gap.address, event->gap.detail);
+    }
+    decoder->mismatch_count++;
+    const struct tree_client *client = &decoder->tree->client;
+    client->problem(client->self, &(struct decode_problem){PROBLEM_BAD_IMAGE, false, event->offset,
+                                                           event->id, message});
+}
+
+static void take_mismatch(struct id_decoder *decoder, const cw_event *event)
+{
+    log_mismatch(decoder, event);
+    if (decoder->flags & DECODER_ASKS_FOR_CHECKS)
+        tree_respond(decoder->tree,
+                     decoder->flags & DECODER_HALT_ON_ERROR ? RESPONSE_BAD_DATA : RESPONSE_ERROR);
+    lose_sync(decoder, UNSYNC_FOR_BAD_IMAGE);
+}
+
 /* Each source that had bytes reports a seam, but the outputs hear of it once, as a reset. */
 static void take_seam(struct decode_tree *tree, struct id_decoder *decoder, const cw_event *event)
 {
@@ -157,6 +190,8 @@ static void take_seam(struct decode_tree *tree, struct id_decoder *decoder, cons
         if (each) {
             each->start_reason = UNSYNC_AT_RESET;
             decoder_notify(each, OPERATION_RESET, event->offset);
+        } else {
+            custom_decoder_notify(tree, number, OPERATION_RESET, event->offset);
         }
     }
 }
@@ -181,10 +216,7 @@ static void take_gap(struct id_decoder *decoder, const cw_event *event)
         take_bad_packet(decoder, event);
         break;
     case CW_GAP_IMAGE_MISMATCH:
-        report(decoder->tree, PROBLEM_BAD_IMAGE, false, event);
-        tree_respond(decoder->tree,
-                     decoder->flags & DECODER_HALT_ON_ERROR ? RESPONSE_BAD_DATA : RESPONSE_ERROR);
-        lose_sync(decoder, UNSYNC_FOR_BAD_IMAGE);
+        take_mismatch(decoder, event);
         break;
     case CW_GAP_NO_IMAGE: {
         struct generic_element *element = decoder_add_element(decoder, GENERIC_NO_ACCESS);

@@ -2,7 +2,6 @@
 #ifndef TREE_INTERNAL_H
 #define TREE_INTERNAL_H
 
-#include "frame/deformatter.h"
 #include "pipeline/pipeline.h"
 #include "protocol/armv7/packet.h"
 #include "protocol/etm4/packet.h"
@@ -11,14 +10,15 @@
 #include "tree/tree.h"
 
 enum {
-    EVENT_BATCH = 256,
+    EVENT_BATCH = 512,
+    LOGGED_MISMATCHES = 8, /* for each decoder */
     TREE_FRAME_SIZE = 16,
     FIRST_RESERVED_ID = 0x70,
 };
 
 struct id_decoder;
 
-/* A packet that the monitor saw, waiting for its turn among the events. */
+/* A packet, or a run of raw bytes, that is waiting for its place among the events. */
 struct queued_packet {
     struct id_decoder *decoder;
     const cw_event *before;
@@ -26,7 +26,12 @@ struct queued_packet {
     const uint8_t *bytes;
     size_t size;
     bool parsed; /* false for bytes skipped out of sync */
+    bool is_raw;
     union {
+        struct {
+            uint8_t id;
+            bool printed;
+        } raw;
         struct etm4_packet etm4;
         struct armv7_packet armv7;
         struct stm_packet stm;
@@ -90,6 +95,8 @@ struct id_decoder {
     uint8_t start_reason;        /* unsync_reason */
     bool had_bytes, had_packets; /* since the last statistics_report */
     bool removed;
+    unsigned mismatch_count; /* how many have been logged, with the notice that ends them */
+    uint64_t mismatches[LOGGED_MISMATCHES]; /* their addresses */
     struct decoder_state state;
 };
 
@@ -97,19 +104,6 @@ struct queued_element {
     struct id_decoder *decoder;
     uint64_t index;
     struct generic_element element;
-};
-
-/* A second deformatter, for those who want bytes rather than packets. */
-struct tap {
-    struct deformatter *deformatter;
-    struct byte_output outputs[CW_TRACE_ID_COUNT];
-    struct frame_output frame_output;
-    const uint8_t *bytes;
-    size_t size;
-    uint64_t index;
-    struct chunk chunk;
-    size_t run;
-    bool run_shown;
 };
 
 struct decode_tree {
@@ -122,15 +116,16 @@ struct decode_tree {
     struct tree_client client;
     struct atlas *atlas;
     struct pipeline *pipeline;
-    struct tap *tap;
-    void (*prepare)(void *provider_self, struct atlas *atlas);
+    struct code_checker checker;
+    struct frame_output frame_output;
+    struct byte_output custom_decoders[CW_TRACE_ID_COUNT];
     cw_framing framing;
 
     enum response response; /* the worst, in the call in progress */
     size_t ahead;           /* bytes taken that the caller has yet to be told of */
     uint64_t seam_index;    /* of the last seam */
     unsigned ending;        /* steps left in ending the decoders */
-    bool has_seam, has_sinks;
+    bool has_seam, has_sinks, has_raw_output, single_step;
 
     bool had_bytes;                          /* since the last statistics_report */
     uint64_t bytes_by_id[CW_TRACE_ID_COUNT]; /* likewise */
@@ -165,6 +160,11 @@ static inline void list_atoms(struct listed_packet *listed, uint32_t atoms)
 /* tree.c */
 
 void tree_out_of_memory(struct decode_tree *tree);
+
+/* Queues bytes behind the events decoded so far, and pauses the pipeline so that they stay in
+ * place. NULL if out of memory. */
+struct queued_packet *tree_queue_packet(struct decode_tree *tree, uint64_t index,
+                                        const uint8_t *bytes, size_t size);
 
 /* decoder.c */
 
@@ -203,19 +203,13 @@ void statistics_collect(struct decode_tree *tree);
 /* Reports the decoders that have had no trace, or no sync, since the last report. */
 void statistics_report(struct decode_tree *tree);
 
-/* tap.c */
+/* raw_bytes.c */
 
-/* Gives the tree a tap if it has none. False if out of memory. */
-bool tap_open(struct decode_tree *tree);
-void tap_free(struct tap *tap);
-void tap_restart(struct decode_tree *tree);
-void tap_feed(struct tap *tap, const uint8_t *bytes, size_t size, uint64_t index);
+/* False if a custom decoder has asked to wait, and left some of the bytes. */
+bool tree_give_raw_bytes(struct decode_tree *tree, struct queued_packet *run);
 
-/* Gives out one run of bytes. False if there was none left. */
-bool tap_step(struct decode_tree *tree);
-
-/* Tells one custom decoder, if it exists, of an operation. */
-void tap_notify(struct decode_tree *tree, unsigned number, enum operation operation,
-                uint64_t index);
+/* Tells a custom decoder, if there is one with this number, of an operation. */
+void custom_decoder_notify(struct decode_tree *tree, unsigned number, enum operation operation,
+                           uint64_t index);
 
 #endif

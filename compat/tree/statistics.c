@@ -5,7 +5,7 @@
 
 static bool has_decoder(const struct decode_tree *tree, unsigned id)
 {
-    return tree_decoder(tree, id) || (tree->tap && tree->tap->outputs[id].take);
+    return tree_decoder(tree, id) || tree->custom_decoders[id].take;
 }
 
 void statistics_collect(struct decode_tree *tree)

@@ -1,6 +1,7 @@
 /* The data path: takes bytes, and gives out what they hold until a callback says to wait. */
 #include <stdlib.h>
 
+#include "pipeline/rewind.h"
 #include "tree/internal.h"
 
 /* Each decoder takes two steps to end: its last element, then the notice to its outputs. */
@@ -17,8 +18,6 @@ static void restart(struct decode_tree *tree)
     tree->ahead = tree->ending = 0;
     tree->has_seam = false;
     pipeline_start(tree->pipeline, tree->framing, 0, NULL);
-    if (tree->tap)
-        tap_restart(tree);
 }
 
 struct decode_tree *tree_new(cw_framing framing, struct tree_client client,
@@ -47,7 +46,6 @@ void tree_free(struct decode_tree *tree)
         statistics_report(tree);
     pipeline_free(tree->pipeline);
     atlas_free(tree->atlas);
-    tap_free(tree->tap);
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++)
         free(tree->decoders[number]);
     free(tree->packets.items);
@@ -60,15 +58,14 @@ void tree_pause(struct decode_tree *tree)
     pipeline_pause(tree->pipeline);
 }
 
-void tree_prepare(struct decode_tree *tree,
-                  void (*prepare)(void *provider_self, struct atlas *atlas))
+void tree_set_checker(struct decode_tree *tree, struct code_checker checker)
 {
-    tree->prepare = prepare;
+    tree->checker = checker;
 }
 
-uint64_t tree_work(const struct decode_tree *tree)
+uint64_t tree_event_count(const struct decode_tree *tree)
 {
-    return tree->events_read + pipeline_stored(tree->pipeline);
+    return tree->events_read;
 }
 
 void tree_out_of_memory(struct decode_tree *tree)
@@ -78,6 +75,24 @@ void tree_out_of_memory(struct decode_tree *tree)
             tree->client.self,
             &(struct decode_problem){PROBLEM_MEMORY, false, NO_INDEX, NO_ID, "Trace was dropped."});
     tree_respond(tree, RESPONSE_SYSTEM_ERROR);
+}
+
+struct queued_packet *tree_queue_packet(struct decode_tree *tree, uint64_t index,
+                                        const uint8_t *bytes, size_t size)
+{
+    pipeline_pause(tree->pipeline);
+    if (!ARRAY_RESERVE(tree->packets, tree->packets.count + 1)) {
+        tree_out_of_memory(tree);
+        return NULL;
+    }
+    struct queued_packet *queued = &tree->packets.items[tree->packets.count++];
+    queued->decoder = NULL;
+    queued->is_raw = false;
+    queued->before = tree->events + pipeline_stored(tree->pipeline);
+    queued->index = index;
+    queued->bytes = bytes;
+    queued->size = size;
+    return queued;
 }
 
 static void give_element(struct decode_tree *tree)
@@ -94,8 +109,10 @@ static void give_element(struct decode_tree *tree)
 
 static void give_packet(struct decode_tree *tree)
 {
-    const struct queued_packet *queued = &tree->packets.items[tree->packets_taken++];
-    if (tree->packets_taken == tree->packets.count)
+    struct queued_packet *queued = &tree->packets.items[tree->packets_taken];
+    if (queued->is_raw && !tree_give_raw_bytes(tree, queued))
+        return;
+    if (++tree->packets_taken >= tree->packets.count)
         tree->packets.count = tree->packets_taken = 0;
     if (queued->decoder)
         decoder_take_packet(queued);
@@ -120,10 +137,14 @@ static inline void give_events(struct decode_tree *tree)
 
 static void read_events(struct decode_tree *tree)
 {
-    if (tree->prepare)
-        tree->prepare(tree->atlas->provider.self, tree->atlas);
-    tree->prepare = NULL;
-    size_t count = pipeline_read(tree->pipeline, tree->events, EVENT_BATCH);
+    const struct code_checker *checker = &tree->checker;
+    bool rejected = false;
+    size_t count = checker->prepare && checker->prepare(checker->self, tree->atlas)
+                       ? pipeline_read_checked(tree->pipeline, tree->events, EVENT_BATCH,
+                                               checker->check, checker->self, &rejected)
+                       : pipeline_read(tree->pipeline, tree->events, EVENT_BATCH);
+    if (rejected)
+        tree->packets.count = 0;
     tree->events[count].type = CW_EVENT_TYPE_COUNT; /* ends any run of ranges */
     tree->events_read += count;
     tree->next = tree->events;
@@ -137,7 +158,7 @@ static void end_step(struct decode_tree *tree)
     unsigned step = ENDING_STEPS - tree->ending--;
     struct id_decoder *decoder = tree_decoder(tree, step / 2);
     if (!decoder && step % 2) {
-        tap_notify(tree, step / 2, OPERATION_END, 0);
+        custom_decoder_notify(tree, step / 2, OPERATION_END, 0);
     } else if (decoder && step % 2) {
         decoder_notify(decoder, OPERATION_END, 0);
     } else if (decoder && decoder->flags & DECODER_FULL_DECODER) {
@@ -160,8 +181,6 @@ static bool drain(struct decode_tree *tree)
             give_packet(tree);
         else if (tree->next < tree->end)
             give_events(tree);
-        else if (tree->tap && tap_step(tree))
-            continue;
         else if (!pipeline_idle(tree->pipeline))
             read_events(tree);
         else if (tree->ending)
@@ -172,19 +191,20 @@ static bool drain(struct decode_tree *tree)
     return false;
 }
 
-/* The caller's bytes are copied, since a wait can outlast them. A tap gets a frame at a time, so
- * that what it gives out keeps its place among the packets. */
+/* The caller's bytes are copied, since a wait can outlast them. Raw output is fed a frame at a
+ * time, so that each frame is printed before what it holds. */
 static size_t take_piece(struct decode_tree *tree, uint64_t index, const uint8_t *bytes,
                          size_t size)
 {
-    bool by_frame = tree->tap && tree->framing != CW_FRAMING_BARE;
+    bool by_frame = tree->has_raw_output && tree->framing != CW_FRAMING_BARE;
     size_t taken = MIN(size, by_frame ? TREE_FRAME_SIZE : sizeof tree->piece);
     memcpy(tree->piece, bytes, taken);
     pipeline_feed(tree->pipeline, tree->piece, taken, index);
-    if (taken == size)
+    /* The last frame need not wait unless a barrier, of bytes 0xff and 0x7f, may run on from it. */
+    if (taken == size || (by_frame && bits(bytes[taken], 6, 0) != 0x7f))
         pipeline_hasten(tree->pipeline);
-    if (tree->tap)
-        tap_feed(tree->tap, tree->piece, taken, index);
+    if (tree->frame_output.take)
+        tree->frame_output.take(tree->frame_output.self, index, NO_ID, tree->piece, taken);
     tree->bytes_in += taken;
     tree->had_bytes = true;
     return taken;
@@ -213,7 +233,7 @@ static void notify_all(struct decode_tree *tree, enum operation operation)
         if (decoder)
             decoder_notify(decoder, operation, 0);
         else
-            tap_notify(tree, number, operation, 0);
+            custom_decoder_notify(tree, number, operation, 0);
     }
 }
 
@@ -236,7 +256,7 @@ enum response tree_operate(struct decode_tree *tree, enum operation operation)
 {
     tree->response = RESPONSE_CONTINUE;
     if (operation == OPERATION_FLUSH) {
-        if (tree->has_sinks || tree->tap)
+        if (tree->has_sinks || tree->has_raw_output)
             notify_all(tree, operation);
     } else if (operation == OPERATION_END) {
         pipeline_finish(tree->pipeline);

@@ -37,12 +37,10 @@ enum decoder_flag {
     DECODER_BAD_PACKETS_ARE_FATAL = 0x40,
     DECODER_BAD_PACKETS_ARE_ERRORS = 0x100,
     DECODER_HALT_ON_ERROR = 0x200,
-    DECODER_CHECK_DIRECT_BRANCHES = 0x400,
-    DECODER_CHECK_ALL_BRANCHES = 0x800,
-    DECODER_CHECK_CONTINUITY = 0x1000,
-    DECODER_NO_THUMB_CHECKS = 0x2000,
     DECODER_SPLIT_SOURCE_ADDRESS = 0x10000,
-    DECODER_CHECK_OPCODES = 0x20000,
+    /* Any of OpenCSD's four checks of the image. They are always made, but a client that has not
+     * asked for one does not expect an error response, or to be halted. */
+    DECODER_ASKS_FOR_CHECKS = 0x400 | 0x800 | 0x1000 | 0x20000,
     DECODER_NEEDS_NO_SYNC = 0x40000000, /* ITM; not one of OpenCSD's */
 };
 
@@ -131,6 +129,16 @@ struct frame_statistics {
 struct atlas;
 struct decode_tree;
 
+/* For a provider whose code may change. */
+struct code_checker {
+    void *self;
+    /* Called before each read of the pipeline, when all earlier events have gone out. It may have
+     * the atlas forget code. True if the read is to be checked. */
+    bool (*prepare)(void *self, struct atlas *atlas);
+    /* False if the events came of stale code, and are to be decoded again. */
+    bool (*check)(void *self, const cw_event *events, size_t count);
+};
+
 /* The provider's sources are decoder numbers. NULL if out of memory. */
 struct decode_tree *tree_new(cw_framing framing, struct tree_client client,
                              struct code_provider provider);
@@ -141,15 +149,14 @@ unsigned tree_decoder_number(const struct decode_tree *tree, uint8_t id);
 
 /* The number must be free. False if out of memory. */
 bool tree_add_decoder(struct decode_tree *tree, const cw_source *source, unsigned flags);
-bool tree_add_custom_decoder(struct decode_tree *tree, unsigned number, struct byte_output output);
+void tree_add_custom_decoder(struct decode_tree *tree, unsigned number, struct byte_output output);
 void tree_remove_decoder(struct decode_tree *tree, unsigned number);
 
 /* A monitor sees the packets of any decoder; a sink, only of one that is not a full decoder. */
 void tree_set_monitor(struct decode_tree *tree, unsigned number, struct packet_output output);
 void tree_set_sink(struct decode_tree *tree, unsigned number, struct packet_output output);
 
-/* False if out of memory. */
-bool tree_set_frame_output(struct decode_tree *tree, struct frame_output output);
+void tree_set_frame_output(struct decode_tree *tree, struct frame_output output);
 
 /* After a wait, the bytes past `*used` must be given again. There are always some if anything is
  * still to come, so that a caller who stops at the end of its buffer misses nothing. */
@@ -162,13 +169,13 @@ enum response tree_operate(struct decode_tree *tree, enum operation operation);
 /* From the provider: has what was decoded so far given out before more code is read. */
 void tree_pause(struct decode_tree *tree);
 
-/* Has `prepare` called once, after what was decoded so far has gone out and before more is read.
- * It may have the atlas forget. */
-void tree_prepare(struct decode_tree *tree,
-                  void (*prepare)(void *provider_self, struct atlas *atlas));
+void tree_set_checker(struct decode_tree *tree, struct code_checker checker);
 
-/* From the provider: how many events have been decoded, as a measure of work done. */
-uint64_t tree_work(const struct decode_tree *tree);
+/* While on, each packet's elements go out before the next packet is decoded. */
+void tree_set_single_step(struct decode_tree *tree, bool on);
+
+/* How many events have been decoded so far. */
+uint64_t tree_event_count(const struct decode_tree *tree);
 
 struct decoder_statistics tree_decoder_statistics(struct decode_tree *tree, unsigned number);
 struct frame_statistics tree_frame_statistics(struct decode_tree *tree);

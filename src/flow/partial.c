@@ -43,7 +43,7 @@ static void run_past_untraced_n(struct walker *walker, uint64_t address)
     if (whole.end == SCAN_DATA || (whole.end == SCAN_WAYPOINT &&
                                    !(whole.range.end == address && step_may_skip(walker, &whole))))
         return;
-    if (walker->options->join_source_address && whole.end != SCAN_MISSING) {
+    if (walker->opencsd->join_source_address && whole.end != SCAN_MISSING) {
         step_report(walker, whole.range, whole.end == SCAN_STOPPED);
         walker->course.location = range_end_location(&whole.range);
         return;
@@ -58,7 +58,7 @@ static void run_past_untraced_n(struct walker *walker, uint64_t address)
 static void run_to_exception(struct walker *walker, uint64_t return_address, unsigned flags)
 {
     struct course *course = &walker->course;
-    if (walker->options->repeat_missing_code && course->position == POSITION_LOST &&
+    if (walker->opencsd->repeat_missing_code && course->position == POSITION_LOST &&
         course->loss == CW_GAP_NO_IMAGE && course->missing_address < return_address)
         step_fail(walker,
                   &(struct scan){.range.end = course->missing_address, .end = SCAN_MISSING});
@@ -130,7 +130,7 @@ static bool run_to_source(struct walker *walker, uint64_t address)
         }
 
         extend(&joined, &scan.range);
-        if (arrived || !walker->options->join_source_address) {
+        if (arrived || !walker->opencsd->join_source_address) {
             step_report(walker, joined, arrived);
             joined.instructions = 0;
         }

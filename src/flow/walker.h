@@ -5,12 +5,8 @@
 #define FLOW_WALKER_H
 
 #include "flow/atlas.h"
+#include "flow/opencsd_style.h"
 #include "flow/return_stack.h"
-
-struct walker_options {
-    bool join_source_address; /* one range for an ETE Source Address, over the branches it skips */
-    bool repeat_missing_code; /* report it again where an exception may have come after it */
-};
 
 #define HALTED_DETAIL "trace after a Debug halt, with no sync"
 
@@ -52,7 +48,7 @@ struct course {
 struct walker {
     struct atlas *atlas;
     struct emitter *emitter;
-    const struct walker_options *options;
+    const struct opencsd_style *opencsd;
     const void *buffer;
 
     struct dialect dialect;

@@ -25,6 +25,7 @@ struct ending {
     uint64_t offset;
     size_t left_over;
     bool restarts, reported;
+    bool flushed; /* the sources have given out what they held back */
 };
 
 /* What is still to be done, in the order of its members. */
@@ -41,6 +42,12 @@ struct work {
     bool finish, release;
 };
 
+enum rewind_mode {
+    REWIND_OFF,
+    REWIND_ARMED, /* the read in progress may be taken back */
+    REWIND_SAVED, /* and it has begun to decode, so it must not move on to another chunk */
+};
+
 struct pipeline {
     struct atlas *atlas;
     struct deformatter *deformatter;
@@ -50,6 +57,8 @@ struct pipeline {
     struct id_span routed;
     run_monitor *run_monitor;
     void *run_monitor_self;
+    struct rewind *rewind;
+    enum rewind_mode rewind_mode;
     struct work work;
     struct ledger ledger;
 
@@ -58,5 +67,11 @@ struct pipeline {
     cw_event stage[8 * SINK_MARGIN]; /* stands in for a caller's array that is too small */
     size_t staged, staged_taken;
 };
+
+/* rewind.c */
+
+/* Saves an ID's state before the read in progress changes it. */
+void rewind_save(struct pipeline *pipeline, uint8_t id);
+void rewind_free(struct rewind *rewind);
 
 #endif

@@ -26,6 +26,7 @@ void pipeline_free(struct pipeline *pipeline)
     for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++)
         free(pipeline->routes[id].source);
     deformatter_free(pipeline->deformatter);
+    rewind_free(pipeline->rewind);
     ledger_free(&pipeline->ledger);
     free(pipeline->sink.spill.items);
     free(pipeline);
@@ -170,7 +171,7 @@ static bool route_activate(struct pipeline *pipeline, uint8_t id)
         .emitter = emitter_for(pipeline, totals, route->index, route->description->id),
         .walker = {.atlas = pipeline->atlas,
                    .emitter = &source->emitter,
-                   .options = &route->options->walker,
+                   .opencsd = &route->options->opencsd,
                    .buffer = pipeline->buffer},
         .state = memset(source + 1, 0, protocol->state_size - protocol->scratch_size),
     };
@@ -194,6 +195,8 @@ static void report_triggers(struct pipeline *pipeline, uint32_t end)
 static bool decode_run(struct pipeline *pipeline, struct run run)
 {
     struct route *route = &pipeline->routes[run.id];
+    if (pipeline->rewind_mode)
+        rewind_save(pipeline, run.id);
     if (run.end > route->counted) {
         if (pipeline->run_monitor) {
             const struct stream *stream = deformatter_stream(pipeline->deformatter, run.id);
@@ -305,6 +308,20 @@ static bool end_source(struct source *source, const struct ending *ending)
     return true;
 }
 
+/* Ending a source cannot be taken back, so a read that may be does only this part. */
+static void flush_sources(struct pipeline *pipeline)
+{
+    for (size_t id = pipeline->routed.first; id < pipeline->routed.end; id++) {
+        struct source *source = pipeline->routes[id].source;
+        if (!pipeline->routes[id].active || !source->protocol->finish)
+            continue;
+        rewind_save(pipeline, (uint8_t)id);
+        if (!source->protocol->finish(source))
+            return;
+    }
+    pipeline->work.ending.flushed = true;
+}
+
 static bool end_sources(struct pipeline *pipeline)
 {
     struct ending *ending = &pipeline->work.ending;
@@ -339,7 +356,11 @@ static void work(struct pipeline *pipeline)
 {
     struct work *work = &pipeline->work;
     while (!sink_full(&pipeline->sink) && decode_runs(pipeline) && !sink_full(&pipeline->sink)) {
-        if (work->ending.active) {
+        if (pipeline->rewind_mode == REWIND_SAVED)
+            return;
+        if (work->ending.active && pipeline->rewind_mode && !work->ending.flushed) {
+            flush_sources(pipeline);
+        } else if (work->ending.active) {
             end_sources(pipeline);
         } else if (work->releasing || atlas_is_due(pipeline->atlas)) {
             work->releasing = !atlas_release(pipeline->atlas, &pipeline->sink);

@@ -22,13 +22,7 @@ struct source_options {
     void (*monitor)(void *self, const struct parsed_packet *packet);
     void *monitor_self;
     bool packets_only; /* no flow: the only events are gaps */
-    /* ETMv4 and ETE: release other elements only with the next P0 element, as OpenCSD does. */
-    bool hold_elements;
-    /* ETMv3: a range for each instruction, as OpenCSD has it. In cycle-accurate trace each is
-     * followed by its cycles, and a P-header with no instruction gives cycles of its own. */
-    bool range_per_instruction;
-    bool await_sync; /* ITM: read nothing before a sync packet, as OpenCSD does */
-    struct walker_options walker;
+    struct opencsd_style opencsd;
 };
 
 /* One trace unit's stream, being decoded. */
@@ -58,6 +52,8 @@ struct protocol {
     bool (*finish)(struct source *source);
     /* Whether two states will decode what follows alike; NULL to compare their bytes. */
     bool (*agree)(const void *first, const void *second);
+    /* Copies a state, without the scratch that is not in use; NULL to copy all its bytes. */
+    void (*copy)(void *to, const void *from);
     /* Sets a packet's name and fields. */
     void (*describe)(const struct parsed_packet *parsed, cw_packet *packet);
 };

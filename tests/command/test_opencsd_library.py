@@ -40,17 +40,18 @@ LEFT_OUT = {
     "maxspec78_commopt0": "it ignores the commits in cycle counts",
     "stm_only": "it keeps the master past a Version packet",
     "stm_only-juno": "it stops in the last frame",
-    "a55-test-tpiu": "the dump does not take DSTREAM blocks apart",
+    "a55-test-tpiu": "opencsd-dump does not take DSTREAM blocks apart",
 }
 
 # Text where it is wrong, which is deleted from both sides.
 MISSING_BEFORE_EXCEPTION = r"element \w+ \w+NACC .*\n(?=element \w+ \w+EXCEPTION )"
 MASKS = {
     "Snowball": r"timestamp=\w+|element \w+ \w+CYCLE_COUNT .*",
-    "TC2": r"element 13 \w+CYCLE_COUNT .*",
+    # It does not know that one branch is in an IT block.
+    "TC2": r"element 13 \w+CYCLE_COUNT .*|flag_bits=4?19(?= .* st_addr=c000ce9e )",
     "juno-ret-stck": MISSING_BEFORE_EXCEPTION,
     "juno-uname-001": MISSING_BEFORE_EXCEPTION,
-    "juno_r1_1": MISSING_BEFORE_EXCEPTION,
+    "juno_r1_1": r"element .*",  # it walks an image that is not the code that ran
 }
 
 

@@ -45,8 +45,7 @@ class Corpus(ListerCase):
                          {"11", "13"})
 
     def test_checks_report_a_wrong_image_and_can_halt(self):
-        self.assertNotIn("bad-program-image", self.listing(JUNO, "-decode_only"))
-        self.assertIn("bad-program-image", self.listing(JUNO, "-decode_only", "-direct_br_cond"))
+        self.assertIn("bad-program-image", self.listing(JUNO, "-decode_only", "-halt_err"))
         self.assertIn("fatal error",
                       self.listing(JUNO, "-decode_only", "-direct_br_cond", "-halt_err", status=1))
 

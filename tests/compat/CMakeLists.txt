@@ -1,5 +1,6 @@
 add_library(compat_harness STATIC harness.c)
 target_link_libraries(compat_harness PUBLIC opencsd_c_api test_support)
+target_include_directories(compat_harness PUBLIC ${PROJECT_SOURCE_DIR}/compat)
 
 foreach(name memory data_path interface custom)
   add_executable(test_opencsd_${name} ${name}.c)

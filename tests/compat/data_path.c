@@ -166,7 +166,7 @@ static ocsd_datapath_resp_t decode_with(int flags, uint8_t last_packet)
 
 TEST(the_flags_say_how_bad_a_bad_packet_is)
 {
-    const uint8_t reserved = 0x08;
+    const uint8_t reserved = 0x87;
     assert_int_equal(decode_with(0, reserved), OCSD_RESP_WARN_CONT);
     assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], 10);
     assert_int_equal(client.last[OCSD_GEN_TRC_ELEM_NO_SYNC].unsync_eot_info, UNSYNC_BAD_PACKET);
@@ -178,14 +178,78 @@ TEST(the_flags_say_how_bad_a_bad_packet_is)
     assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], 5);
 }
 
-TEST(the_image_is_checked_only_on_request)
+TEST(the_image_is_always_checked)
 {
     const int check_direct_branches = 0x400;
     assert_int_equal(decode_with(0, ATOM_N_PACKET), OCSD_RESP_CONT);
-    assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], 11);
+    assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], 10);
+    assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_NO_SYNC], 2);
+    assert_holds(client.log, "(OCSD_ERR_BAD_DECODE_IMAGE)");
     assert_int_equal(decode_with(check_direct_branches, ATOM_N_PACKET), OCSD_RESP_ERR_CONT);
     assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], 10);
-    assert_holds(client.log, "(OCSD_ERR_BAD_DECODE_IMAGE)");
+
+    /* Only a client that asked for a check is halted by one. */
+    assert_int_equal(decode_with(OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS, ATOM_N_PACKET), OCSD_RESP_CONT);
+    assert_int_equal(
+        decode_with(OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS | check_direct_branches, ATOM_N_PACKET),
+        OCSD_RESP_FATAL_INVALID_DATA);
+}
+
+static size_t log_lines(void)
+{
+    size_t count = 0;
+    for (const char *at = client.log; *at; at++)
+        count += *at == '\n';
+    return count;
+}
+
+TEST(a_wrong_image_does_not_flood_the_log)
+{
+    for (unsigned places = 1; places <= 64; places *= 4) {
+        client_start(&client, false);
+        client_add_loop(&client, 1);
+        for (unsigned i = 1; i < places; i++)
+            write_loop(client.code + i, 1);
+        bare.size = 0;
+        trace_sync(&bare);
+        for (unsigned i = 0; i < 500; i++) {
+            trace_run(&bare, CODE_ADDRESS + 4 * (i % places), 0, 1);
+            trace_add(&bare, &(uint8_t){ATOM_N_PACKET}, 1);
+        }
+        client_decode(&client, &bare);
+        assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], 500);
+        assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_NO_SYNC], 1 + 500);
+        assert_int_equal(log_lines(), MIN(places, 8 + 1));
+        client_close(&client);
+    }
+}
+
+TEST(an_etm4_unit_that_is_labelled_ete_is_read_as_etm4)
+{
+    const uint8_t exception_return = 0x07; /* which ETE does not have */
+    for (unsigned is_ete = 0; is_ete < 2; is_ete++) {
+        ocsd_ete_cfg registers = {
+            .reg_idr0 = 0x28000ea1,
+            .reg_idr1 = 0x4100fff0,
+            .reg_idr2 = 0x488,
+            .reg_configr = 0x41,
+            .reg_devarch = is_ete ? 0x47705a13 : 0x47724a13,
+            .reg_traceidr = TRACE_ID,
+            .arch_ver = ARCH_AA64,
+            .core_prof = profile_CortexA,
+        };
+        uint8_t id;
+        client_open(&client, false);
+        assert_false(ocsd_dt_create_decoder(client.tree, OCSD_BUILTIN_DCD_ETE,
+                                            OCSD_CREATE_FLG_FULL_DECODER, &registers, &id));
+        client_add_loop(&client, 3);
+        make_trace(TRACE_ID, 1, 5);
+        trace_add(&bare, &exception_return, 1);
+        trace_run(&bare, CODE_ADDRESS, 0, 5);
+        client_decode(&client, &bare);
+        assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], is_ete ? 5 : 10);
+        client_close(&client);
+    }
 }
 
 static ocsd_datapath_resp_t leave(struct client *self, const ocsd_generic_trace_elem *element)
@@ -216,7 +280,7 @@ TEST(statistics_count_every_byte)
     bare.size = framed.size = 0;
     trace_add(&bare, "junk!", 5);
     trace_sync(&bare);
-    trace_add(&bare, "\x08noise too", 9);
+    trace_add(&bare, "\x87noise too", 9);
     trace_frame(&bare, TRACE_ID, &framed);
     trace_frame(&bare, 0x12, &framed);
     start(true);
@@ -246,9 +310,11 @@ int main(void)
         cmocka_unit_test(a_core_that_did_not_run_is_no_error),
         cmocka_unit_test(trace_with_no_sync_gets_a_warning),
         cmocka_unit_test(the_flags_say_how_bad_a_bad_packet_is),
-        cmocka_unit_test(the_image_is_checked_only_on_request),
+        cmocka_unit_test(the_image_is_always_checked),
         cmocka_unit_test(a_decoder_may_be_removed_from_its_own_callback_and_made_again),
         cmocka_unit_test(statistics_count_every_byte),
+        cmocka_unit_test(a_wrong_image_does_not_flood_the_log),
+        cmocka_unit_test(an_etm4_unit_that_is_labelled_ete_is_read_as_etm4),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "compat/harness.h"
+#include "library/opencsd.h"
 
 enum {
     PAGE = 4096,
@@ -104,6 +105,171 @@ TEST(code_may_change_at_any_context)
         assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], ranges);
         client_close(&client);
     }
+}
+
+/* Small loops, scattered over more pages than are worth reading at each context. */
+enum {
+    LOOP_WORDS = 75, /* so that loops straddle lines and pages */
+    LOOPS = 600,
+};
+static uint32_t large_image[LOOPS * LOOP_WORDS];
+static unsigned loop_lengths[LOOPS];
+static uint64_t bytes_read, monitored_bytes;
+
+static uint32_t read_large(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
+                           uint8_t id, uint32_t size, uint8_t *bytes)
+{
+    (void)context, (void)space, (void)id;
+    bytes_read += size;
+    return serve(large_image, CODE_ADDRESS, CODE_ADDRESS + sizeof large_image, address, size,
+                 bytes);
+}
+
+static void load_loop(size_t loop, unsigned length)
+{
+    memset(large_image + loop * LOOP_WORDS, 0, LOOP_WORDS * sizeof *large_image);
+    write_loop(large_image + loop * LOOP_WORDS, loop_lengths[loop] = length);
+}
+
+static void start_large(bool framed)
+{
+    client_start(&client, framed);
+    assert_false(ocsd_dt_add_callback_trcid_mem_acc(client.tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+                                                    read_large, NULL));
+    for (unsigned loop = 0; loop < LOOPS; loop++)
+        load_loop(loop, 1 + loop % LOOP_WORDS);
+    trace.size = 0;
+    trace_sync(&trace);
+}
+
+/* Trace On, and then laps of a loop. The context is given again only if `repeats_context`. */
+static void trace_loop(uint64_t loop, unsigned laps, bool repeats_context)
+{
+    enum {
+        TRACE_ON = 0x04,
+        LONG_ADDRESS = 0x9d,
+        CONTEXT_SIZE = 5,
+    };
+    trace_add(&trace, &(uint8_t){TRACE_ON}, 1);
+    size_t header = trace.size;
+    trace_run(&trace, CODE_ADDRESS + loop * LOOP_WORDS * 4, 0, 0);
+    if (!repeats_context) {
+        trace.bytes[header] = LONG_ADDRESS;
+        trace.size -= CONTEXT_SIZE;
+    }
+    while (laps--)
+        trace_add(&trace, &(uint8_t){ATOM_E_PACKET}, 1);
+}
+
+static ocsd_datapath_resp_t patch_loops(struct client *self, const ocsd_generic_trace_elem *element)
+{
+    uint64_t *seed = self->data;
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
+        assert_int_equal(element->num_instr_range,
+                         loop_lengths[(element->st_addr - CODE_ADDRESS) / 4 / LOOP_WORDS]);
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)
+        for (unsigned patches = random_below(seed, 30); patches; patches--)
+            load_loop(random_below(seed, LOOPS), 1 + random_below(seed, LOOP_WORDS));
+    return random_below(seed, 200) ? OCSD_RESP_CONT : OCSD_RESP_WAIT;
+}
+
+static void count_packet(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t index,
+                         const void *packet, uint32_t size, const uint8_t *bytes)
+{
+    (void)context, (void)operation, (void)index, (void)packet, (void)bytes;
+    monitored_bytes += size;
+}
+
+TEST(a_large_program_may_be_patched_at_a_repeated_context)
+{
+    static struct trace framed;
+    for (uint64_t round = 0; round < 12; round++) {
+        uint64_t seed = round, ranges = 0;
+        bool is_framed = round % 2, is_monitored = round % 3 == 0;
+        start_large(is_framed);
+        client.watch = patch_loops;
+        client.data = &seed;
+        for (unsigned run = 0; run < 1500; run++) {
+            unsigned laps = 1 + random_below(&seed, run % 50 ? 8 : 700);
+            trace_loop(random_below(&seed, LOOPS), laps, !run || !random_below(&seed, 20));
+            ranges += laps;
+        }
+        framed.size = monitored_bytes = 0;
+        trace_frame(&trace, TRACE_ID, &framed);
+        if (is_monitored)
+            assert_false(ocsd_dt_attach_packet_callback(client.tree, TRACE_ID,
+                                                        OCSD_C_API_CB_PKT_MON, count_packet, NULL));
+        client_decode(&client, is_framed ? &framed : &trace);
+        client_operate(&client, OCSD_OP_EOT);
+
+        /* Trace that was decoded twice is given and counted once. */
+        ocsd_decode_stats_t *statistics;
+        assert_false(ocsd_dt_get_decode_stats(client.tree, TRACE_ID, &statistics));
+        assert_in_range(statistics->channel_total, trace.size, trace.size + 14 * is_framed);
+        assert_int_equal(monitored_bytes, is_monitored ? statistics->channel_total : 0);
+        assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], ranges);
+        assert_string_equal(client.log, "");
+        client_close(&client);
+    }
+}
+
+TEST(a_repeated_context_rereads_only_the_code_that_runs)
+{
+    start_large(false);
+    for (unsigned loop = 0; loop < LOOPS; loop++)
+        trace_loop(loop, 1, !loop);
+    client_decode(&client, &trace);
+
+    trace.size = bytes_read = 0;
+    for (unsigned period = 0; period < 100; period++)
+        trace_loop(period, 20, true);
+    client_decode(&client, &trace);
+    assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], LOOPS + 100 * 20);
+    assert_in_range(bytes_read, 100 * 4, 100 * PAGE / 2);
+    client_close(&client);
+}
+
+TEST(stale_code_is_not_called_a_wrong_image)
+{
+    const uint32_t conditional_branch = 0x54000000;
+    start_large(false);
+    for (unsigned loop = 0; loop < LOOPS; loop++)
+        trace_loop(loop, 1, !loop);
+    client_decode(&client, &trace);
+
+    large_image[0] = conditional_branch;
+    trace.size = 0;
+    trace_loop(0, 0, true);
+    trace_add(&trace, &(uint8_t){ATOM_N_PACKET}, 1);
+    client_decode(&client, &trace);
+    assert_int_equal(client.counts[OCSD_GEN_TRC_ELEM_INSTR_RANGE], LOOPS + 1);
+    assert_string_equal(client.log, "");
+    client_close(&client);
+}
+
+static ocsd_datapath_resp_t change_at_each_range(struct client *self,
+                                                 const ocsd_generic_trace_elem *element)
+{
+    (void)self;
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE) {
+        assert_int_equal(element->num_instr_range, lengths[0]);
+        load_program(0, 1 + lengths[0] % 5);
+    }
+    return OCSD_RESP_CONT;
+}
+
+TEST(with_caching_off_code_may_change_after_any_packet)
+{
+    start(read_process);
+    load_program(0, 7);
+    trace_run(&trace, CODE_ADDRESS, 0, 10);
+    client_decode(&client, &trace);
+
+    load_program(0, 1);
+    assert_false(ocsd_dt_set_mem_acc_cacheing(client.tree, 0, 0, 0));
+    client.watch = change_at_each_range;
+    memset(trace.bytes, ATOM_E_PACKET, trace.size = 10);
+    expect_instructions(10 * 7 + 2 * (1 + 2 + 3 + 4 + 5));
 }
 
 TEST(a_buffer_or_callback_may_change_at_a_reset)
@@ -268,6 +434,10 @@ int main(void)
         cmocka_unit_test(memory_may_be_added_when_it_is_reported_missing),
         cmocka_unit_test(a_callback_need_not_serve_whole_pages),
         cmocka_unit_test(mappings_that_share_a_page_are_kept_apart),
+        cmocka_unit_test(a_large_program_may_be_patched_at_a_repeated_context),
+        cmocka_unit_test(a_repeated_context_rereads_only_the_code_that_runs),
+        cmocka_unit_test(stale_code_is_not_called_a_wrong_image),
+        cmocka_unit_test(with_caching_off_code_may_change_after_any_packet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -118,8 +118,9 @@ static void hurry(struct source *source)
     const struct etm3_state *state = source->state;
     struct armv7_cursor cursor;
     if (!state->common.config.data && !state->common.config.splits_thumb32 &&
-        !source->options->range_per_instruction && !state->held_count && !state->returning &&
-        state->common.run.idle_cycles <= IDLE_LIMIT && walker_runs_in_blocks(&source->walker))
+        !source->options->opencsd.range_per_instruction && !state->held_count &&
+        !state->returning && state->common.run.idle_cycles <= IDLE_LIMIT &&
+        walker_runs_in_blocks(&source->walker))
         armv7_hurry(source, &cursor, strider);
 }
 

@@ -92,7 +92,7 @@ static void extend_run(struct source *source, uint32_t count, bool fails, uint32
 {
     struct etm3_state *state = source->state;
     struct run *run = &state->common.run;
-    bool stops = state->held_count || source->options->range_per_instruction;
+    bool stops = state->held_count || source->options->opencsd.range_per_instruction;
     etm3_flush(source, stops ? RUN_STOPS : RUN_GOES_ON);
     *run = (struct run){
         .offset = source->emitter.stamp.offset,
@@ -107,7 +107,7 @@ static void extend_run(struct source *source, uint32_t count, bool fails, uint32
 static void take_atoms(struct source *source, const struct armv7_packet *packet)
 {
     struct run *run = &((struct armv7_state *)source->state)->run;
-    bool singly = source->options->range_per_instruction;
+    bool singly = source->options->opencsd.range_per_instruction;
     /* Counting wants only their total. */
     uint32_t cycles = source->emitter.counting ? 0 : packet->cycles;
     source->emitter.totals->cycles += packet->cycles - cycles;
@@ -172,7 +172,7 @@ static void return_from_exception(struct source *source, const cw_event *notice)
         etm3_data_disown(&state->data, CW_DATA_STACK_FRAME | CW_DATA_LOAD);
         state->returning = state->data.is_latest = true;
     }
-    bool falls = !m_profile || source->options->range_per_instruction;
+    bool falls = !m_profile || source->options->opencsd.range_per_instruction;
     etm3_hold(source, &(struct held){*notice, .falls_with_it = falls});
 }
 

@@ -124,6 +124,15 @@ static bool agree(const void *first, const void *second)
            a->unaddressed.offset == b->unaddressed.offset && queues_agree(&a->queue, &b->queue);
 }
 
+static void copy(void *to, const void *from)
+{
+    struct etm4_state *target = to;
+    const struct etm4_state *state = from;
+    memcpy(target, state, offsetof(struct etm4_state, queue.elements));
+    for (uint32_t i = state->queue.front; i != state->queue.back; i++)
+        *queue_at(&target->queue, i) = state->queue.elements[i % QUEUE_SIZE];
+}
+
 const struct protocol etm4_protocol = {
     .state_size = sizeof(struct etm4_state),
     .scratch_size = sizeof(struct etm4_state) - offsetof(struct etm4_state, queue.elements),
@@ -131,5 +140,6 @@ const struct protocol etm4_protocol = {
     .decode = decode,
     .finish = finish,
     .agree = agree,
+    .copy = copy,
     .describe = etm4_describe,
 };

@@ -72,8 +72,6 @@ ALWAYS_INLINE bool intake_address(const struct intake *intake, unsigned header,
 ALWAYS_INLINE bool intake_atoms_are_final(const struct intake *intake, const struct source *source)
 {
     const struct etm4_state *state = source->state;
-    if (source->options->hold_elements)
-        return true;
     struct intake ahead = *intake;
     for (ahead.next++; ahead.next < ahead.limit;) {
         unsigned header = *ahead.next;
@@ -318,7 +316,7 @@ bool etm4_hurry(struct source *source)
     if (!queue_is_empty(&state->queue)) {
         /* Nothing can cancel the atom that comes next, so what waits for it may go. */
         const struct stream *stream = source->stream;
-        state->progress.flushing = !source->options->hold_elements &&
+        state->progress.flushing = !source->options->opencsd.hold_elements &&
                                    stream->next < source->limit &&
                                    stream->bytes[stream->next] >= ETM4_FIRST_ATOM_HEADER;
         return state->progress.flushing;

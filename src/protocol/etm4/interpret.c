@@ -33,7 +33,8 @@ static void enqueue(struct source *source, const struct element *element)
 static void submit(struct source *source, const struct element *element)
 {
     const struct etm4_state *state = source->state;
-    bool waits = element->weight ? state->unit.max_speculation : source->options->hold_elements;
+    bool waits =
+        element->weight ? state->unit.max_speculation : source->options->opencsd.hold_elements;
     if (waits || etm4_awaits_next_p0(source, element) || !queue_is_empty(&state->queue) ||
         sink_full(source->emitter.sink)) {
         enqueue(source, element);
@@ -219,7 +220,7 @@ static void timestamp(struct source *source, const struct etm4_packet *packet)
     if (state->unit.marks_timestamps && !state->progress.has_marker)
         return;
     /* Zero means that the time is unknown (D2.4.2). OpenCSD passes it on. */
-    if (!packet->timestamp.value && !source->options->hold_elements)
+    if (!packet->timestamp.value && !source->options->opencsd.hold_elements)
         return;
     struct element element = element_here(source, ELEMENT_TIMESTAMP, 0);
     element.timestamp.value = packet->timestamp.value;
@@ -253,7 +254,7 @@ static void trace_on(struct source *source)
 static void discard(struct source *source)
 {
     struct etm4_state *state = source->state;
-    if (state->queue.depth || source->options->hold_elements) {
+    if (state->queue.depth || source->options->opencsd.hold_elements) {
         interrupt(source, CW_GAP_DISCARD, "tracing stopped with speculation unresolved");
     } else {
         submit_bare(source, ELEMENT_DISCARD, 0);

@@ -198,13 +198,13 @@ bool etm4_release(struct source *source)
             return false;
         struct element *front = queue_at(queue, queue->front);
         uint32_t weight = front->weight, count = releasable(source, front);
-        bool held =
-            source->options->hold_elements && !queue->committed && !state->progress.flushing;
+        bool held = source->options->opencsd.hold_elements && !queue->committed &&
+                    !state->progress.flushing;
         if (weight ? !count : held)
             return true;
 
         /* What was held for a P0 element that never came says nothing of what ran. */
-        bool dropped = source->options->hold_elements && !queue->committed &&
+        bool dropped = source->options->opencsd.hold_elements && !queue->committed &&
                        front->kind < ELEMENT_TRANSACTION;
         front->weight = count;
         if (!dropped)

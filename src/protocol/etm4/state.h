@@ -42,7 +42,7 @@ void etm4_start_walker(struct source *source, uint32_t info);
 static inline bool etm4_awaits_next_p0(const struct source *source, const struct element *element)
 {
     return element->kind == ELEMENT_Q ||
-           (element->kind == ELEMENT_ATOMS && !source->options->hold_elements);
+           (element->kind == ELEMENT_ATOMS && !source->options->opencsd.hold_elements);
 }
 
 /* Gives an element to the walker. A Q element must be at the front of the queue. */

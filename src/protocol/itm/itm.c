@@ -17,7 +17,7 @@ static void start(struct source *source)
     state->timed = bit(control, TIMESTAMP_ENABLE_BIT);
     state->group_time = CW_NO_TIME;
     /* A capture nearly always begins on a quiet line, and its first line of text must not wait. */
-    source->synchronised = source->loss == NO_LOSS && !source->options->await_sync;
+    source->synchronised = source->loss == NO_LOSS && !source->options->opencsd.await_sync;
 }
 
 static uint64_t local_time_after(const struct itm_state *state, const struct itm_packet *timestamp)
@@ -137,7 +137,7 @@ static bool is_passed_over(const struct source *source, const struct itm_packet 
 {
     const struct itm_state *state = source->state;
     return !packet->fault &&
-           (source->options->await_sync || (state->sync_seen && dwt_is_reserved(packet)));
+           (source->options->opencsd.await_sync || (state->sync_seen && dwt_is_reserved(packet)));
 }
 
 /* Whether the packet at `next` tells more of the match that `packet` is the PC or address of. */
@@ -204,8 +204,8 @@ ALWAYS_INLINE bool take_packet(struct source *source, const uint8_t *next, const
 
 static bool synchronise(struct source *source)
 {
-    return source->options->await_sync ? source_seek_sync(source, ITM_SYNC_ZEROS)
-                                       : itm_find_boundary(source);
+    return source->options->opencsd.await_sync ? source_seek_sync(source, ITM_SYNC_ZEROS)
+                                               : itm_find_boundary(source);
 }
 
 static bool decode(struct source *source)
