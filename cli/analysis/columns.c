@@ -32,8 +32,14 @@ void column_percent(struct text *text, uint64_t part, uint64_t whole)
         return;
     }
     /* Only the whole is 100%. */
-    double percent = 100.0 * (double)part / (double)whole;
-    text_printf(text, "%6.2f%%  ", part < whole && percent > 99.99 ? 99.99 : percent);
+    uint64_t hundredths = (uint64_t)(10000.0 * (double)part / (double)whole + 0.5);
+    hundredths -= part < whole && hundredths == 10000;
+    size_t start = text->size;
+    text_decimal(text, hundredths / 100);
+    const char fraction[] = {'.', '0' + hundredths / 10 % 10, '0' + hundredths % 10, '%'};
+    text_bytes(text, fraction, sizeof fraction);
+    text_align_right(text, start, PERCENT_WIDTH);
+    text_add(text, "  ");
 }
 
 void column_share_heading(struct text *text, const char *heading, size_t width)

@@ -10,6 +10,7 @@ void export_llvm(const struct loaded_profile *loaded, struct output *output);
 void export_bolt(const struct loaded_profile *loaded, struct output *output);
 
 /* For viewers. */
+void export_lcov(const cw_covered_file *files, size_t count, struct output *output);
 void export_folded(const struct loaded_profile *loaded, struct output *output);
 void export_callgrind(const struct loaded_profile *loaded, struct output *output);
 void export_perfetto(const struct loaded_profile *loaded, struct output *output);

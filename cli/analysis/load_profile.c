@@ -2,6 +2,7 @@
 #include "analysis/load_profile.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 
 static void keep_findings(struct loaded_profile *loaded, struct input *input)
 {
@@ -17,6 +18,32 @@ static void keep_findings(struct loaded_profile *loaded, struct input *input)
     }
 }
 
+static uint64_t count_gaps(const struct input *input)
+{
+    uint64_t gaps = 0;
+    for (size_t i = 0, count = cw_capture_source_count(input->capture); i <= count; i++) {
+        cw_totals totals;
+        cw_decoder_totals(input->decoder, i < count ? i : CW_NO_SOURCE, &totals);
+        for (size_t reason = 0; reason < CW_GAP_REASON_COUNT; reason++)
+            gaps += totals.losses[reason].gaps;
+    }
+    return gaps;
+}
+
+__attribute__((format(printf, 2, 3))) static void tell_limit(struct loaded_profile *loaded,
+                                                             const char *format, ...)
+{
+    struct text sentence = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&sentence, format, arguments);
+    va_end(arguments);
+    say("%s", text_terminated(&sentence));
+    text_add(&loaded->limits, loaded->limits.size ? "," : "");
+    text_json(&loaded->limits, sentence.bytes);
+    text_free(&sentence);
+}
+
 static void add_input(struct loaded_profile *loaded, const char *path, struct output *output,
                       bool is_last)
 {
@@ -29,6 +56,7 @@ static void add_input(struct loaded_profile *loaded, const char *path, struct ou
     bool needs_capture;
     check(cw_profile_end_capture(loaded->profile, &needs_capture));
     keep_findings(loaded, &input);
+    loaded->gaps += count_gaps(&input);
     if (input_conclude(&input) == EXIT_SUCCESS)
         loaded->status = EXIT_SUCCESS;
     if (needs_capture || is_last) {
@@ -38,22 +66,26 @@ static void add_input(struct loaded_profile *loaded, const char *path, struct ou
     input_close(&input);
 }
 
-static void tell_limits(const cw_profile *profile)
+static void tell_limits(struct loaded_profile *loaded)
 {
-    cw_limits_met met = cw_profile_limits_met(profile);
+    cw_limits_met met = cw_profile_limits_met(loaded->profile);
     if (met.tree)
-        say("the call tree has over %d nodes or %d levels: the rest is under [beyond limit]",
-            CW_TREE_NODE_LIMIT, CW_TREE_DEPTH_LIMIT);
+        tell_limit(loaded,
+                   "the call tree has over %d nodes or %d levels: the rest is under [beyond limit]",
+                   CW_TREE_NODE_LIMIT, CW_TREE_DEPTH_LIMIT);
     if (met.stack)
-        say("a stack grew past %d frames and was begun again: its callers' totals are too low",
+        tell_limit(
+            loaded,
+            "a stack grew past %d frames and was begun again: its callers' totals are too low",
             CW_STACK_LIMIT);
     if (met.threads)
-        say("there are over %d threads: the rest count as one, named [beyond limit]",
-            CW_THREAD_LIMIT);
+        tell_limit(loaded, "there are over %d threads: the rest count as one, named [beyond limit]",
+                   CW_THREAD_LIMIT);
     if (met.shortest_slice > 1)
-        say("there are over %d calls: the timeline keeps those of %" PRIu64
-            " instructions or more; select a part of the trace to see the rest",
-            CW_TIMELINE_LIMIT, met.shortest_slice);
+        tell_limit(loaded,
+                   "there are over %d calls: the timeline keeps those of %" PRIu64
+                   " instructions or more; select a part of the trace to see the rest",
+                   CW_TIMELINE_LIMIT, met.shortest_slice);
 }
 
 void load_profile(struct loaded_profile *loaded, const struct options *options,
@@ -70,7 +102,7 @@ void load_profile(struct loaded_profile *loaded, const struct options *options,
         }
         add_input(loaded, options->inputs[i], output, i + 1 == options->input_count);
     }
-    tell_limits(loaded->profile);
+    tell_limits(loaded);
     output->is_empty =
         !cw_profile_total(loaded->profile).instructions && !cw_profile_samples(loaded->profile);
 }
@@ -82,6 +114,7 @@ int loaded_profile_free(struct loaded_profile *loaded)
         cw_capture_free(loaded->captures[i]);
     free(loaded->captures);
     text_free(&loaded->findings);
+    text_free(&loaded->limits);
     return loaded->status;
 }
 

@@ -10,6 +10,8 @@ struct loaded_profile {
     const cw_capture *last_capture; /* it stays open too */
 
     const struct options *options;
+    uint64_t gaps;         /* in all that was decoded */
+    struct text limits;    /* a sentence for each that was met, as the elements of a JSON array */
     struct text findings;  /* as the elements of a JSON array */
     cw_capture **captures; /* those that the profile needs */
     size_t capture_count;

@@ -70,7 +70,8 @@ static void add_tree(struct output *output, const struct tree_columns *layout,
 {
     struct text *text = &output->text;
     bool *followed = find_followed(tree);
-    bool *open = must(calloc(tree->node_count + 1, sizeof *open)); /* by depth */
+    struct text bars = {0}; /* the indentation beneath the last node */
+    size_t *bar_sizes = must(calloc(tree->node_count + 1, sizeof *bar_sizes)); /* by depth */
     for (size_t i = 0; i < tree->node_count; i++) {
         const cw_call_node *node = &tree->nodes[i];
         if (node->depth >= layout->depth)
@@ -81,18 +82,21 @@ static void add_tree(struct output *output, const struct tree_columns *layout,
         if (layout->has_cycles)
             column_number(text, node->total.cycles, layout->cycles_width);
         column_number(text, node->calls, layout->calls_width);
-        open[node->depth] = followed[i];
         text_style(text, output->colour, STYLE_DIM);
-        for (uint32_t depth = 1; depth < node->depth; depth++)
-            text_add(text, open[depth] ? "│ " : "  ");
-        if (node->depth)
+        if (node->depth) {
+            bars.size = bar_sizes[node->depth - 1];
+            text_bytes(text, text_terminated(&bars), bars.size);
             text_add(text, followed[i] ? "├ " : "└ ");
+            text_add(&bars, followed[i] ? "│ " : "  ");
+            bar_sizes[node->depth] = bars.size;
+        }
         text_style(text, output->colour, STYLE_PLAIN);
         text_escaped(text, node->routine.name);
         text_char(text, '\n');
         output_drain(output);
     }
-    free(open);
+    text_free(&bars);
+    free(bar_sizes);
     free(followed);
 }
 

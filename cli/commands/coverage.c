@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/columns.h"
-#include "analysis/load_profile.h"
+#include "analysis/exports.h"
 
 enum {
     FORMAT_TEXT,
@@ -129,6 +129,8 @@ static void json_file(struct text *text, const cw_covered_file *file)
         json_element(text);
         json_number(text, "line", file->lines[i].line);
         json_number(text, "count", file->lines[i].count);
+        if (file->lines[i].unknown)
+            json_bool(text, "unknown", true);
         text_char(text, '}');
     }
     text_add(text, "],\"functions\":[");
@@ -170,62 +172,17 @@ static void write_json(const struct coverage *coverage, struct output *output)
     text_add(text, "]}\n");
 }
 
-static void lcov_ratio(struct text *text, const char *kind, cw_ratio ratio)
+static void tell_unknown_lines(const struct coverage *coverage)
 {
-    text_printf(text, "%sF:%" PRIu64 "\n%sH:%" PRIu64 "\n", kind, ratio.all, kind, ratio.covered);
-}
-
-/* A function that ran was called at least once, even if before the trace began. */
-static void lcov_functions(struct text *text, const cw_covered_file *file)
-{
-    for (size_t i = 0; i < file->function_count; i++) {
-        const cw_covered_function *function = &file->functions[i];
-        text_printf(text, "FN:%u,", function->line);
-        text_escaped(text, function->symbol);
-        text_printf(text, "\nFNDA:%" PRIu64 ",", function->calls ?: function->ran);
-        text_escaped(text, function->symbol);
-        text_char(text, '\n');
-    }
-    lcov_ratio(text, "FN", file->function_ratio);
-}
-
-/* Each branch instruction is a block with two ways, taken first. A dash says that it never ran. */
-static void lcov_branches(struct text *text, const cw_covered_file *file)
-{
-    unsigned block = 0;
-    for (size_t i = 0; i < file->branch_count; i++) {
-        const cw_covered_branch *branch = &file->branches[i];
-        block = i && branch[-1].line == branch->line ? block + 1 : 0;
-        for (int way = 0; way < 2; way++) {
-            text_printf(text, "BRDA:%u,%u,%d,", branch->line, block, way);
-            if (branch->taken || branch->not_taken)
-                text_decimal(text, way ? branch->not_taken : branch->taken);
-            else
-                text_char(text, '-');
-            text_char(text, '\n');
-        }
-    }
-    lcov_ratio(text, "BR", file->branch_ratio);
-}
-
-static void write_lcov(const struct coverage *coverage, struct output *output)
-{
-    struct text *text = &output->text;
-    if (!coverage->count)
-        fail(EXIT_FAILURE, "no code with a line table ran, so there is no tracefile to write");
-    for (size_t i = 0; i < coverage->count; i++) {
-        const cw_covered_file *file = &coverage->files[i];
-        text_add(text, "TN:\nSF:");
-        text_escaped(text, file->path);
-        text_char(text, '\n');
-        lcov_functions(text, file);
-        lcov_branches(text, file);
-        for (size_t j = 0; j < file->line_count; j++)
-            text_printf(text, "DA:%u,%" PRIu64 "\n", file->lines[j].line, file->lines[j].count);
-        lcov_ratio(text, "L", file->line_ratio);
-        text_add(text, "end_of_record\n");
-        output_drain(output);
-    }
+    size_t count = 0;
+    for (size_t i = 0; i < coverage->count; i++)
+        for (size_t j = 0; j < coverage->files[i].line_count; j++)
+            count += coverage->files[i].lines[j].unknown;
+    if (count)
+        say("%zu %s only predicated instructions, whose outcomes this trace does not give. Such a "
+            "line is not counted as covered, and --format json marks it unknown. Code built with "
+            "-O0 has next to none.",
+            count, count == 1 ? "line has" : "lines have");
 }
 
 static int run(const struct options *options, struct output *output)
@@ -236,9 +193,12 @@ static int run(const struct options *options, struct output *output)
     if (options->format == FORMAT_JSON) {
         loaded_profile_begin_json(&loaded, &output->text);
         write_json(&coverage, output);
+    } else if (options->format == FORMAT_LCOV) {
+        export_lcov(coverage.files, coverage.count, output);
     } else {
-        (options->format == FORMAT_LCOV ? write_lcov : write_text)(&coverage, output);
+        write_text(&coverage, output);
     }
+    tell_unknown_lines(&coverage);
     free(coverage.bare);
     return loaded_profile_free(&loaded);
 }

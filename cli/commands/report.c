@@ -177,12 +177,36 @@ static void json_source(struct text *text, const struct loaded_profile *loaded, 
     text_char(text, '}');
 }
 
-static void add_data(struct text *text, const struct loaded_profile *loaded)
+/* What makes the page less than the whole of the input. */
+static void json_omissions(struct text *text, const struct loaded_profile *loaded,
+                           bool is_cut_short)
+{
+    const struct options *options = loaded->options;
+    text_add(text, ",\"selection\":[");
+    for (size_t i = 0; i < options->given_count; i++) {
+        const struct given_option *option = &options->given[i];
+        if (!((SELECTION_OPTIONS | OPTION_BIT(OPTION_ID)) & OPTION_BIT(option->id)))
+            continue;
+        json_element(text);
+        json_string(text, "option", option_table[option->id].name);
+        json_string(text, "value", option->value);
+        text_char(text, '}');
+    }
+    text_add(text, "],\"limits\":[");
+    if (loaded->limits.size)
+        text_bytes(text, loaded->limits.bytes, loaded->limits.size);
+    text_char(text, ']');
+    json_bool(text, "interrupted", is_cut_short);
+    json_number(text, "gaps", loaded->gaps);
+}
+
+static void add_data(struct text *text, const struct loaded_profile *loaded, bool is_cut_short)
 {
     loaded_profile_begin_json(loaded, text);
     json_string(text, "input", loaded->options->inputs[0]);
     json_string(text, "version", cw_version());
     json_bool(text, "counts_nanoseconds", cw_capture_counts_nanoseconds(loaded->last_capture));
+    json_omissions(text, loaded, is_cut_short);
     json_functions(text, loaded->profile);
     json_trees(text, loaded->profile);
     text_add(text, ",\"sources\":[");
@@ -209,7 +233,7 @@ static int run(const struct options *options, struct output *output)
     const char *page = add_up_to(text, report_page, "/* style.css */");
     text_add(text, report_style);
     page = add_up_to(text, page, "/* data */");
-    add_data(text, &loaded);
+    add_data(text, &loaded, output->cut_short);
     page = add_up_to(text, page, "/* script.js */");
     text_add(text, report_script);
     text_add(text, page);

@@ -37,8 +37,11 @@ void text_grouped(struct text *text, uint64_t value)
     while (value / unit >= 1000)
         unit *= 1000;
     text_decimal(text, value / unit);
-    while (unit /= 1000)
-        text_printf(text, ",%03u", (unsigned)(value / unit % 1000));
+    while (unit /= 1000) {
+        unsigned group = value / unit % 1000;
+        const char digits[] = {',', '0' + group / 100, '0' + group / 10 % 10, '0' + group % 10};
+        text_bytes(text, digits, sizeof digits);
+    }
 }
 
 void text_amount(struct text *text, uint64_t amount, const char *unit)
@@ -120,7 +123,11 @@ static inline struct character first_character(const char *bytes, size_t size)
 
 void text_escaped_bytes(struct text *text, const char *bytes, size_t size)
 {
-    for (const char *end = bytes + size; bytes < end;) {
+    const char *end = bytes + size, *plain = bytes;
+    while (plain < end && *plain >= ' ' && *plain <= '~')
+        plain++;
+    text_bytes(text, bytes, plain - bytes);
+    for (bytes = plain; bytes < end;) {
         struct character character = first_character(bytes, end - bytes);
         for (; character.size--; bytes++) {
             if (character.shown) {

@@ -101,12 +101,13 @@ static void add_json_range(const struct listing *listing, const cw_event *event)
     field_place(fields, event->view, range->start);
 }
 
-static const char *ending_of(const cw_range *range)
+/* Only ETMv3 traces the conditions of instructions that are not waypoints. */
+static const char *ending_of(const cw_range *range, cw_protocol protocol)
 {
     if (range->flags & CW_RANGE_TAKEN)
         return range->waypoint == CW_WAYPOINT_NONE ? "" : cw_waypoint_name(range->waypoint);
     if (range->waypoint == CW_WAYPOINT_NONE)
-        return range->flags & CW_RANGE_CONDITIONAL ? "condition failed" : "";
+        return protocol == CW_PROTOCOL_ETM3 ? "condition failed" : "";
     return "not taken";
 }
 
@@ -128,7 +129,8 @@ static void add_text_range(const struct listing *listing, const cw_event *event)
     text_align_right(text, start, COUNT_WIDTH);
     text_add(text, "  ");
     start = text->size;
-    text_add(text, ending_of(range));
+    text_add(text,
+             ending_of(range, cw_capture_source(listing->fields.capture, event->source)->protocol));
     text_pad(text, start, ENDING_WIDTH);
     field_place(&listing->fields, event->view, range->start);
     while (text->bytes[text->size - 1] == ' ')

@@ -32,24 +32,26 @@ function addTip(area, describe) {
   });
 }
 
+const selection = data.selection.map(({ option, value }) => `--${option} ${/\s/.test(value) ? `'${value}'` : value}`).join(" ");
+
 function drawHeader() {
   document.title = `${data.input} – corewalk`;
   byId("input").textContent = data.input === "-" ? "standard input" : data.input;
   byId("version").textContent = data.version;
-  const gaps = sum(data.sources.map((source) => sum(source.gaps)));
   const figures = [
     ["Instructions", data.instructions],
     ["Cycles", data.cycles],
     ["Samples", data.samples],
     ["Functions", data.function_count],
     ["Sources", data.sources.length],
-    ["Gaps", gaps, gaps ? "loss" : ""],
+    ["Gaps", data.gaps, data.gaps ? "loss" : ""],
   ];
   for (const [name, number, className] of figures) {
     if (number === undefined) continue;
     const value = element("dd", className, grouped(number));
     byId("figures").append(element("div", "", element("dt", "", name), value));
   }
+  byId("selection").textContent = selection && `Only what is selected by ${selection}`;
 }
 
 // The flame graph
@@ -183,6 +185,17 @@ function shape(tag, attributes) {
   return made;
 }
 
+// From each gap up to the next instruction, or to the end, nothing is known of a source.
+function lostSpans(source) {
+  const spans = [];
+  source.gaps.forEach((count, bin) => {
+    if (!count || bin < spans.at(-1)?.[1]) return;
+    const end = source.instructions.findIndex((ran, later) => later > bin && ran);
+    spans.push([bin, end < 0 ? Infinity : end]);
+  });
+  return spans;
+}
+
 // Positions count from `axis.origin`, since timestamps do not fit a double.
 function drawLane(source, axis) {
   const start = Number(BigInt(source.origin) - axis.origin);
@@ -190,9 +203,12 @@ function drawLane(source, axis) {
   const y = (count) => (count ? 96 - (88 * count) / source.width / axis.peak : 100).toFixed(1);
   const steps = source.instructions.map((count, bin) => `V${y(count)}H${x(bin + 1)}`);
   const ticks = source.gaps.map((count, bin) => (count ? `M${x(bin + 0.5)} 0V100` : ""));
+  const lost = source.has_timestamps ? lostSpans(source) : [];
+  const shades = lost.map(([from, to]) => `M${x(from + 0.5)} 0V100H${to === Infinity ? 1000 : x(to)}V0Z`);
   const chart = shape("svg", { viewBox: "0 0 1000 100", preserveAspectRatio: "none" });
   chart.append(
     shape("path", { class: "ran", d: `M${x(0)} 100${steps.join("")}V100Z` }),
+    shape("path", { class: "lost", d: shades.join("") }),
     shape("path", { class: "gap", d: ticks.join("") }),
   );
   addTip(chart, (event) => {
@@ -292,7 +308,16 @@ function drawFunctions(order) {
 }
 
 function drawFindings() {
-  const items = data.findings.map(({ code, message, advice }) =>
+  const notes = [
+    selection && {
+      code: "selection",
+      message: `Only what ${selection} selects is counted.`,
+      advice: "The number of gaps and the other findings cover all that was decoded.",
+    },
+    data.interrupted && { code: "interrupted", message: "Decoding was stopped before the end of the input." },
+    ...data.limits.map((text) => ({ code: "limit", message: `${text[0].toUpperCase()}${text.slice(1)}.` })),
+  ];
+  const items = [...notes.filter(Boolean), ...data.findings].map(({ code, message, advice }) =>
     element("li", "", element("code", "", code), element("p", "", message), element("p", "advice", advice ?? "")),
   );
   const nothing = data.functions.length ? "Nothing to report." : "The trace holds no instructions.";

@@ -6,6 +6,9 @@
 
 typedef struct cw_covered_line {
     uint32_t line;
+    /* It was reached, but all of its instructions are predicated and the trace does not say whether
+     * they passed. Its count is 0. */
+    bool unknown;
     uint64_t count; /* of its most executed instruction, summed over the functions that hold it */
 } cw_covered_line;
 
@@ -13,7 +16,7 @@ typedef struct cw_covered_function {
     const char *symbol, *name; /* as linked, and as shown */
     uint32_t line;
     uint64_t calls;
-    bool ran; /* even if its entry is not in the trace */
+    bool ran; /* even if its entry is not in the trace, or only an inlined copy ran */
 } cw_covered_function;
 
 /* A conditional branch instruction. */

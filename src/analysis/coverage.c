@@ -1,11 +1,11 @@
-/* Lays a module's counts over its line table, and finds the branches in code that never ran. */
+/* Coverage by source file: lines, functions, and branches, including those that never ran. */
 #include "analysis/instructions.h"
 #include "analysis/line_table.h"
 #include "analysis/profile.h"
+#include "analysis/row_counts.h"
 
-/* From this address on, each instruction ran `change` more times than those before. */
-struct count_change {
-    uint64_t address, change;
+enum {
+    INLINE_DEPTH_LIMIT = 64
 };
 
 /* One line, function or branch of one module. */
@@ -20,7 +20,9 @@ struct coverage_item {
     const char *symbol, *name; /* of a function */
     uint32_t module;           /* and address: of a branch */
     uint64_t address;
-    uint64_t counts[2]; /* a branch's by CW_RANGE_TAKEN; a function's calls and instructions */
+    /* A line's count and whether that is unsure, a function's calls and whether it ran, or a
+     * branch's counts by CW_RANGE_TAKEN. */
+    uint64_t counts[2];
 };
 
 struct coverage_builder {
@@ -32,8 +34,9 @@ struct coverage_builder {
     /* Of the module in hand. */
     uint32_t number;
     const cw_module *module;
-    ARRAY(struct count_change) changes;
+
     TABLE(struct coverage_item) lines, branches;
+    struct map inlined; /* the path and name of each function with an inlined copy that ran */
     struct map targets; /* of the branches seen so far */
 };
 
@@ -44,12 +47,6 @@ static struct coverage_item new_item(struct coverage_builder *builder, int kind,
                                   function_table_text(builder->table, "%s", file));
     builder->table->failed |= !path;
     return (struct coverage_item){.path = path ? *path : "", .line = line, .kind = kind};
-}
-
-static int compare_changes(const void *left, const void *right)
-{
-    return COMPARE(((const struct count_change *)left)->address,
-                   ((const struct count_change *)right)->address);
 }
 
 static bool count_branch(struct coverage_builder *builder, uint64_t address,
@@ -69,49 +66,50 @@ static bool count_branch(struct coverage_builder *builder, uint64_t address,
     return true;
 }
 
-static bool read_blocks(struct coverage_builder *builder)
+/* A range that begins inside an IT block does not say that its branch is conditional. */
+static bool count_branches(struct coverage_builder *builder)
 {
-    builder->changes.count = 0;
     for (size_t i = 0; i < builder->ranges->blocks.count; i++) {
         const struct counted_range *block = &builder->ranges->blocks.items[i];
         const cw_range *range = &block->range;
-        if (block->module != builder->number)
-            continue;
-        if (!ARRAY_PUSH(builder->changes,
-                        (struct count_change){range->start, block_count(block)}) ||
-            !ARRAY_PUSH(builder->changes, (struct count_change){range->end, -block_count(block)}))
-            return false;
-        if (waypoint_is_branch(range->waypoint) && range->flags & CW_RANGE_CONDITIONAL &&
-            !count_branch(builder, range->end - range->last_size, block->outcomes))
+        uint64_t last = range->end - range->last_size;
+        if (block->module == builder->number && waypoint_is_branch(range->waypoint) &&
+            (range->flags & CW_RANGE_CONDITIONAL ||
+             map_find(&builder->branches.numbers, last, 0)) &&
+            !count_branch(builder, last, block->outcomes))
             return false;
     }
-    SORT(builder->changes, compare_changes);
     return true;
 }
 
-/* Within one function a line's count is that of its most executed instruction. */
-static bool count_lines(struct coverage_builder *builder, const cw_line_range *rows,
-                        size_t row_count)
+static uintptr_t name_key(struct coverage_builder *builder, const cw_line *line)
 {
-    size_t next = 0;
-    uint64_t level = 0;
-    for (const cw_line_range *row = rows; row < rows + row_count; row++) {
-        uint64_t most = 0, end;
-        for (uint64_t at = row->start; at < row->end;) {
-            while (next < builder->changes.count && builder->changes.items[next].address <= at)
-                level += builder->changes.items[next++].change;
-            most = MAX(most, level);
-            at = next < builder->changes.count ? builder->changes.items[next].address : UINT64_MAX;
-        }
-        uint32_t routine =
-            function_table_routine(builder->table, builder->number, row->start, &end);
-        struct coverage_item *line =
-            TABLE_GET(builder->lines, (uintptr_t)row->file, pair(routine, row->line),
-                      new_item(builder, ITEM_LINE, row->file, row->line));
-        if (!line)
+    return (uintptr_t)function_table_text(builder->table, "%s", line->function ?: "");
+}
+
+static bool note_inlined(struct coverage_builder *builder, uint64_t address)
+{
+    cw_line lines[INLINE_DEPTH_LIMIT];
+    size_t depth = cw_module_lines(builder->module, address, lines, COUNT_OF(lines));
+    for (size_t i = 0; i + 1 < depth; i++)
+        if (!map_get(&builder->inlined, (uintptr_t)lines[i].file, name_key(builder, &lines[i])))
             return false;
-        line->counts[0] = MAX(line->counts[0], most);
-    }
+    return true;
+}
+
+/* Within one function, a line's count is that of its most executed row. */
+static bool count_line(struct coverage_builder *builder, const cw_line_range *row,
+                       struct row_count counted)
+{
+    uint64_t end;
+    uint32_t routine = function_table_routine(builder->table, builder->number, row->start, &end);
+    struct coverage_item *line =
+        TABLE_GET(builder->lines, (uintptr_t)row->file, pair(routine, row->line),
+                  new_item(builder, ITEM_LINE, row->file, row->line));
+    if (!line || (counted.count && !line->counts[0] && !note_inlined(builder, row->start)))
+        return false;
+    line->counts[0] = MAX(line->counts[0], counted.count);
+    line->counts[1] |= counted.is_unsure;
     return true;
 }
 
@@ -159,7 +157,7 @@ static const struct routine *routine_of(struct function_table *table, uint32_t m
 static bool add_function(struct coverage_builder *builder, const cw_function *function)
 {
     /* Its first instruction may have been inlined from another file. */
-    cw_line lines[64];
+    cw_line lines[INLINE_DEPTH_LIMIT];
     size_t depth = line_at(builder->module, function->start).file
                        ? cw_module_lines(builder->module, function->start, lines, COUNT_OF(lines))
                        : 0;
@@ -171,7 +169,11 @@ static bool add_function(struct coverage_builder *builder, const cw_function *fu
     item.symbol = function->symbol;
     item.name = routine->shown.name;
     item.counts[0] = routine->calls;
-    item.counts[1] = routine->self.instructions;
+    /* An inlined copy says nothing of a part that the compiler split off, such as f.cold. */
+    item.counts[1] =
+        routine->self.instructions || (!strchr(function->symbol, '.') &&
+                                       map_find(&builder->inlined, (uintptr_t)lines[depth - 1].file,
+                                                name_key(builder, &lines[depth - 1])));
     return ARRAY_PUSH(builder->items, item) && find_branches(builder, function);
 }
 
@@ -183,15 +185,21 @@ static bool add_module(struct coverage_builder *builder)
         return true;
     const cw_function *functions;
     size_t function_count = cw_module_functions(builder->module, &functions);
-    bool done = read_blocks(builder) && count_lines(builder, rows, row_count);
+    struct row_count *counts = count_rows(builder->table, builder->ranges, builder->number);
+    bool done = counts;
+    for (size_t i = 0; done && i < row_count; i++)
+        done = count_line(builder, &rows[i], counts[i]);
+    free(counts);
     for (size_t i = 0; done && i < function_count; i++)
         done = add_function(builder, &functions[i]);
+    done = done && count_branches(builder);
     for (size_t i = 0; done && i < builder->lines.count; i++)
         done = ARRAY_PUSH(builder->items, builder->lines.items[i]);
     for (size_t i = 0; done && i < builder->branches.count; i++)
         done = ARRAY_PUSH(builder->items, builder->branches.items[i]);
     TABLE_FREE(builder->lines);
     TABLE_FREE(builder->branches);
+    map_free(&builder->inlined);
     map_free(&builder->targets);
     return done;
 }
@@ -218,7 +226,8 @@ static bool publish_item(cw_profile *profile, cw_covered_file *file,
     if (item->kind == ITEM_LINE) {
         count_in(&file->line_ratio, counts[0]);
         file->line_count++;
-        return ARRAY_PUSH(profile->covered_lines, (cw_covered_line){item->line, counts[0]});
+        return ARRAY_PUSH(profile->covered_lines,
+                          (cw_covered_line){item->line, !counts[0] && counts[1], counts[0]});
     }
     if (item->kind == ITEM_FUNCTION) {
         count_in(&file->function_ratio, counts[1]);
@@ -291,7 +300,7 @@ cw_status cw_profile_coverage(cw_profile *profile, const cw_module *module,
     SORT(builder.items, compare_items);
     done = done && publish(profile, builder.items.items, builder.items.count);
     free(builder.items.items);
-    free(builder.changes.items);
+
     TABLE_FREE(builder.texts);
     *files = profile->covered_files.items;
     *count = done ? profile->covered_files.count : 0;

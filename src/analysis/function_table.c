@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "image/functions.h"
+#include "image/module.h"
 
 enum routine_kind {
     KIND_FUNCTION,
@@ -153,9 +154,13 @@ uint32_t function_table_routine(struct function_table *table, uint32_t module, u
                          new_routine(table, module, cw_function_name(file, function), function)));
 }
 
+/* A module's address is also an offset only if the module was linked at 0, as a library is. */
 static const char *entry_name(struct function_table *table, uint32_t module, uint64_t address)
 {
-    return function_table_text(table, "%s+0x%" PRIx64, module_name(table, module), address);
+    const cw_module *file = table->modules.items[module].module;
+    bool is_offset = file && file->elf && !file->link_base;
+    return function_table_text(table, "%s%c0x%" PRIx64, module_name(table, module),
+                               is_offset ? '+' : '@', address);
 }
 
 uint32_t function_table_entry(struct function_table *table, uint32_t module, uint64_t address)

@@ -60,6 +60,7 @@ static uint64_t size_in_module(const cw_capture *capture, const cw_event *event,
 
 static void add_range(struct range_counts *counts, struct function_table *table, cw_event event)
 {
+    const cw_source *source = cw_capture_source(table->capture, event.source);
     for (;;) {
         cw_location place = cw_capture_locate(table->capture, event.view, event.range.start);
         uint64_t size = size_in_module(table->capture, &event, place);
@@ -74,7 +75,10 @@ static void add_range(struct range_counts *counts, struct function_table *table,
             table->failed = true;
             return;
         }
-        block->outcomes[event.range.flags & CW_RANGE_TAKEN] += event.count;
+        block->outcomes[is_last ? event.range.flags & CW_RANGE_TAKEN : CW_RANGE_TAKEN] +=
+            event.count;
+        if (source && source->protocol == CW_PROTOCOL_ETM3)
+            block->with_outcomes += event.count;
         if (is_last)
             return;
         event.range.start += size;

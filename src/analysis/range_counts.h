@@ -6,9 +6,10 @@
 
 /* A range, or as much of it as lies in one module. */
 struct counted_range {
-    uint64_t outcomes[2]; /* by CW_RANGE_TAKEN */
-    cw_range range;       /* its flags lack CW_RANGE_TAKEN */
-    uint64_t target;      /* of a direct branch within the module, or CW_NO_ADDRESS */
+    uint64_t outcomes[2];   /* by CW_RANGE_TAKEN */
+    uint64_t with_outcomes; /* how many of its runs were traced with every condition's outcome */
+    cw_range range;         /* its flags lack CW_RANGE_TAKEN */
+    uint64_t target;        /* of a direct branch within the module, or CW_NO_ADDRESS */
     uint32_t module;
 };
 
@@ -54,7 +55,7 @@ ALWAYS_INLINE struct cached_range *cache_slot(struct cached_range *cache, const 
     return &cache[event->range.start / 2 % CACHED_RANGES];
 }
 
-/* The caller keeps the counts's `cache`, and pair(event->view, 0), at hand. */
+/* The caller keeps `counts->cache`, and pair(event->view, 0), at hand. */
 ALWAYS_INLINE void range_counts_add_ordered(struct range_counts *counts,
                                             struct function_table *table,
                                             struct cached_range *cache, uint64_t view,

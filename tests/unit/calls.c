@@ -88,7 +88,7 @@ TEST(a_stub_stands_beside_its_function)
     RUN(NAMELESS, 4, 3, INDIRECT_BRANCH);
     RUN(C, 0, 9, RETURN);
     RUN(MAIN, 3, 1, NONE);
-    expect("main 4x1 (c 18x2, c@plt 4x1, program+0x1210 3x1)");
+    expect("main 4x1 (c 18x2, c@plt 4x1, program@0x1210 3x1)");
 }
 
 TEST(a_range_that_falls_into_the_next_function_is_shared_out)
