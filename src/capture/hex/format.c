@@ -63,6 +63,7 @@ static void find_label(struct hex_format *format, struct line *line)
 struct leading {
     uint64_t values[MOST_INDEX_COLUMNS + 1][COUNT_OF(address_radixes)];
     size_t count;
+    size_t wrapped; /* numbers on the lines with no label after it */
 };
 
 /* Whether a column has grown by one, or by as many words or bytes as lie between two lines. */
@@ -110,8 +111,8 @@ static void vote_on_column(struct column_votes *votes, const struct line *line, 
     }
     size_t numbers = 0;
     for (size_t back = 1; back <= MOST_LINES_A_ROW; back++) {
-        numbers += recent[back].count;
-        if (recent[back].count > column + 1 &&
+        numbers += recent[back].count + recent[back].wrapped;
+        if (recent[back].count > column &&
             counts_up(&recent[back], recent, column, numbers - column - 1)) {
             votes->counting++;
             return;
@@ -133,10 +134,13 @@ static void find_index_columns(struct hex_format *format, struct line *line)
     size_t lone = 0, changes = 0, first_length = 0;
     for (size_t seen = 0; next_in_sample(line, &seen);) {
         size_t count = line->end - line->first;
+        if (line->label != format->label && !line->label)
+            recent->wrapped += count;
         if (!count || line->label != format->label || line->reader.is_later_part)
             continue;
         memmove(recent + 1, recent, sizeof recent - sizeof *recent);
         recent->count = count;
+        recent->wrapped = 0;
         for (size_t column = 0; column <= MOST_INDEX_COLUMNS; column++) {
             size_t index = column < MOST_INDEX_COLUMNS ? MIN(column, count - 1) : count - 1;
             for (size_t i = 0; i < COUNT_OF(address_radixes); i++)
@@ -312,7 +316,7 @@ static void choose_numbers(struct hex_format *format, const struct number_votes 
 }
 
 struct row_votes {
-    size_t lines, rows, commented, steps;
+    size_t lines, rows, numbers, commented, steps;
     size_t by_step[COUNT_OF(address_radixes)][COUNT_OF(address_steps)];
     uint64_t address[COUNT_OF(address_radixes)];
     size_t units; /* since that address */
@@ -347,6 +351,7 @@ static void choose_rows(struct hex_format *format, const struct row_votes *votes
         }
     }
     format->has_comments = 2 * votes->commented > votes->rows;
+    format->row_numbers = votes->numbers / MAX(votes->rows, 1);
     format->is_table = 4 * votes->rows >= 3 * votes->lines;
     if (votes->rows > 8 && 8 * (votes->same_digits + 4) >= 7 * votes->rows)
         format->row_digits = votes->usual_digits;
@@ -364,6 +369,10 @@ static void find_numbers(struct hex_format *format, struct line *line)
             continue;
         if (!rows.rows++)
             format->first_line = line->reader.number;
+        if (rows.rows <= 2) {
+            format->line_tokens = line->count;
+            format->first_length = line->tokens->length;
+        }
         if (row.address)
             vote_on_address(&rows, row.address);
         rows.commented += line->end < line->count;
@@ -373,6 +382,7 @@ static void find_numbers(struct hex_format *format, struct line *line)
             format->longest = MAX(format->longest, token->length);
             rows.units += token->length > LONGEST_WORD ? token->length / 2 : 1;
             digits += token->length;
+            rows.numbers++;
         }
         if (digits == rows.digits) {
             rows.same_digits++;

@@ -24,11 +24,13 @@ struct hex_format {
     unsigned address_radix, address_step;
     size_t row_digits; /* that nearly every row has, or 0 */
 
-    size_t longest;      /* number, in digits */
-    size_t likely_wrap;  /* a column at which many lines end and none goes on, or 0 */
-    bool is_table;       /* nearly every line is data */
-    const char *problem; /* why the numbers cannot be read, or NULL */
-    uint64_t first_line; /* of data */
+    size_t line_tokens, first_length; /* of a line of data, and of its first token */
+    size_t row_numbers;               /* on average */
+    size_t longest;                   /* number, in digits */
+    size_t likely_wrap;               /* a column at which many lines end and none goes on, or 0 */
+    bool is_table;                    /* nearly every line is data */
+    const char *problem;              /* why the numbers cannot be read, or NULL */
+    uint64_t first_line;              /* of data */
 };
 
 /* The part of a line that may be data. */

@@ -255,20 +255,24 @@ static void check_note(struct conversion *self)
             doubt(self, uncounted);
         return;
     }
-    size_t count = count_data(format, line->tokens, end), several = format->width < 4 ? 3 : 2;
+    size_t count = count_data(format, line->tokens, end), several = format->word_size < 4 ? 3 : 2;
     bool opens_like_data =
         opening < end && line->marked_label == format->label && resembles_data(format, opening);
     bool goes_on_in_words = opening + 1 < end && !resembles_data(format, opening + 1);
+    bool has_no_words = line->label <= (LABEL_NUMBER | LABEL_UNMARKED) && !goes_on_in_words;
+    bool is_shaped_like_row =
+        line->count == format->line_tokens && line->count > 1 &&
+        line->tokens->length == format->first_length &&
+        (end[-1].is_number ? size_of(format, end - 1) : resembles_data(format, end - 1));
     if (count > several || (opens_like_data && (!goes_on_in_words || line->address)) ||
-        (line->label == format->label && line->label & LABEL_UNMARKED && line->count &&
-         resembles_data(format, end - 1))) {
+        (count && has_no_words) || is_shaped_like_row) {
         doubt(self, stray);
     } else if (self->size && !format->address_radix) {
         /* Amid the data, less is enough. */
         self->notes_with_numbers += count != 0;
         if (count == several || opens_like_data || line->label == format->label ||
             (line->count == 1 && token_is(line->tokens, "...")) ||
-            (count && format->width >= 8 && !line->marked_label) ||
+            (count && format->word_size >= 4 && !line->marked_label) ||
             (count && self->notes_with_numbers > 2 + self->rows / 4))
             doubt_if_data_follows(self, stray);
     }
@@ -398,6 +402,18 @@ static cw_status read_wrapped_at(cw_capture *capture, struct file *text, size_t 
     return status || hex->format.problem ? status : hex_convert(capture, text, hex);
 }
 
+/* Joining lines that were never wrapped runs numbers together, or turns them into labels. */
+static bool is_better_joined(const struct hex *apart, const struct hex *joined)
+{
+    const struct hex_format *format = &apart->format;
+    if (!joined->bytes || joined->doubt ||
+        (format->word_size && joined->format.longest > format->longest))
+        return false;
+    /* The halves of a number were read as two. */
+    uint64_t size = apart->bytes ? apart->bytes->size : 0;
+    return joined->bytes->size >= (format->row_numbers >= 4 ? size - size / 3 : size);
+}
+
 cw_status hex_read(cw_capture *capture, struct file *text, struct hex *hex)
 {
     cw_status status = read_wrapped_at(capture, text, 0, hex);
@@ -407,9 +423,7 @@ cw_status hex_read(cw_capture *capture, struct file *text, struct hex *hex)
     if (status == CW_OK && format->likely_wrap && (hex->doubt || !format->width)) {
         struct hex joined;
         status = read_wrapped_at(capture, text, format->likely_wrap, &joined);
-        if (status == CW_OK && joined.bytes && !joined.doubt &&
-            (!hex->bytes || 2 * joined.bytes->size >= hex->bytes->size) &&
-            (joined.format.longest <= format->longest || !format->word_size))
+        if (status == CW_OK && is_better_joined(hex, &joined))
             *hex = joined;
     }
     if (status != CW_OK || !format->problem)

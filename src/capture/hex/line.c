@@ -10,6 +10,7 @@ enum {
     DIGIT = 4,
     LONGEST_SYMBOL = 256,
     MOST_NUMBERS_IN_LABEL = 3, /* as in a date */
+    MOST_DIGITS_IN_LABEL = 15,
 };
 
 static const uint8_t classes[256] = {
@@ -161,11 +162,25 @@ static const char *end_of_joined(const struct line *line, const char *next, cons
     if (next < end && !is(*next, SEPARATOR))
         return NULL;
     const struct token *before = line->count ? &line->tokens[line->count - 1] : NULL;
-    bool halves_row = count == 2 && link[0] == '-' && before && before->is_number &&
-                      before->length == 2 && !before->mark;
+    bool halves_row = count == 2 && link[0] == '-' && before && before->text[2] == ' ' &&
+                      before->is_number && before->length == 2 && !before->mark;
     return count > 3 || halves_row || (line_before_had_some && skip_blanks(next, end) == end)
                ? next
                : NULL;
+}
+
+static bool is_real_number(const struct token *token)
+{
+    const char *text = token->text;
+    for (size_t i = 0; i < token->length; i++) {
+        bool is_exponent =
+            i && i + 2 < token->length && (text[i] | ' ') == 'e' && text[i + 1] == '-';
+        bool is_point = i && i + 1 < token->length && text[i] == '.' && text[i + 1] != '.';
+        if (!isdigit((unsigned char)text[i]) && !is_exponent && !is_point && (i || text[0] != '-'))
+            return false;
+        i += is_exponent;
+    }
+    return token->length > 2;
 }
 
 /* A time, as 0.25 or 10:11:12,345, is one token. It needs no mark to be a label. */
@@ -186,12 +201,8 @@ static const char *take_word(struct token *token, const char *end)
     classify(token);
     if (token->is_number)
         return next;
-    size_t digits = 0;
-    while (digits < token->length && is_among(token->text[digits], "0123456789."))
-        digits++;
-    if (is_time || (digits == token->length && starts_like(token->text, next, "x") &&
-                    isdigit((unsigned char)next[-1])))
-        token->mark = ' ';
+    token->is_time = is_time || is_real_number(token);
+    token->mark = token->is_time ? ' ' : 0;
     return next;
 }
 
@@ -280,7 +291,7 @@ static size_t end_of_run(const struct line *line, size_t first)
 
 static uint32_t add_to_label(uint32_t label, const struct token *token)
 {
-    if (token->is_number || isdigit((unsigned char)token->text[0]))
+    if (token->is_number || token->is_time || isdigit((unsigned char)token->text[0]))
         return label | LABEL_NUMBER;
     uint32_t hash = 1;
     for (size_t i = 0; i < token->length; i++)
@@ -296,8 +307,17 @@ static bool leads_to_label(const struct line *line, size_t first, size_t end)
         line->tokens[first].has_prefix || line->tokens[first].opens_list)
         return false;
     const struct token *next = &line->tokens[end];
-    return next->mark && next->gap == 1 &&
-           (is_plain_number(line, end + 1) || next->length >= strlen("h:mm:ss"));
+    bool is_name = next->mark && isalpha((unsigned char)next->text[0]) && end - first == 1;
+    return next->gap == 1 && (next->is_time ? next[-1].length <= 4 || end - first == 1
+                                            : is_name && is_plain_number(line, end + 1));
+}
+
+static size_t count_digits(const struct line *line, size_t first, size_t end)
+{
+    size_t digits = 0;
+    while (first < end)
+        digits += line->tokens[first++].length;
+    return digits;
 }
 
 static bool find_run_after_marks(struct line *line)
@@ -310,10 +330,13 @@ static bool find_run_after_marks(struct line *line)
             line->address = NULL;
             may_start = true;
         }
-        size_t end = may_start ? end_of_run(line, i) : i;
+        size_t end = end_of_run(line, i);
+        /* Marks after this much data are in a column of text. */
+        if (!may_start && count_digits(line, i, end) > MOST_DIGITS_IN_LABEL)
+            return false;
         if (may_start)
             line->opening = i;
-        if (end > i && !leads_to_label(line, i, end)) {
+        if (may_start && end > i && !leads_to_label(line, i, end)) {
             line->first = i;
             line->end = end;
             return true;
@@ -334,12 +357,15 @@ static void find_run_after_words(struct line *line)
     line->address = NULL;
     for (size_t i = line->opening; i < line->count; i++) {
         size_t end = end_of_run(line, i);
-        if (end - i > line->end - line->first && (end - i > 1 || end == line->count)) {
+        if (count_digits(line, i, end) > count_digits(line, line->first, line->end) &&
+            (end - i > 1 || end == line->count)) {
             line->first = i;
             line->end = end;
         }
         i = MAX(i, end);
     }
+    /* A mistyped first number would be one more word. */
+    line->label += (uint32_t)(line->first - MIN(line->first, line->opening)) << 16;
 }
 
 /* Returns how many fields the line has, and stores where one of them starts and ends. */

@@ -11,7 +11,7 @@ struct token {
     uint16_t length;
     uint16_t gap; /* how many characters part it from the token before */
     char mark;    /* what makes a label of it, such as a colon; or 0 */
-    bool is_number, is_negative;
+    bool is_number, is_negative, is_time;
     bool has_prefix; /* 0x, or the suffix h */
     bool opens_list; /* { or [ comes before it */
 };
