@@ -30,9 +30,22 @@ void source_skip(struct source *source, size_t size)
     source_consume(source, NULL, size);
 }
 
+/* A sync may have more zeros than it needs, so those at the very start are not lost trace. */
+static void pass_leading_zeros(struct source *source, size_t kept)
+{
+    const struct stream *stream = source->stream;
+    uint32_t end = stream->next;
+    while (end < source->limit && !stream->bytes[end])
+        end++;
+    if (end - stream->next > kept)
+        source_consume(source, NULL, end - stream->next - kept);
+}
+
 bool source_seek_sync(struct source *source, size_t zeros)
 {
     struct stream *stream = source->stream;
+    if (source->loss == NO_LOSS)
+        pass_leading_zeros(source, zeros);
     const uint8_t *start = stream->bytes + stream->next, *end = stream->bytes + source->limit;
     const uint8_t *mark = start;
     size_t run;

@@ -60,6 +60,14 @@ class AgreesWithOpenCSD(GeneratorCase):
             self.check(program, "--protocol etm3")
             self.check(program, f"--protocol etm3 --alternative-branches {BUSY}")
 
+    def test_the_other_encodings_that_it_supports(self):
+        common = "--switch-interval 300 --vary formats,broadcast,targets"
+        self.check("library-a64", f"--protocol ete --speculation 9 {common},order,source-addresses")
+        self.check("library-a64", f"--return-stack {common}")
+        self.check("library-t32", f"{common},order,q")
+        for protocol in "ptm", "etm3":
+            self.check("library-t32", f"--protocol {protocol} {common}")
+
     def test_cycle_counts_add_up(self):
         for protocol in "etm4", "ptm", "etm3":
             truth = self.generate("snapshot", f"--protocol {protocol} --cycles --repeat 3",

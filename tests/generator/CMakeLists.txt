@@ -18,8 +18,9 @@ add_custom_target(cw-plugin DEPENDS ${plugin})
 add_executable(cw-generate
   main.c options.c support.c
   record.c run.c image.c instruction.c
-  machine.c source.c truth.c
-  etm4.c etm4_data.c etm4_packets.c etm3.c etm3_ptm.c ptm.c stimulus.c stm.c itm.c
+  machine.c source.c truth.c variation.c
+  etm4.c etm4_data.c etm4_packets.c etm4_variation.c
+  etm3.c etm3_ptm.c ptm.c stimulus.c stm.c itm.c
   mtb.c formatter.c ring.c snapshot.c perf.c perf_file.c)
 target_compile_definitions(cw-generate PRIVATE PLUGIN_PATH="${plugin}")
 target_link_libraries(cw-generate PRIVATE PkgConfig::GENERATOR_LIBRARIES)

@@ -53,12 +53,19 @@ static void put_header(struct etm3 *etm, unsigned header)
 static void put_atom(struct etm3 *etm, bool passed)
 {
     struct bytes *out = &etm->source.out;
+    struct variation *variation = &etm->source.variation;
     bool cycles = etm->source.options->cycles;
 
+    if (!passed && varies(variation, VARY_FORMATS, 3))
+        put_p_header(etm, false);
     if (!passed && etm->executed == 1 && !cycles) {
         put_byte(out, 0x86); /* format 2: E, N */
         etm->executed = 0;
-    } else if (!passed || ++etm->executed == (cycles ? 7 : 15)) {
+    } else if (etm->executed == 1 && !cycles && varies(variation, VARY_FORMATS, 4)) {
+        put_byte(out, 0x82); /* format 2: E, E */
+        etm->executed = 0;
+    } else if (!passed || ++etm->executed == (cycles ? 7 : 15) ||
+               varies(variation, VARY_FORMATS, 6)) {
         put_p_header(etm, !passed);
     }
 }
@@ -69,6 +76,7 @@ static void put_waits(struct etm3 *etm, uint64_t cycles)
     while (cycles > 0) {
         unsigned count = cycles < MAX_WAITS ? (unsigned)cycles : MAX_WAITS;
 
+        count -= varied_below(&etm->source.variation, VARY_FORMATS, count);
         put_header(etm, 0xa0 | (count - 1) << 2);
         cycles -= count;
     }
@@ -178,9 +186,12 @@ static void execute(struct source *source, const struct step *step)
     if (!is_branch(step->last))
         return;
     /* A change of instruction set gives an address, even after a direct branch (4.5.2). */
-    if ((step->taken && step->last->flow == FLOW_INDIRECT) ||
+    if ((step->taken && branch_needs_address(source, step)) ||
         step->next.isa != step->block->start.isa) {
         put_p_header(etm, false);
+        /* All but the last of an instruction's branch packets are ignored (7.3.5). */
+        while (varies(&source->variation, VARY_TARGETS, 3))
+            put_branch_address(source, &etm->history, step->block->start.isa, step->block->start);
         put_branch_address(source, &etm->history, step->block->start.isa, step->next);
     }
     if (sync_is_due(source))
@@ -192,6 +203,8 @@ static void execute(struct source *source, const struct step *step)
     }
     if (timestamp_is_due(source))
         put_timestamp(etm, false);
+    if (varies(&source->variation, VARY_PADDING, 16))
+        put_header(etm, HEADER_IGNORE);
 }
 
 const struct protocol etm3_protocol = {

@@ -19,7 +19,7 @@ void check_etm3_ptm(const struct options *options, const struct run *run)
 uint32_t main_control(const struct source *source)
 {
     return source->options->cycles << 12 | (source->traces_context ? 3 : 0) << 14 |
-           source->options->timestamps << 28;
+           source->options->timestamps << 28 | may_vary(&source->variation, VARY_BROADCAST) << 8;
 }
 
 static void put_address_bytes(struct bytes *out, struct location target, unsigned count)
@@ -43,6 +43,7 @@ void put_branch_address(struct source *source, struct branch_history *history, e
         count = 5;
     while (count < 5 && changed >> (7 * count - (history->alternative && count > 1)))
         count++;
+    count += varied_below(&source->variation, VARY_FORMATS, 6 - count);
     put_address_bytes(&source->out, target, count);
     if (history->alternative && count > 1)
         source->out.data[source->out.size - 1] &= ~EXCEPTION_FOLLOWS;

@@ -8,6 +8,7 @@ enum {
     ALIGNMENT_ZEROS = 5,
     HEADER_I_SYNC = 0x08,
     HEADER_TIMESTAMP = 0x42,
+    HEADER_IGNORE = 0x66,
     HEADER_CONTEXT_ID = 0x6e,
 };
 
@@ -22,6 +23,12 @@ void check_etm3_ptm(const struct options *options, const struct run *run);
 
 /* The ETMCR bits that mean the same in both. */
 uint32_t main_control(const struct source *source);
+
+/* Whether a taken branch is traced with its target. */
+static inline bool branch_needs_address(const struct source *source, const struct step *step)
+{
+    return step->last->flow == FLOW_INDIRECT || may_vary(&source->variation, VARY_BROADCAST);
+}
 
 /* Writes the address bytes for a branch, from code of instruction set `from`. */
 void put_branch_address(struct source *source, struct branch_history *history, enum isa from,

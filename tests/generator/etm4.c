@@ -1,5 +1,6 @@
 /* An ETMv4 or ETE trace unit: decides which elements an execution gives (DDI 0608, D6.9). */
 #include "etm4_data.h"
+#include "etm4_variation.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -9,7 +10,6 @@ enum {
     MAX_WRONG_PATH = 9, /* P0 elements */
     COMMIT_ODDS = 6,    /* one branch in so many is followed by a Commit packet */
     TYPE_CALL = 0x02,
-    TYPE_IRQ = 0x0e,
     TYPE_M_SVCALL = 0x0b,
     TYPE_M_SYSTICK = 0x0f,
 };
@@ -18,6 +18,8 @@ static const char *check(const struct options *options, const struct run *run)
 {
     if (options->data && (run->aarch64 || strcmp(options->protocol, "ete") == 0))
         errx(2, "data trace needs etm4 or etm3, and an AArch32 run");
+    if (options->data && options->vary)
+        errx(2, "--vary is not for ETMv4 with data trace");
     if (options->alternative_branches)
         errx(2, "--alternative-branches is for etm3");
     if (options->commits_in_cycles && !(options->cycles && options->speculation))
@@ -30,7 +32,8 @@ static uint32_t configuration(const struct source *source)
     const struct options *options = source->options;
 
     return 1 | options->cycles << 4 | source->traces_context << 6 | options->timestamps << 11 |
-           options->return_stack << 12;
+           options->return_stack << 12 | may_vary(&source->variation, VARY_BROADCAST) << 3 |
+           (may_vary(&source->variation, VARY_Q) ? 3 : 0) << 13;
 }
 
 /* The ID registers are a Cortex-A53's. */
@@ -51,6 +54,8 @@ static struct registers etm4_registers(const struct source *source)
         {"TRCAUTHSTATUS", 0xcc},
     }};
 
+    if (may_vary(&source->variation, VARY_Q))
+        find_register(&registers, "TRCIDR0")->value |= 3 << 15;
     if (source->options->data)
         etm4_data_registers(source, &registers);
     return registers;
@@ -80,13 +85,15 @@ static void resume(struct source *source, struct location at)
         etm4_put_sync(etm);
     etm4_put_header(etm, 0x04);
     source->counted_time = source->time;
+    etm->untraced = 0;
     etm4_put_address_with_context(etm, at);
     put_timestamp(etm);
 }
 
 static void suspend(struct source *source, enum exception exception, struct location return_to)
 {
-    static const unsigned types[2][2] = {{TYPE_CALL, TYPE_IRQ}, {TYPE_M_SVCALL, TYPE_M_SYSTICK}};
+    static const unsigned types[2][2] = {{TYPE_CALL, ETM4_TYPE_IRQ},
+                                         {TYPE_M_SVCALL, TYPE_M_SYSTICK}};
     struct etm4 *etm = (struct etm4 *)source;
 
     etm4_put_exception(etm, types[etm4_is_m_profile(source->options)][exception], return_to);
@@ -124,7 +131,7 @@ static bool can_speculate(const struct etm4 *etm, const struct block *block)
 static unsigned put_wrong_path(struct etm4 *etm, const struct block *block)
 {
     unsigned room = (unsigned)etm->source.options->speculation - 1;
-    unsigned length = random_below(&etm->source.random, MAX_WRONG_PATH + 1);
+    unsigned length = random_below(encoder_random(&etm->source), MAX_WRONG_PATH + 1);
     unsigned count = 0;
 
     for (; count < length && count < room && can_speculate(etm, block); block = block->predicted) {
@@ -157,20 +164,10 @@ static bool put_misprediction(struct etm4 *etm, const struct step *step)
     return traced;
 }
 
-static void put_branch(struct etm4 *etm, const struct step *step)
-{
-    struct source *source = &etm->source;
-
-    if (source->options->speculation && !source->options->data && put_misprediction(etm, step))
-        return;
-    etm4_put_atom(etm, step->taken);
-    if (step->taken && !return_stack_predicts(source, step) && step->last->flow == FLOW_INDIRECT)
-        etm4_put_address(etm, step->next);
-}
-
 static unsigned some_uncommitted(struct etm4 *etm)
 {
-    return etm->uncommitted ? 1 + random_below(&etm->source.random, etm->uncommitted) : 0;
+    etm4_put_held_n(etm);
+    return etm->uncommitted ? 1 + random_below(encoder_random(&etm->source), etm->uncommitted) : 0;
 }
 
 static void put_periodic_sync(struct etm4 *etm, struct location next)
@@ -191,7 +188,7 @@ static void put_due_packets(struct etm4 *etm, struct location next)
 
     if (source->options->cycles && source->time - source->counted_time >= ETM4_CYCLE_THRESHOLD)
         etm4_put_cycle_count(etm, some_uncommitted(etm));
-    else if (etm->uncommitted && random_below(&source->random, COMMIT_ODDS) == 0)
+    else if (etm->uncommitted && random_below(encoder_random(source), COMMIT_ODDS) == 0)
         etm4_put_commit(etm, some_uncommitted(etm));
     if (sync_is_due(source))
         put_periodic_sync(etm, next);
@@ -206,6 +203,7 @@ static void put_due_packets(struct etm4 *etm, struct location next)
     }
     if (timestamp_is_due(source))
         etm4_put_timestamp(etm);
+    etm4_put_padding(etm);
 }
 
 static void execute(struct source *source, const struct step *step)
@@ -217,8 +215,11 @@ static void execute(struct source *source, const struct step *step)
              source->options->core, step->first->address);
     if (source->options->data)
         etm4_put_data_instructions(etm, step);
+    etm->untraced += step_count(step);
     if (is_branch(step->last)) {
-        put_branch(etm, step);
+        if (!source->options->speculation || source->options->data || !put_misprediction(etm, step))
+            etm4_put_branch(etm, step);
+        etm->untraced = 0;
         put_due_packets(etm, step->next);
     }
 }

@@ -35,11 +35,17 @@ static inline unsigned atom_header(uint32_t atoms, unsigned count)
     return (atoms > leading ? 0xc0 : 0xe0) | (count - 4);
 }
 
-void etm4_flush_atoms(struct etm4 *etm)
+static void put_atom_packet(struct etm4 *etm)
 {
     if (etm->atom_count)
         put_byte(&etm->source.out, atom_header(etm->atoms, etm->atom_count));
     etm->atoms = etm->atom_count = 0;
+}
+
+void etm4_flush_atoms(struct etm4 *etm)
+{
+    etm4_put_held_n(etm);
+    put_atom_packet(etm);
 }
 
 void etm4_put_header(struct etm4 *etm, unsigned header)
@@ -55,12 +61,32 @@ static void count_p0(struct etm4 *etm)
     etm->p0_count++;
 }
 
-void etm4_put_atom(struct etm4 *etm, bool executed)
+static void add_atom(struct etm4 *etm, bool executed)
 {
-    if (!atom_header(etm->atoms | (uint32_t)executed << etm->atom_count, etm->atom_count + 1))
-        etm4_flush_atoms(etm);
+    if (!atom_header(etm->atoms | (uint32_t)executed << etm->atom_count, etm->atom_count + 1) ||
+        varies(&etm->source.variation, VARY_FORMATS, 6))
+        put_atom_packet(etm);
     etm->atoms |= (uint32_t)executed << etm->atom_count++;
     count_p0(etm);
+}
+
+void etm4_put_held_n(struct etm4 *etm)
+{
+    for (; etm->held_n > 0; etm->held_n--)
+        add_atom(etm, false);
+}
+
+/* Any number of the newest go untraced (D6.9.2). */
+static void skip_held_n(struct etm4 *etm)
+{
+    etm->held_n = varied_below(&etm->source.variation, VARY_SOURCE_ADDRESSES, etm->held_n);
+}
+
+void etm4_put_atom(struct etm4 *etm, bool executed)
+{
+    etm4_put_late_target(etm);
+    etm4_put_held_n(etm);
+    add_atom(etm, executed);
 }
 
 void etm4_put_sync(struct etm4 *etm)
@@ -82,6 +108,7 @@ void etm4_put_sync(struct etm4 *etm)
     for (size_t i = 0; i < COUNT_OF(etm->history); i++)
         etm->history[i] = (struct location){0, source->aarch64 ? ISA_A64 : ISA_A32};
     source->timestamp = 0;
+    etm->sent_context_id = 0;
     if (data) {
         put_byte(&source->out, 0x20 | etm->marker_number++ % 8);
         etm->marked_p0_count = etm->p0_count;
@@ -108,59 +135,136 @@ static void put_long_address(struct etm4 *etm, struct location target, bool wide
     put_little_endian(out, target.address >> 16, wide ? 6 : 2);
 }
 
-static void put_new_address(struct etm4 *etm, struct location target)
+/* The low four bits of a Target Address packet's header. IS1 adds one to the last three. */
+enum address_form {
+    FORM_MATCH_0 = 0x0,
+    FORM_SHORT = 0x5,
+    FORM_32_BIT = 0xa,
+    FORM_64_BIT = 0xd,
+};
+
+static unsigned choose_form(struct etm4 *etm, struct location target)
 {
+    struct variation *variation = &etm->source.variation;
     bool thumb = target.isa == ISA_T32;
-    unsigned shift = thumb ? 1 : 2;
     uint64_t changed = target.address ^ etm->history[0].address;
-    bool wide = changed >> 32;
 
-    if (changed >> shift >> 15) {
-        etm4_put_header(etm, (wide ? 0x9d : 0x9a) + thumb);
-        put_long_address(etm, target, wide);
-        return;
+    for (unsigned match = 0; match < COUNT_OF(etm->history); match++)
+        if (same_location(etm->history[match], target) && !varies(variation, VARY_FORMATS, 4))
+            return FORM_MATCH_0 + match;
+    if (changed >> 32 || (etm->source.aarch64 && varies(variation, VARY_FORMATS, 8)))
+        return FORM_64_BIT + thumb;
+    if (changed >> (thumb ? 16 : 17) || varies(variation, VARY_FORMATS, 4))
+        return FORM_32_BIT + thumb;
+    return FORM_SHORT + thumb;
+}
+
+static void put_address_fields(struct etm4 *etm, struct location target, unsigned form)
+{
+    if (form >= FORM_32_BIT) {
+        put_long_address(etm, target, form >= FORM_64_BIT);
+    } else if (form >= FORM_SHORT) {
+        unsigned shift = target.isa == ISA_T32 ? 1 : 2;
+        bool second_byte = (target.address ^ etm->history[0].address) >> shift >> 7 ||
+                           varies(&etm->source.variation, VARY_FORMATS, 4);
+
+        put_byte(&etm->source.out, (target.address >> shift & 0x7f) | second_byte << 7);
+        if (second_byte)
+            put_byte(&etm->source.out, target.address >> shift >> 7 & 0xff);
     }
-
-    bool second_byte = changed >> shift >> 7;
-
-    etm4_put_header(etm, 0x95 + thumb);
-    put_byte(&etm->source.out, (target.address >> shift & 0x7f) | second_byte << 7);
-    if (second_byte)
-        put_byte(&etm->source.out, target.address >> shift >> 7 & 0xff);
+    remember_address(etm, target);
 }
 
 void etm4_put_address(struct etm4 *etm, struct location target)
 {
-    unsigned match = 0;
+    unsigned form = choose_form(etm, target);
 
-    while (match < COUNT_OF(etm->history) && !same_location(etm->history[match], target))
-        match++;
-    if (match < COUNT_OF(etm->history))
-        etm4_put_header(etm, 0x90 | match);
-    else
-        put_new_address(etm, target);
-    remember_address(etm, target);
+    etm4_put_header(etm, 0x90 | form);
+    put_address_fields(etm, target, form);
 }
 
-/* EL0, and Non-secure where there is such a state. */
-static void put_context_fields(struct etm4 *etm)
+void etm4_put_late_target(struct etm4 *etm)
+{
+    if (etm->late_target.address)
+        etm4_put_address(etm, etm->late_target);
+    etm->late_target.address = 0;
+}
+
+void etm4_put_source_address(struct etm4 *etm, struct location branch)
+{
+    static const uint8_t headers[] = {
+        [FORM_MATCH_0] = 0xb0, 0xb1, 0xb2, [FORM_SHORT] = 0xb4, 0xb5, [FORM_32_BIT] = 0xb6, 0xb7,
+        [FORM_64_BIT] = 0xb8,  0xb9,
+    };
+
+    etm4_put_late_target(etm);
+    skip_held_n(etm);
+
+    unsigned form = choose_form(etm, branch);
+
+    etm4_put_header(etm, headers[form]);
+    put_address_fields(etm, branch, form);
+    count_p0(etm);
+}
+
+bool etm4_put_q(struct etm4 *etm, unsigned instructions, const struct location *next)
+{
+    etm4_put_late_target(etm);
+
+    unsigned form = next ? choose_form(etm, *next) : FORM_64_BIT;
+    bool has_address = form < FORM_64_BIT;
+
+    etm4_put_header(etm, has_address ? 0xa0 | form : 0xac);
+    if (has_address)
+        put_address_fields(etm, *next, form);
+    put_continued(&etm->source.out, instructions);
+    count_p0(etm);
+    return has_address;
+}
+
+void etm4_put_padding(struct etm4 *etm)
 {
     struct source *source = &etm->source;
 
-    put_byte(&source->out, source->aarch64 << 4 | !etm4_is_m_profile(source->options) << 5 |
-                               source->traces_context << 7);
-    if (source->traces_context)
+    if (varies(&source->variation, VARY_PADDING, 16))
+        etm4_put_header(etm, 0x80); /* Context Same */
+    /* The Ignore packet is newer than the Cortex-A53 whose registers ETMv4 has here. */
+    if (varies(&source->variation, VARY_PADDING, 16) &&
+        strcmp(source->options->protocol, "ete") == 0)
+        etm4_put_header(etm, 0x70);
+}
+
+/* EL0, and Non-secure where there is such a state. An ID that is unchanged may be left out. */
+static void put_context_fields(struct etm4 *etm)
+{
+    struct source *source = &etm->source;
+    bool has_id = source->traces_context && !(etm->sent_context_id == source->context_id &&
+                                              varies(&source->variation, VARY_FORMATS, 2));
+
+    put_byte(&source->out,
+             source->aarch64 << 4 | !etm4_is_m_profile(source->options) << 5 | has_id << 7);
+    if (has_id)
         source_put_context_id(source);
+    etm->sent_context_id = source->context_id;
 }
 
 void etm4_put_address_with_context(struct etm4 *etm, struct location target)
 {
     bool wide = etm->source.aarch64 || etm->history[0].address >> 32;
 
-    etm4_put_header(etm, (wide ? 0x85 : 0x82) + (target.isa == ISA_T32));
-    put_long_address(etm, target, wide);
-    put_context_fields(etm);
-    remember_address(etm, target);
+    etm->late_target.address = 0;
+    if (varies(&etm->source.variation, VARY_ORDER, 3)) {
+        etm4_put_address(etm, target);
+        etm4_put_context(etm);
+    } else if (varies(&etm->source.variation, VARY_ORDER, 2)) {
+        etm4_put_context(etm);
+        etm4_put_address(etm, target);
+    } else {
+        etm4_put_header(etm, (wide ? 0x85 : 0x82) + (target.isa == ISA_T32));
+        put_long_address(etm, target, wide);
+        put_context_fields(etm);
+        remember_address(etm, target);
+    }
     /* Trace Info and Trace On require this. Elsewhere the address may undo a pop, and a trace unit
      * can empty its stack at any time (D6.11.4). */
     etm->source.return_depth = 0;
@@ -174,8 +278,15 @@ void etm4_put_context(struct etm4 *etm)
 
 void etm4_put_exception(struct etm4 *etm, unsigned type, struct location return_to)
 {
+    /* One address can be both the last branch's target and the return address. */
+    bool at_target = !etm->untraced && same_location(etm->late_target, return_to);
+
+    if (at_target)
+        etm->late_target.address = 0;
+    etm4_put_late_target(etm);
+    skip_held_n(etm);
     etm4_put_header(etm, 0x06);
-    put_byte(&etm->source.out, type << 1 | 1);
+    put_byte(&etm->source.out, type << 1 | (at_target ? 0x40 : 0x01));
     etm4_put_address(etm, return_to);
     count_p0(etm);
 }
@@ -193,11 +304,14 @@ void etm4_put_timestamp(struct etm4 *etm)
 
 void etm4_put_commit(struct etm4 *etm, unsigned count)
 {
-    if (count == 0)
-        return;
-    etm4_put_header(etm, 0x2d);
-    put_continued(&etm->source.out, count);
-    etm->uncommitted -= count;
+    while (count > 0) {
+        unsigned part = count - varied_below(&etm->source.variation, VARY_FORMATS, count);
+
+        etm4_put_header(etm, 0x2d);
+        put_continued(&etm->source.out, part);
+        etm->uncommitted -= part;
+        count -= part;
+    }
 }
 
 void etm4_put_cycle_count(struct etm4 *etm, unsigned commits)
@@ -205,17 +319,18 @@ void etm4_put_cycle_count(struct etm4 *etm, unsigned commits)
     struct bytes *out = &etm->source.out;
     unsigned depth = (unsigned)etm->source.options->speculation;
     uint64_t excess = source_take_cycles(&etm->source) - ETM4_CYCLE_THRESHOLD;
+    bool is_short = excess < 16 && !varies(&etm->source.variation, VARY_FORMATS, 3);
 
     if (!etm->source.options->commits_in_cycles) {
         etm4_put_commit(etm, commits);
         commits = depth = 0;
     }
-    if (excess < 4 && commits <= 4) {
+    if (is_short && excess < 4 && commits <= 4) {
         etm4_put_header(etm, 0x10 | (commits ? commits - 1 : 0) << 2 | excess);
-    } else if (excess < 16 && commits > 0 && commits <= 16) {
+    } else if (is_short && commits > 0 && commits <= 16) {
         etm4_put_header(etm, 0x0c);
         put_byte(out, (commits - 1) << 4 | excess);
-    } else if (excess < 16 && commits + 15 >= depth) {
+    } else if (is_short && commits + 15 >= depth) {
         etm4_put_header(etm, 0x0d);
         put_byte(out, (commits + 15 - depth) << 4 | excess);
     } else {
@@ -242,11 +357,13 @@ static unsigned absorb_atoms(struct etm4 *etm, unsigned maximum)
     return 0;
 }
 
-void etm4_put_cancel(struct etm4 *etm, unsigned count, bool mispredict)
+static void put_cancel_packet(struct etm4 *etm, unsigned count, bool mispredict)
 {
-    if (mispredict && count <= 1) {
+    bool is_short = mispredict && !(count && varies(&etm->source.variation, VARY_FORMATS, 4));
+
+    if (is_short && count <= 1) {
         etm4_put_header(etm, 0x30 | count << 2 | absorb_atoms(etm, 3));
-    } else if (mispredict && count <= 5) {
+    } else if (is_short && count <= 5) {
         etm4_put_header(etm, 0x38 | (count - 2) << 1 | absorb_atoms(etm, 1));
     } else if (count > 0) {
         etm4_put_header(etm, 0x2e | mispredict);
@@ -254,4 +371,14 @@ void etm4_put_cancel(struct etm4 *etm, unsigned count, bool mispredict)
     }
     etm->uncommitted -= count;
     etm->p0_count -= count;
+}
+
+void etm4_put_cancel(struct etm4 *etm, unsigned count, bool mispredict)
+{
+    struct variation *variation = &etm->source.variation;
+    unsigned early =
+        varies(variation, VARY_FORMATS, 3) ? varied_below(variation, VARY_FORMATS, count + 1) : 0;
+
+    put_cancel_packet(etm, early, false);
+    put_cancel_packet(etm, count - early, mispredict);
 }

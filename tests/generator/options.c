@@ -53,6 +53,7 @@ static const struct {
      "bytes between context packets"},
     {"alternative-branches", OPTION_FLAG, FIELD(alternative_branches), 0, 0,
      "etm3: the alternative branch encoding"},
+    {"vary", OPTION_TEXT, FIELD(vary), 0, 0, "draw other legal encodings: all, none or a list"},
     {"cpu-wide", OPTION_FLAG, FIELD(cpu_wide), 0, 0, "perf: a buffer for each CPU"},
     {"aux-size", OPTION_NUMBER, FIELD(aux_size), 1, 1U << 30, "perf: bytes in an AUX record"},
     {"no-truth", OPTION_FLAG, FIELD(no_truth), 0, 0, "only totals in the truth file"},

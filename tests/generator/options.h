@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct options {
-    const char *output, *protocol, *core, *sysroot;
+    const char *output, *protocol, *core, *sysroot, *vary;
     uint64_t sources, seed, limit, repeat, bytes, sync_period, aux_size, ring;
     uint64_t switch_interval, context_interval, speculation;
     bool bare, no_truth, return_stack, timestamps, cycles, cpu_wide;

@@ -68,7 +68,7 @@ static void put_atom(struct ptm *ptm, bool executed)
         return;
     }
     ptm->atoms = ptm->atoms << 1 | !executed;
-    if (++ptm->atom_count == MAX_ATOMS)
+    if (++ptm->atom_count == MAX_ATOMS || varies(&ptm->source.variation, VARY_FORMATS, 4))
         flush_atoms(ptm);
 }
 
@@ -141,7 +141,7 @@ static void put_waypoint(struct ptm *ptm, const struct step *step)
         put_waypoint_update(ptm, step->last == step->first
                                      ? ptm->untraced
                                      : (struct location){step->last[-1].address, isa});
-    if (step->taken && !return_stack_predicts(source, step) && step->last->flow == FLOW_INDIRECT) {
+    if (step->taken && !return_stack_predicts(source, step) && branch_needs_address(source, step)) {
         flush_atoms(ptm);
         put_branch_address(source, &ptm->history, isa, step->next);
         put_cycles(source, 0);
@@ -170,6 +170,8 @@ static void execute(struct source *source, const struct step *step)
     }
     if (timestamp_is_due(source))
         put_timestamp(ptm, false);
+    if (varies(&source->variation, VARY_PADDING, 16))
+        put_header(ptm, HEADER_IGNORE);
 }
 
 const struct protocol ptm_protocol = {

@@ -7,7 +7,8 @@
 #define START_TIME UINT64_C(0x2540be4000)
 
 enum {
-    ROTATING_CONTEXTS = 4
+    ROTATING_CONTEXTS = 4,
+    MAX_EXTRA_ZEROS = 15,
 };
 
 struct trace_register *find_register(struct registers *registers, const char *name)
@@ -34,7 +35,13 @@ struct source *source_create(size_t size, const struct options *options, unsigne
         .time = START_TIME,
         .counted_time = START_TIME,
         .next_context = UINT64_MAX,
+        .variation = variation_create(options->vary, options->seed << 8 | index),
     };
+    if (strcmp(options->protocol, "ete") != 0)
+        source->variation.kinds &= ~(1U << VARY_SOURCE_ADDRESSES);
+    /* A PTM cannot have both (IHI 0035, ETMCR). */
+    if (strcmp(options->protocol, "ptm") == 0 && options->return_stack)
+        source->variation.kinds &= ~(1U << VARY_BROADCAST);
     return source;
 }
 
@@ -67,7 +74,9 @@ void source_start_sync_period(struct source *source)
 void source_put_alignment(struct source *source, unsigned zeros)
 {
     source_start_sync_period(source);
-    put_little_endian(&source->out, 0, zeros);
+    zeros += varied_below(&source->variation, VARY_PADDING, MAX_EXTRA_ZEROS + 1);
+    for (; zeros > 0; zeros--)
+        put_byte(&source->out, 0);
     put_byte(&source->out, 0x80);
 }
 
@@ -86,6 +95,8 @@ void source_rotate_context(struct source *source)
 /* Time stays below 2^63, so the top bit of a ninth byte, which is data, is always clear. */
 void source_put_time(struct source *source, bool whole)
 {
+    whole |= varies(&source->variation, VARY_FORMATS, 4);
+
     uint64_t changed = whole ? UINT64_C(1) << 62 : source->time ^ source->timestamp;
 
     put_changed_bits(&source->out, source->time, changed);

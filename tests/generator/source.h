@@ -7,6 +7,7 @@
 #include "run.h"
 #include "support.h"
 #include "truth.h"
+#include "variation.h"
 
 enum {
     FIRST_TRACE_ID = 0x10, /* and then every second one, as Linux numbers them */
@@ -42,6 +43,7 @@ struct source {
     uint32_t context_id;
     struct truth *truth; /* of the thread that is running */
     uint64_t random;
+    struct variation variation;
     uint64_t time; /* in cycles, which timestamps count too */
 
     struct bytes out;
@@ -94,6 +96,12 @@ static inline bool context_is_due(const struct source *source)
 static inline bool timestamp_is_due(const struct source *source)
 {
     return source->options->timestamps && source->time - source->timestamp >= 2000;
+}
+
+/* The state for an encoder's own draws. Under --vary they leave the machine's alone. */
+static inline uint64_t *encoder_random(struct source *source)
+{
+    return source->options->vary ? &source->variation.random : &source->random;
 }
 
 void source_start_sync_period(struct source *source);

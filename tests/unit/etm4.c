@@ -474,6 +474,7 @@ TEST(padding_is_no_loss)
     assert_transcript(ete(0), B_SELF, START E "00 " SYNC E ZEROS ZEROS ZEROS SYNC E,
                       STARTED "1000-1004; 1000-1004; 1000-1004");
     assert_transcript(ete(0), B_SELF, "70 70 70 " START E, STARTED "1000-1004");
+    assert_transcript(ete(0), B_SELF, ZEROS START E, STARTED "1000-1004");
     assert_transcript(ete(0), B_SELF, "70 f7 70 " START E, "no-sync; " STARTED "1000-1004");
     assert_transcript(ete(0), B_SELF, START E ZEROS E, STARTED "1000-1004; bad-packet");
     assert_transcript(ete(0), B_SELF, START E ZEROS, STARTED "1000-1004; bad-packet");
