@@ -120,7 +120,7 @@ cw_status capture_add_buffer(cw_capture *capture, cw_buffer buffer, const char *
     return ARRAY_PUSH(capture->buffers, added) ? CW_OK : capture_out_of_memory(capture);
 }
 
-cw_status capture_extend_buffer(cw_capture *capture, struct extent extent)
+static cw_status append_extent(cw_capture *capture, struct extent extent)
 {
     struct buffer *buffer = &capture->buffers.items[capture->buffers.count - 1];
     if (!ARRAY_PUSH(capture->extents, extent))
@@ -130,6 +130,34 @@ cw_status capture_extend_buffer(cw_capture *capture, struct extent extent)
     buffer->description.size =
         extent.size == SIZE_OF_STREAM ? SIZE_OF_STREAM : buffer->description.size + extent.size;
     return CW_OK;
+}
+
+/* A buffer ends at each hole, and another starts, so that nothing is decoded across it. The frame,
+ * block or MTB record that holds the hole is left out. */
+cw_status capture_extend_buffer(cw_capture *capture, struct extent extent)
+{
+    const struct file *file = extent.file;
+    for (size_t i = 0; i < file->holes.count; i++) {
+        uint64_t distance = file->holes.items[i] - extent.offset;
+        if (!distance || distance >= extent.size)
+            continue;
+        cw_buffer buffer = capture->buffers.items[capture->buffers.count - 1].description;
+        uint64_t unit = buffer.framing == CW_FRAMING_DSTREAM ? 512
+                        : buffer.framing == CW_FRAMING_BARE  ? 8
+                                                             : 16;
+        uint64_t within = (buffer.size + distance) % unit;
+        struct extent before = extent;
+        before.size = distance - MIN(within, distance);
+        cw_status status = append_extent(capture, before);
+        if (status != CW_OK ||
+            (status = capture_add_buffer(capture, buffer, "a line of the text could not be read")))
+            return status;
+        uint64_t skipped = MIN(distance + (unit - within) % unit, extent.size);
+        extent.offset += skipped;
+        extent.shown_offset += skipped;
+        extent.size -= skipped;
+    }
+    return append_extent(capture, extent);
 }
 
 bool capture_add_given(const cw_capture *capture, struct space *space)

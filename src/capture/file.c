@@ -76,6 +76,7 @@ void file_close(struct file *file)
     serial_give_back(&file->serial, file->descriptor);
     close(file->descriptor);
     free(file->ahead.items);
+    free(file->holes.items);
     free(file->path);
     free(file);
 }

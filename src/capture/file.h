@@ -20,6 +20,8 @@ struct file {
     uint64_t taken; /* how many of a stream's bytes have been given out */
     /* Bytes that have been read and not given out: a stream's next, or any other file's first. */
     ARRAY(uint8_t) ahead;
+    /* If it was converted from text: the offsets, in order, at which bytes may be missing. */
+    ARRAY(uint64_t) holes;
     struct serial serial;
     struct timespec modified; /* when it was opened; zero for a temporary file */
 };

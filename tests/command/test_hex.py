@@ -1,9 +1,11 @@
 """Hex text, as debuggers, tools and people write it."""
 import random
 import re
+import struct
 import unittest
 
-from dumps import SYNC, start
+from dumps import CODE, SYNC, start
+from printers import hard_wrapped, numbers, shown
 from recordings import frames
 from support import CASES, Case, corewalk, finding_codes, info, needs_shared
 
@@ -82,6 +84,24 @@ FORMS = {
     "xxd -p": table("{words}", **BYTES, columns=30, gap=""),
     "xxd -g4": table("{offset:08x}: {words}  {text}", order="big"),
     "64-bit words": table("{address:#x}: {words}", "{:#018x}", 8),
+    "xxd -b": table("{offset:08x}: {words}  {text}", "{:08b}", 1, columns=6),
+    "gdb in binary": table("{address:#x}:\t{words}", "{:032b}"),
+    "binary literals": table("{words},", "{:#010b}", 1, gap=", "),
+    "decimal bytes": table("{words}", "{}", 1, columns=1),
+    "decimal with zeros": table("{words}", "{:03}", 1),
+    "od -tu4": squeezed(table("{offset:07o} {words}", "{:10}")) + f"{len(TRACE):07o}\n",
+    "signed bytes": str(numbers(TRACE, 1, signed=True)),
+    "printf's # flag": table("{words}", "{:#010x}").replace("0x00000000", "0000000000"),
+    "rtt viewer": table("00> {words}", **BYTES),
+    "a dash in the row": re.sub(r"(  (\w\w ){8})", r"\1- ", table("{address:#010x}  {words}  {text}", **BYTES)),
+    "format-hex": "   Path: C:\\dump.bin\n\n           " + bytes(range(16)).hex(" ").upper() + "\n\n"
+                  + table("{offset:08X}   {words}  {text}", "{:02X}", 1),
+    "a register's address beside each word": table("0xe0042010 {words}", "{:#010x}", columns=4),
+    "a short last row of colons": table("{words}", **BYTES, gap=":", columns=len(TRACE) - 2),
+    "wrapped within words": hard_wrapped(COLUMN.replace("\n", " "), 76),
+    "wrapped within rows": hard_wrapped(table("{address:08x}: {words}", columns=64), 72),
+    "a wrapped gdb array": hard_wrapped("$1 = {" + ", ".join(map(hex, numbers(TRACE, 4))) + "}", 72),
+    "a wrapped string": hard_wrapped(TRACE.hex(), 75),
 }
 
 
@@ -131,6 +151,59 @@ class Hex(Case):
                 text = "".join([*lines[:number - 1], line[:end - lost] + line[end:], *lines[number:]])
                 with self.subTest(form, lost=lost):
                     self.assertIn(f"at line {number} of", corewalk("info", self.write(text), status=None).stderr)
+
+    def test_what_the_text_leaves_out_is_named(self):
+        words = ", ".join(map(hex, numbers(TRACE, 4)))
+        rows = table("{words}").splitlines(keepends=True)
+        for text, line, cause in [
+            ("\n$1 = {" + words + "...}\n", 2, "set print elements"),
+            ("$1 = {{" + words + "},\n{0x0, 0x0} <repeats 20 times>}\n", 2, "repeats"),
+            ("".join(rows[:9] + ["*\n"] + rows[9:]), 10, "repeated rows"),
+            ("".join(rows[:9] + ["...\n"] + rows[20:]), 10, "not laid out"),
+            ("".join(rows[:9] + [rows[9][9:]] + rows[10:]), 10, "not as long"),
+            (COLUMN[1:], 1, "not written like"),
+            (COLUMN[:-3], len(TRACE) // 4, "not written like"),
+        ]:
+            with self.subTest(cause):
+                self.assertRegex(corewalk("info", self.write(text), status=None).stderr, f"line {line} of .*{cause}")
+
+    def test_nothing_is_decoded_across_a_hole(self):
+        """Atoms are lost, so those that follow would be walked from the wrong place."""
+        trace = (SYNC + start() + b"\xf7" * 228) * 3
+        rows = [trace[i:i + 16].hex(" ") for i in range(0, len(trace), 16)]
+        rows[20] = rows[20].replace("f7", "f?", 1)
+        summary = info(self.write("\n".join(rows)), "--image", f"{self.write(CODE, 'code.bin')}@0x1000")
+        self.assertIn("hex-gap", finding_codes(summary))
+        self.assertEqual(summary["instructions"], 2 * (228 + 38 + 228))
+
+    def test_short_words_of_an_mtb(self):
+        code = self.write(b"\x00\xbf" * 0x1000 + b"\xfd\xe7", "code.bin")  # nop, and a branch back to the last
+        for base in 0, 0x8000000:
+            words = [base + 0x2000, base + 0x1ffe] * 64
+            options = ["--image", f"{code}@{base:#x}"]
+            expected = corewalk("decode", self.write(struct.pack("<128I", *words), "dump.bin"), *options).stdout
+            self.assertGreater(expected.count("\n"), 60)
+            for text in "$1 = {" + ", ".join(map(hex, words)) + "}\n", "".join(f"{word:#x}\n" for word in words):
+                self.assertEqual(corewalk("decode", self.write(text), *options).stdout, expected)
+
+    def test_the_last_byte_is_kept_and_none_is_added(self):
+        for size in range(len(TRACE) - 4, len(TRACE)):
+            data = TRACE[:size]
+            rows = [(i, data[i:i + 16]) for i in range(0, size, 16)]
+            od = "".join(f"{i:07o} " + " ".join(f"{word:04x}" for word in numbers(row, 2)) + "\n" for i, row in rows)
+            xxd = "".join(f"{i:08x}: {row.hex(' ', -2):39}  {shown(row)}\n" for i, row in rows)
+            for text in od + f"{size:07o}\n", xxd:
+                self.assertEqual(info(self.write(text))["buffers"][0]["bytes"], size)
+
+    def test_a_line_of_any_length(self):
+        data = TRACE * 12
+        expected = corewalk("packets", self.write(data, "dump.bin")).stdout
+        for text in data.hex(), "etb: " + data.hex(" ", 4), data.hex(":"), str(list(data)):
+            self.assertTrue(corewalk("packets", self.write(text)).stdout == expected)
+
+    def test_numbers_that_could_be_decimal_or_hex_are_refused(self):
+        text = "\n" + "1 31 1 32 1 10\n" * 40
+        self.assertRegex(corewalk("info", self.write(text), status=1).stderr, "line 2 .*decimal or hex")
 
     def test_octal_is_refused_by_name(self):
         for size, digits in (1, 3), (2, 6), (4, 11), (8, 22):

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "capture/hex/hex.h"
+#include "capture/hex/records.h"
 #include "fuzz/targets.h"
 #include "reader/merge.h"
 
@@ -56,22 +57,46 @@ static uint64_t convert(struct bytes text, uint8_t *bytes, size_t capacity)
 {
     cw_capture *capture = new_capture();
     struct file *file = file_temporary("text");
-    struct hex hex;
+    struct hex hex = {0};
     REQUIRE(capture_keep_file(capture, file, "text") == CW_OK);
     REQUIRE(file_append(file, text.start, text.size));
     uint64_t size = 0;
     size_t stored;
-    if (hex_read(capture, file, &hex) == CW_OK) {
+    if (text_from_utf16(capture, &file) == CW_OK &&
+        records_read_trace(capture, file, &hex.bytes) == CW_OK &&
+        (hex.bytes || hex_read(capture, file, &hex) == CW_OK)) {
         size = hex.bytes->size;
         REQUIRE(file_read(hex.bytes, 0, bytes, capacity, &stored) == CW_OK);
+        REQUIRE(!hex.doubt == !hex.bytes->holes.count);
     }
     cw_capture_free(capture);
     return size;
 }
 
+/* Records must be refused, or give stretches of code that are in order and apart. */
+static void check_as_code(struct bytes text)
+{
+    cw_capture *capture = new_capture();
+    write_file("image", text);
+    if (cw_capture_add_image(capture, "image", CW_NO_ADDRESS) == CW_OK) {
+        const cw_module *module = capture->given.items[0].module;
+        for (size_t i = 0; !module->is_elf && i < module->code.count; i++) {
+            const struct code_extent *extent = &module->code.items[i];
+            REQUIRE(extent->size && extent->offset + extent->size <= module->size);
+            REQUIRE(!i || extent->address > extent[-1].address + extent[-1].size);
+        }
+    }
+    cw_capture_free(capture);
+}
+
 /* Windows line ends must make no difference. */
 void fuzz_hex(struct bytes input)
 {
+    check_as_code(input);
+    if (input.size && input.start[0] >= 0xfe) { /* the line ends of UTF-16 are not single bytes */
+        convert(input, (uint8_t[1]){0}, 1);
+        return;
+    }
     uint8_t bytes[2][4096] = {0}, *windows = malloc(2 * input.size + 1);
     REQUIRE(windows);
     size_t size = 0;

@@ -1,9 +1,11 @@
 """Makes each fuzz target's first inputs, from generated trace. trace.c and files.c say their forms."""
 import configparser
 import itertools
+import random
 import shutil
 import struct
 
+import printers
 import recordings
 from generator import PROGRAMS, Truth, generate, recorded
 
@@ -90,6 +92,11 @@ def hex_texts(data):
     yield "".join(f"{16 * i:08x}  {row.hex(' ')}  |................|\n" for i, row in rows) + "*\n00000400\n"
     yield "\ufeffuint8_t trace[] = {\n" + "".join(f"0x{row.hex(',').replace(',', ', 0x')},\n" for _, row in rows) + "};"
     yield data[:320].hex()
+    for seed in range(24):
+        text = printers.draw_text(random.Random(seed), data[:96])
+        yield text if seed % 4 else printers.hard_wrapped(text, 60)
+    yield printers.intel_hex(printers.pieces_of(data[:96], 0xffe0))
+    yield printers.s_records(printers.pieces_of(data[:96], 0xffe0))
 
 
 def mtb(snapshot):
@@ -122,6 +129,7 @@ def trace_seeds(scratch):
             shutil.copy(scratch / "code_0_0.bin", scratch.parent)
             for text in hex_texts(framed.trace):
                 yield "hex", text.encode()
+                yield "hex", text[:400].encode("utf-16")
                 yield "dump", image + text.encode()
 
 

@@ -22,7 +22,7 @@ struct conversion {
     uint64_t size, repeated, rows, notes_with_numbers;
 
     /* A doubt that counts only if more data follows. */
-    uint64_t pending_line;
+    uint64_t pending_line, pending_at;
     const char *pending;
 
     uint64_t address, address_at; /* the last address, and the size when it was given */
@@ -56,6 +56,7 @@ static void doubt_if_data_follows(struct conversion *self, const char *why)
 {
     if (!self->pending) {
         self->pending_line = self->line.reader.number;
+        self->pending_at = self->size;
         self->pending = why;
     }
 }
@@ -66,6 +67,11 @@ static void confirm_doubt(struct conversion *self)
         self->hex->doubtful_line = self->pending_line;
         self->hex->doubt = self->pending;
     }
+    struct file *bytes = self->hex->bytes;
+    size_t count = bytes->holes.count;
+    if (self->pending && count < MOST_HOLES &&
+        (!count || bytes->holes.items[count - 1] < self->pending_at))
+        self->failed |= !ARRAY_PUSH(bytes->holes, self->pending_at);
     self->pending = NULL;
 }
 
@@ -292,6 +298,7 @@ static void start_row(struct conversion *self)
         self->row_digits != format->row_digits && !self->pending) {
         self->pending = "it is not as long as the rows around it";
         self->pending_line = self->row_line;
+        self->pending_at = self->size - self->row_size;
     }
     self->row_size = self->row_digits = self->row_text = 0;
     self->row_line = self->line.reader.number;

@@ -4,9 +4,13 @@
 
 #include "capture/hex/format.h"
 
+enum {
+    MOST_HOLES = 4096 /* more are not recorded */
+};
+
 struct hex {
     struct hex_format format;
-    struct file *bytes;     /* kept by the capture */
+    struct file *bytes;     /* kept by the capture; it has a hole for each doubt */
     uint64_t doubtful_line; /* the first where data may be missing, or 0 */
     const char *doubt;
 };

@@ -67,6 +67,8 @@ cw_status hex_survey(struct inference *inference, struct file *text, file_survey
         return survey_file(inference, hex.bytes);
     if ((status = hex_read(capture, text, &hex)))
         return status;
+    if (hex.bytes->holes.count == MOST_HOLES)
+        return refuse_text(capture, text, &hex);
     if (hex.bytes->size < LEAST_HEX)
         return !hex.doubt && options_find(&capture->options, EVERY_ID, SETTING_PROTOCOL).given
                    ? survey_file(inference, text)
@@ -79,8 +81,15 @@ cw_status hex_survey(struct inference *inference, struct file *text, file_survey
         return refuse_text(capture, text, &hex);
     if (!hex.doubt)
         return CW_OK;
+    size_t others = hex.bytes->holes.count - 1;
+    const char *more = others ? capture_text(capture, " So it may at %zu later %s.", others,
+                                             others == 1 ? "place" : "places")
+                              : "";
+    if (!more)
+        return capture_out_of_memory(capture);
     return capture_note(capture, "hex-gap",
-                        "Correct the line: what follows a hole is read out of place.",
-                        "Data may be missing at line %" PRIu64 " of %s: %s.", hex.doubtful_line,
-                        text->path, hex.doubt);
+                        "Correct the line, or save the dump again: the trace from there to the "
+                        "next sync is lost.",
+                        "Data may be missing at line %" PRIu64 " of %s: %s.%s", hex.doubtful_line,
+                        text->path, hex.doubt, more);
 }
