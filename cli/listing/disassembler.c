@@ -2,6 +2,8 @@
  * only --asm needs it. */
 #include "listing/disassembler.h"
 
+/* Capstone 6 keeps the name CS_ARCH_ARM64 only on request. */
+#define CAPSTONE_AARCH64_COMPAT_HEADER
 #include <capstone.h>
 #include <dlfcn.h>
 

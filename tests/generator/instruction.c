@@ -1,9 +1,9 @@
 /* Classifies A64, A32 and T32 instructions from Capstone's disassembly (DDI 0608, D3). */
 #include "instruction.h"
 
+#include "capstone_names.h"
 #include "support.h"
 
-#include <capstone/capstone.h>
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>

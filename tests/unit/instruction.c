@@ -1,7 +1,7 @@
 /* The classes of instructions: chosen encodings, then seeded ones against Capstone. */
 #include "support/testing.h"
 
-#include <capstone/capstone.h>
+#include "generator/capstone_names.h"
 #include <string.h>
 
 #include "base/compiler.h"
