@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "capture/file.h"
 #include "capture/options.h"
+#include "capture/parts.h"
 #include "image/image.h"
 
 /* Bytes of a buffer that lie together in one file. */
@@ -45,6 +46,7 @@ struct cw_capture {
     ARRAY(struct given_image) given;
     struct image image;
     struct input input;
+    struct parts parts;
 
     ARRAY(cw_source) sources;
     ARRAY(struct buffer) buffers;

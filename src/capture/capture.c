@@ -14,6 +14,8 @@ void cw_capture_free(cw_capture *capture)
 {
     if (!capture)
         return;
+    if (capture->parts.free)
+        capture->parts.free(capture->parts.self);
     if (capture->input.free)
         capture->input.free(capture->input.self);
     for (size_t i = 0; i < capture->files.count; i++)

@@ -1,15 +1,14 @@
 /* The file around the records: its header, its features, and compression. perf's
  * Documentation/perf.data-file-format.txt describes it. */
+#include "capture/perf/container.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <zstd.h>
 
-#include "capture/perf/records.h"
-
 enum {
     WORD = 8,
-    PIPE_HEADER_SIZE = 16,
     FILE_HEADER_SIZE = 104,
     SECTION_SIZE = 16,
     FEATURE_COUNT = 256,
@@ -34,6 +33,7 @@ struct container {
     const char *damage; /* why the reading stopped, if it did */
     uint64_t damage_offset;
     bool has_all_records;
+    uint64_t pipe_offset; /* how far a pipe has been read; 0 at first */
 
     struct section window;
     uint8_t window_bytes[WINDOW_SIZE];
@@ -98,15 +98,6 @@ static struct section section_at(const uint8_t *bytes)
     return (struct section){offset, MIN(size, UINT64_MAX - offset)};
 }
 
-/* Returns the size of the whole record. simpleperf's own keep the upper half of it in `misc`. */
-static uint64_t read_header(const uint8_t *bytes, struct record *record)
-{
-    size_t size = load(bytes + 6, 2);
-    *record = (struct record){load(bytes, 4), load(bytes + 4, 2), bytes + RECORD_HEADER_SIZE,
-                              size - RECORD_HEADER_SIZE};
-    return record->type >= RECORD_FIRST_OF_SIMPLEPERF ? (uint64_t)record->misc << 16 | size : size;
-}
-
 /* Takes the whole records among the inflated bytes, and keeps the rest. */
 static void take_inflated(struct container *container, uint64_t offset)
 {
@@ -118,7 +109,7 @@ static void take_inflated(struct container *container, uint64_t offset)
         if (end - at < RECORD_HEADER_SIZE)
             break;
         struct record record;
-        uint64_t size = read_header(container->inflated + at, &record);
+        uint64_t size = record_read_header(container->inflated + at, &record);
         if (size < RECORD_HEADER_SIZE)
             stop(container, "has a damaged compressed record", offset);
         else if (record.type < RECORD_FIRST_OF_SIMPLEPERF && size > end - at)
@@ -206,17 +197,15 @@ static bool is_compressed(struct container *container, struct extent extent)
     return magic && load(magic, 4) == ZSTD_MAGICNUMBER;
 }
 
-/* Returns the size of the trace, which follows the record at `offset`. */
-static uint64_t take_chunk(struct container *container, const struct record *record,
-                           uint64_t offset)
+/* The trace follows the record, at `offset`. */
+static void take_chunk(struct container *container, const struct record *record, uint64_t offset)
 {
     enum {
-        SIZE = 0,
         POSITION = 8,
         TID = 28,
         CPU = 32
     };
-    uint64_t size = record_field(record, SIZE, WORD);
+    uint64_t size = record_payload_size(record);
     int32_t cpu = (int32_t)record_field(record, CPU, 4),
             tid = (int32_t)record_field(record, TID, 4);
     struct chunk chunk = {
@@ -229,22 +218,16 @@ static uint64_t take_chunk(struct container *container, const struct record *rec
     chunk.bytes.size = MIN(chunk.bytes.size, UINT64_MAX - chunk.position);
     if (chunk.bytes.size)
         have_memory(container, ARRAY_PUSH(container->reader.recording->chunks, chunk));
-    return size;
 }
 
-/* Returns how many bytes follow the record and belong to it. */
-static uint64_t take_record(struct container *container, const struct record *record,
-                            uint64_t offset)
+static void take_record(struct container *container, const struct record *record, uint64_t offset)
 {
     if (record->type == RECORD_AUXTRACE)
-        return take_chunk(container, record, offset + RECORD_HEADER_SIZE + record->size);
-    if (record->type == RECORD_TRACING_DATA)
-        return record_field(record, 0, 4);
-    if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
+        take_chunk(container, record, offset + RECORD_HEADER_SIZE + record->size);
+    else if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
         take_compressed(container, record, offset);
     else
         container->status = records_take(&container->reader, record);
-    return 0;
 }
 
 /* If `type` is not 0, every record is of it, whatever its header says. */
@@ -255,7 +238,7 @@ static void read_records(struct container *container, struct section section, ui
     while (offset < section.offset + section.size && is_going(container) &&
            (bytes = peek(container, offset, RECORD_HEADER_SIZE))) {
         struct record record;
-        uint64_t size = read_header(bytes, &record), payload = 0;
+        uint64_t size = record_read_header(bytes, &record), payload = 0;
         if (size < RECORD_HEADER_SIZE) {
             stop(container, "has a damaged record", offset);
             return;
@@ -263,7 +246,8 @@ static void read_records(struct container *container, struct section section, ui
         if (record.type < RECORD_FIRST_OF_SIMPLEPERF && (bytes = peek(container, offset, size))) {
             record.body = bytes + RECORD_HEADER_SIZE;
             record.type = type ? type : record.type;
-            payload = take_record(container, &record, offset);
+            payload = record_payload_size(&record);
+            take_record(container, &record, offset);
         }
         uint64_t left = container->file->size - offset;
         if (size > left || payload > left - size)
@@ -355,40 +339,61 @@ static void read_file(struct container *container)
     read_features(container, header + FEATURES, data.offset + data.size);
 }
 
-static void read_container(struct container *container)
+static void read_pipe(struct container *container, uint64_t end)
 {
-    const uint8_t *header = peek(container, 0, PIPE_HEADER_SIZE);
-    if (!header)
-        return;
-    if (load(header + WORD, WORD) == PIPE_HEADER_SIZE)
-        read_records(container,
-                     (struct section){PIPE_HEADER_SIZE, container->file->size - PIPE_HEADER_SIZE},
-                     0);
-    else
-        read_file(container);
-    if (container->inflated_size)
-        stop(container, CUT_SHORT, container->file->size);
+    uint64_t start = MAX(container->pipe_offset, PIPE_HEADER_SIZE);
+    read_records(container, (struct section){start, end - start}, 0);
+    container->pipe_offset = end;
 }
 
-cw_status recording_read(struct recording *recording, cw_capture *capture, struct file *file)
+static cw_status conclude(struct container *container)
 {
-    struct container *container = calloc(1, sizeof *container);
-    if (!container)
-        return capture_out_of_memory(capture);
-    container->reader =
-        (struct record_reader){.recording = recording, .capture = capture, .path = file->path};
-    container->file = file;
-    read_container(container);
+    struct recording *recording = container->reader.recording;
     if (container->damage) {
-        recording->damage = capture_text(capture, "%s %s at byte %" PRIu64, file->path,
-                                         container->damage, container->damage_offset);
+        recording->damage =
+            capture_text(container->reader.capture, "%s %s at byte %" PRIu64, container->file->path,
+                         container->damage, container->damage_offset);
         recording->lacks_records = !container->has_all_records;
         have_memory(container, recording->damage);
     }
-    cw_status status = container->status;
+    return container->status;
+}
+
+cw_status container_read_until(struct container *container, uint64_t end)
+{
+    read_pipe(container, end);
+    return conclude(container);
+}
+
+cw_status container_read_rest(struct container *container)
+{
+    const uint8_t *header = container->pipe_offset ? NULL : peek(container, 0, PIPE_HEADER_SIZE);
+    if (container->pipe_offset || (header && is_pipe_header(header)))
+        read_pipe(container, container->file->size);
+    else if (header)
+        read_file(container);
+    if (container->inflated_size)
+        stop(container, CUT_SHORT, container->file->size);
+    return conclude(container);
+}
+
+struct container *container_new(struct recording *recording, cw_capture *capture, struct file *file)
+{
+    struct container *container = calloc(1, sizeof *container);
+    if (!container)
+        return NULL;
+    container->reader =
+        (struct record_reader){.recording = recording, .capture = capture, .path = file->path};
+    container->file = file;
+    return container;
+}
+
+void container_free(struct container *container)
+{
+    if (!container)
+        return;
     ZSTD_freeDStream(container->records_stream);
     ZSTD_freeDStream(container->chunk_stream);
     records_free(&container->reader);
     free(container);
-    return status;
 }

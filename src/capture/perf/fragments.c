@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "capture/perf/units.h"
 #include "protocol/architecture.h"
 
 enum {
     FRAME_SIZE = 16,
+    CHUNK_ALIGNMENT = 8,
     /* AUX records do not overlap, so their sum is far below this many times what the file holds. */
     OVERLAP_LIMIT = 16,
     RECORD_COST = 64, /* in bytes of trace */
@@ -18,16 +18,6 @@ enum {
 #define BARRIER_HALF UINT64_C(0x7fffffff7fffffff)
 
 static const char BUFFER_FULL[] = "the kernel's buffer was full";
-
-struct assembly {
-    cw_capture *capture;
-    struct recording *recording;
-    struct timeline *timeline;
-    struct routes routes;
-    bool is_per_thread;
-    uint64_t absent_bytes, losses;
-    uint64_t allowance; /* of bytes for the fragments still to come */
-};
 
 static uint64_t end_of(const struct chunk *chunk)
 {
@@ -106,7 +96,7 @@ static bool adopt_orphans(struct assembly *assembly)
             .cpu = assembly->is_per_thread ? last.cpu : (int32_t)chunk->ring,
             .tid = assembly->is_per_thread ? (int32_t)chunk->ring : UNKNOWN,
             .flags = last.flags & PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK,
-            .sequence = (uint32_t)recording->fragments.count,
+            .sequence = (uint32_t)i,
         };
         done = ARRAY_PUSH(recording->fragments, orphan);
     }
@@ -247,7 +237,7 @@ static cw_status add_cuts(struct assembly *assembly)
     for (size_t i = 0; i < buffer_count; i++)
         latest[capture_buffer_recorder(capture, i)] = i + 1;
     cw_status status = CW_OK;
-    for (size_t i = 0; !status && i < capture->sources.count; i++) {
+    for (size_t i = assembly->routes.first; !status && i < capture->sources.count; i++) {
         struct fragment rest = {
             .end_time = UINT64_MAX, .cpu = capture->sources.items[i].cpu, .tid = UNKNOWN};
         if (latest[i]) {
@@ -282,29 +272,100 @@ static cw_status note_losses(const struct assembly *assembly)
     return status;
 }
 
-cw_status fragments_add_buffers(cw_capture *capture, struct recording *recording,
-                                struct timeline *timeline)
+/* In snapshot mode a later chunk may always have more of a fragment. */
+static bool has_arrived(const struct assembly *assembly, const struct fragment *fragment)
 {
-    struct assembly assembly = {.capture = capture, .recording = recording, .timeline = timeline};
+    const struct recording *recording = assembly->recording;
+    if (!fragment->size || fragment->flags & PERF_AUX_FLAG_OVERWRITE)
+        return !fragment->size;
+    uint64_t ring = ring_of(assembly, fragment);
+    size_t i = seek_chunk(recording, ring, fragment->position + fragment->size - 1);
+    return i < recording->chunks.count && recording->chunks.items[i].ring == ring;
+}
+
+/* How many fragments, which are in order, can be decoded now. */
+static size_t count_settled(const struct assembly *assembly)
+{
+    struct recording *recording = assembly->recording;
+    const struct fragment *fragments = recording->fragments.items;
+    for (size_t i = 0; !recording->is_whole && i < recording->fragments.count &&
+                       fragments[i].end_time <= recording->settled_time;
+         i++) {
+        if (has_arrived(assembly, &fragments[i]))
+            continue;
+        if (!fragments[i].end_time)
+            return 0;
+        recording->settled_time = fragments[i].end_time - 1;
+    }
+    return BISECT(i, 0, recording->fragments.count,
+                  fragments[i].end_time <= recording->settled_time);
+}
+
+/* Of the first `count` fragments, each ring keeps only an empty one that says how far it has been
+ * used. False if out of memory. */
+static bool drop_settled(struct assembly *assembly, size_t count)
+{
+    struct recording *recording = assembly->recording;
+    struct fragment *fragments = recording->fragments.items;
+    struct map marks = {0}; /* a ring to one more than the index of that fragment */
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct fragment mark = fragments[i];
+        mark.position += mark.size;
+        mark.size = 0;
+        mark.flags &= PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK;
+        uint64_t *number = map_get(&marks, ring_of(assembly, &mark), 0);
+        if (!number) {
+            map_free(&marks);
+            return false;
+        }
+        if (!*number)
+            *number = ++kept;
+        fragments[*number - 1] = mark;
+    }
+    for (size_t i = count; i < recording->fragments.count; i++)
+        fragments[kept++] = fragments[i];
+    recording->fragments.count = kept;
+
+    kept = 0;
+    for (size_t i = 0; i < recording->chunks.count; i++) {
+        const struct chunk *chunk = &recording->chunks.items[i];
+        const uint64_t *number = map_find(&marks, chunk->ring, 0);
+        if (!number || end_of(chunk) >= fragments[*number - 1].position + CHUNK_ALIGNMENT)
+            recording->chunks.items[kept++] = *chunk;
+    }
+    recording->chunks.count = kept;
+    map_free(&marks);
+    return true;
+}
+
+cw_status fragments_add_buffers(struct assembly *assembly)
+{
+    cw_capture *capture = assembly->capture;
+    struct recording *recording = assembly->recording;
+    capture->buffers.count = capture->extents.count = assembly->timeline->stints.count = 0;
     order_chunks(recording);
-    assembly.is_per_thread =
+    assembly->is_per_thread |=
         recording->chunks.count && recording->chunks.items[0].ring >= ring_of_thread(0);
-    timeline->is_per_thread = assembly.is_per_thread;
+    assembly->timeline->is_per_thread = assembly->is_per_thread;
     /* A thread's own ring is in order already, whichever CPUs it ran on. */
-    capture->input.has_parallel_buffers &= !assembly.is_per_thread;
-    cw_status status = adopt_orphans(&assembly)
-                           ? units_add_sources(&assembly.routes, capture, recording)
+    capture->input.has_parallel_buffers &= !assembly->is_per_thread;
+    cw_status status = !recording->is_whole || adopt_orphans(assembly)
+                           ? units_add_sources(&assembly->routes, capture, recording)
                            : capture_out_of_memory(capture);
     ARRAY_SORT(recording->fragments, compare_fragments);
-    assembly.allowance = RECORD_COST * (recording->fragments.count + recording->chunks.count);
+    assembly->allowance = RECORD_COST * (recording->fragments.count + recording->chunks.count);
     for (size_t i = 0; i < recording->chunks.count; i++)
-        assembly.allowance += recording->chunks.items[i].bytes.size;
-    assembly.allowance *= OVERLAP_LIMIT;
-    for (size_t i = 0; !status && i < recording->fragments.count; i++)
-        status = add_fragment(&assembly, &recording->fragments.items[i]);
-    if (!status && recording->lacks_records && !assembly.is_per_thread &&
-        capture->sources.count > 1)
-        status = add_cuts(&assembly);
-    routes_free(&assembly.routes);
-    return status ? status : note_losses(&assembly);
+        assembly->allowance += recording->chunks.items[i].bytes.size;
+    assembly->allowance *= OVERLAP_LIMIT;
+    size_t count = count_settled(assembly);
+    for (size_t i = 0; !status && i < count; i++)
+        status = add_fragment(assembly, &recording->fragments.items[i]);
+    if (status)
+        return status;
+    if (!recording->is_whole)
+        return drop_settled(assembly, count) ? CW_OK : capture_out_of_memory(capture);
+    if (recording->lacks_records && !assembly->is_per_thread && capture->sources.count > 1)
+        status = add_cuts(assembly);
+    return status ? status : note_losses(assembly);
 }

@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/perf/container.h"
 #include "capture/perf/fragments.h"
 #include "capture/perf/kernel.h"
 #include "capture/perf/processes.h"
+#include "capture/perf/spool.h"
 
 enum {
     MAGIC_SIZE = 8,
@@ -84,31 +86,125 @@ static cw_status note_condition(cw_capture *capture, const struct recording *rec
     return status;
 }
 
-static cw_status add_code(cw_capture *capture, struct recording *recording,
-                          struct timeline *timeline, const char *directory)
+/* A recording on its way into a capture: whole, or from a pipe a part at a time. */
+struct import {
+    cw_capture *capture;
+    const char *path, *directory;
+    struct recording recording;
+    struct container *container;
+    struct assembly assembly;
+    struct binaries binaries;
+    struct spool spool;
+};
+
+static void free_import(void *self)
 {
-    struct binaries binaries = {.capture = capture, .recording = recording};
-    cw_status status = kernel_add_code(&binaries, directory)
-                           ? processes_add_views(&binaries, timeline)
-                           : capture_out_of_memory(capture);
+    struct import *import = self;
+    container_free(import->container);
+    routes_free(&import->assembly.routes);
+    binaries_free(&import->binaries);
+    recording_free(&import->recording);
+    free(import);
+}
+
+static cw_status add_code(struct import *import)
+{
+    struct binaries *binaries = &import->binaries;
+    bool has_kernel = binaries->kernel_build_id || kernel_add_code(binaries, import->directory);
+    cw_status status = has_kernel ? processes_add_views(binaries, import->assembly.timeline)
+                                  : capture_out_of_memory(import->capture);
+    return status || !import->recording.is_whole ? status : binaries_note_unused(binaries);
+}
+
+/* Makes the capture's buffers and views from what has been read. */
+static cw_status interpret(struct import *import)
+{
+    cw_capture *capture = import->capture;
+    struct recording *recording = &import->recording;
+    struct timeline **timeline = &import->assembly.timeline;
+    if (!recording->units.count)
+        return say_what_it_holds(capture, recording, import->path);
+    if (!*timeline && !(*timeline = timeline_new(capture, recording)))
+        return capture_out_of_memory(capture);
+    cw_status status = CW_OK;
+    if (recording->is_whole) {
+        recording->settled_time = UINT64_MAX;
+        status = note_condition(capture, recording);
+    }
     if (!status)
-        status = binaries_note_unused(&binaries);
-    binaries_free(&binaries);
+        status = fragments_add_buffers(&import->assembly);
+    if (!status && (capture->buffers.count || recording->is_whole))
+        status = add_code(import);
     return status;
 }
 
-static cw_status interpret(cw_capture *capture, struct recording *recording, const char *directory)
+static cw_status read_whole(struct import *import)
 {
-    struct timeline *timeline = timeline_new(capture, recording);
-    if (!timeline)
+    cw_status status = container_read_rest(import->container);
+    import->recording.is_whole = true;
+    if (!status)
+        status = interpret(import);
+    if (import->assembly.timeline) {
+        import->assembly.timeline->texts = import->recording.texts;
+        import->recording.texts = (struct texts){0};
+    }
+    return status;
+}
+
+static cw_status read_part(void *self, bool is_stopping, bool *is_last)
+{
+    struct import *import = self;
+    struct spool *spool = &import->spool;
+    struct recording *recording = &import->recording;
+    spool->is_stopping = is_stopping;
+    spool_release(spool, recording);
+    cw_status status;
+    do {
+        status = spool_fill(spool, import->capture, recording);
+        if (!status && !spool->has_ended)
+            status = container_read_until(import->container, spool->end);
+        *is_last = spool->has_ended || recording->damage;
+    } while (!status && !*is_last && !recording->units.count && !recording->trace_type);
+    return status ? status : *is_last ? read_whole(import) : interpret(import);
+}
+
+/* Whether a file is a stream in perf's format for pipes, which can be decoded as it arrives. */
+static cw_status find_pipe(cw_capture *capture, struct file *file, bool *is_pipe)
+{
+    *is_pipe = false;
+    if (!capture->parts.size || file->size != SIZE_OF_STREAM)
+        return CW_OK;
+    cw_status status = file_look_ahead(file, PIPE_HEADER_SIZE, -1);
+    *is_pipe = file->ahead.count >= PIPE_HEADER_SIZE && is_pipe_header(file->ahead.items);
+    return capture_check_read(capture, status, file->path);
+}
+
+static cw_status import_file(cw_capture *capture, struct file *file, const char *directory)
+{
+    struct import *import = malloc(sizeof *import);
+    if (!import)
         return capture_out_of_memory(capture);
-    cw_status status = note_condition(capture, recording);
+    *import = (struct import){
+        .capture = capture,
+        .path = file->path,
+        .directory = directory,
+        .assembly = {.capture = capture, .recording = &import->recording},
+        .binaries = {.capture = capture, .recording = &import->recording},
+    };
+    bool is_pipe, is_last = true;
+    cw_status status = find_pipe(capture, file, &is_pipe);
     if (!status)
-        status = fragments_add_buffers(capture, recording, timeline);
+        status = is_pipe ? spool_open(&import->spool, capture, file)
+                         : capture_save_stream(capture, &file);
+    if (!status && !(import->container = container_new(&import->recording, capture,
+                                                       is_pipe ? import->spool.file : file)))
+        status = capture_out_of_memory(capture);
     if (!status)
-        status = add_code(capture, recording, timeline, directory);
-    timeline->texts = recording->texts;
-    recording->texts = (struct texts){0};
+        status = is_pipe ? read_part(import, false, &is_last) : read_whole(import);
+    if (status || is_last)
+        free_import(import);
+    else
+        capture->parts = (struct parts){capture->parts.size, import, read_part, free_import};
     return status;
 }
 
@@ -125,16 +221,7 @@ cw_status perf_open(cw_capture *capture, struct file *file, const char *director
                             "%s is a recording, and gives its own layout; --framing, "
                             "--frame-offset, --swap-words and --write-pointer do not apply",
                             file->path);
-    struct recording recording = {0};
-    /* Trace can be decoded only with records that may come after it. */
-    cw_status status = capture_save_stream(capture, &file);
-    if (!status)
-        status = recording_read(&recording, capture, file);
-    if (!status)
-        status = recording.units.count ? interpret(capture, &recording, directory)
-                                       : say_what_it_holds(capture, &recording, file->path);
-    recording_free(&recording);
-    return status;
+    return import_file(capture, file, directory);
 }
 
 bool perf_is_in(cw_capture *capture, const char *directory)

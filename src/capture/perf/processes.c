@@ -311,19 +311,33 @@ static bool add_first_views(struct image *image, const cw_capture *capture)
             !ARRAY_PUSH(image->spaces, (struct space){0}) ||
             !add_placed_images(&image->spaces.items[i], capture))
             return false;
-    const struct space *placed = &image->spaces.items[VIEW_OF_KERNEL];
-    for (size_t i = 0; i < placed->mappings.count; i++)
-        if (!mapping_tree_put(&image->nodes, &image->placed, placed->mappings.items[i]))
-            return false;
     const cw_module *guest = modules_add_missing(&image->modules, "[guest kernel]",
                                                  "ran in a virtual machine and is not recorded");
     return guest && space_add_mmap(&image->spaces.items[VIEW_OF_GUEST], guest, 0, 0, UINT64_MAX);
 }
 
+/* Leaves only the first views, and the images that are placed in every process. */
+static bool clear_processes(struct replay *replay)
+{
+    struct image *image = replay->image;
+    if (!image->views.count && !add_first_views(image, replay->binaries->capture))
+        return false;
+    image->views.count = FIRST_VIEW_OF_THREAD;
+    image->process_spaces.count = replay->timeline->phases.count = image->placed = 0;
+    mapping_nodes_free(&image->nodes);
+    map_free(&replay->timeline->threads);
+    const struct space *placed = &image->spaces.items[VIEW_OF_KERNEL];
+    for (size_t i = 0; i < placed->mappings.count; i++)
+        if (!mapping_tree_put(&image->nodes, &image->placed, placed->mappings.items[i]))
+            return false;
+    return true;
+}
+
 static cw_status note_ambiguity(const struct replay *replay)
 {
-    if (!replay->replaced)
+    if (!replay->replaced || replay->timeline->is_ambiguous)
         return CW_OK;
+    replay->timeline->is_ambiguous = true;
     return capture_note(
         replay->binaries->capture, "code-replaced",
         "Record with timestamps, on a processor that takes them from the system counter.",
@@ -338,16 +352,30 @@ static int compare_changes(const void *left, const void *right)
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->sequence, b->sequence);
 }
 
+/* Puts the changes in order, and counts those that are settled. Any that comes late is put after
+ * those that were replayed before, so that the views keep their numbers. */
+static void settle_changes(struct recording *recording)
+{
+    struct change *changes = recording->changes.items;
+    size_t first = recording->settled_changes, count = recording->changes.count;
+    if (first == count)
+        return;
+    for (size_t i = first; first && i < count; i++)
+        changes[i].time = MAX(changes[i].time, changes[first - 1].time + 1);
+    qsort(changes + first, count - first, sizeof *changes, compare_changes);
+    recording->settled_changes =
+        BISECT(i, first, count, changes[i].time <= recording->settled_time);
+}
+
 static bool run(struct replay *replay)
 {
     struct recording *recording = replay->binaries->recording;
     struct image *image = replay->image;
-    bool done = add_first_views(image, replay->binaries->capture) &&
-                ARRAY_PUSH(replay->epochs, (struct epoch){0}) &&
+    bool done = clear_processes(replay) && ARRAY_PUSH(replay->epochs, (struct epoch){0}) &&
                 ARRAY_PUSH(replay->processes, (struct process){0}) &&
                 ARRAY_PUSH(replay->threads, (struct thread){0});
-    ARRAY_SORT(recording->changes, compare_changes);
-    for (size_t i = 0; done && i < recording->changes.count; i++)
+    settle_changes(recording);
+    for (size_t i = 0; done && i < recording->settled_changes; i++)
         done = apply(replay, &recording->changes.items[i]);
     for (size_t i = 1; done && i < replay->epochs.count; i++)
         done = make_space(replay, &replay->epochs.items[i]);

@@ -95,9 +95,12 @@ struct recording {
 
     struct perf_clock clock; /* from TIME_CONV; its multiplier is 0 if there is none */
     bool has_times;
-    bool is_cpu_wide;   /* every thread on a CPU was traced */
-    const char *damage; /* if not NULL, a sentence that says where the reading had to stop */
-    bool lacks_records; /* that was before the last record */
+    bool is_whole;          /* no more of it is to be read */
+    uint64_t settled_time;  /* every record up to this time has been read */
+    size_t settled_changes; /* this many, the first, are in order and have been replayed */
+    bool is_cpu_wide;       /* every thread on a CPU was traced */
+    const char *damage;     /* if not NULL, a sentence that says where the reading had to stop */
+    bool lacks_records;     /* that was before the last record */
     uint64_t lost_records;
 
     /* What else it holds. */
@@ -109,9 +112,6 @@ struct recording {
 enum {
     TRACE_TYPE_CORESIGHT = 3
 };
-
-/* Reads a whole file, which is not a stream. Damage ends the reading, but is no failure. */
-cw_status recording_read(struct recording *recording, cw_capture *capture, struct file *file);
 
 /* Both strings are among its texts. False if out of memory. */
 bool recording_set_build_id(struct recording *recording, const char *path, const char *build_id);

@@ -267,7 +267,7 @@ static bool take_aux(struct record_reader *reader, const struct record *record)
         /* A thread that is ending may already have lost its ID. */
         .tid = trailer.tid == UNKNOWN ? start->tid : trailer.tid,
         .flags = (uint32_t)record_field(record, 16, WORD),
-        .sequence = (uint32_t)recording->fragments.count,
+        .sequence = reader->fragment_count++,
     };
     if (fragment.flags & PERF_AUX_FLAG_OVERWRITE) { /* then the position is of its end */
         fragment.size = MIN(fragment.size, fragment.position);
@@ -357,6 +357,11 @@ cw_status records_take(struct record_reader *reader, const struct record *record
         return units_read(reader, record);
     case RECORD_TIME_CONV:
         take_clock(recording, record);
+        return CW_OK;
+    case RECORD_FINISHED_ROUND:
+        /* In a round perf empties every ring once, so it has seen all from before the round. */
+        recording->settled_time = reader->round_time;
+        reader->round_time = reader->latest_time;
         return CW_OK;
     case PERF_RECORD_LOST:
         recording->lost_records += record_field(record, 8, WORD);

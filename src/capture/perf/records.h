@@ -9,6 +9,7 @@ enum {
     RECORD_ATTRIBUTES = 64,
     RECORD_TRACING_DATA = 66,
     RECORD_BUILD_ID = 67,
+    RECORD_FINISHED_ROUND = 68,
     RECORD_AUXTRACE_INFO = 70,
     RECORD_AUXTRACE = 71,
     RECORD_TIME_CONV = 79,
@@ -33,6 +34,23 @@ static inline uint64_t record_field(const struct record *record, size_t offset, 
     return offset + size <= record->size ? load(record->body + offset, size) : 0;
 }
 
+/* Returns the size of the whole record. simpleperf's own keep the upper half of it in `misc`. */
+static inline uint64_t record_read_header(const uint8_t *bytes, struct record *record)
+{
+    size_t size = load(bytes + 6, 2);
+    *record = (struct record){load(bytes, 4), load(bytes + 4, 2), bytes + RECORD_HEADER_SIZE,
+                              size - RECORD_HEADER_SIZE};
+    return record->type >= RECORD_FIRST_OF_SIMPLEPERF ? (uint64_t)record->misc << 16 | size : size;
+}
+
+/* How many bytes follow a record and belong to it. */
+static inline uint64_t record_payload_size(const struct record *record)
+{
+    return record->type == RECORD_AUXTRACE       ? record_field(record, 0, 8)
+           : record->type == RECORD_TRACING_DATA ? record_field(record, 0, 4)
+                                                 : 0;
+}
+
 /* When a CPU's latest fragment began, and in which thread. */
 struct start {
     uint64_t time;
@@ -52,7 +70,9 @@ struct record_reader {
     struct map start_numbers; /* a CPU to one more than an index in those */
     struct map sightings;     /* (pid, tid) */
     struct map announced;     /* (CPU, hardware ID) */
+    uint32_t fragment_count;
     uint64_t latest_time;
+    uint64_t round_time; /* what that was when the last round ended */
 };
 
 /* Adds an event from its perf_event_attr. Its IDs may follow in any number of calls. */

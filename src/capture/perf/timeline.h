@@ -41,6 +41,7 @@ struct timeline {
     enum thread_source thread_source;
     bool follows_timestamps; /* they can be compared with the times of records */
     bool is_per_thread;
+    bool is_ambiguous; /* a file took the place of another within a buffer */
 };
 
 /* An empty timeline, which becomes the capture's input. NULL if out of memory. */

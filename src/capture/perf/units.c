@@ -198,6 +198,11 @@ static cw_status add_sink(struct routes *routes, cw_capture *capture,
 cw_status units_add_sources(struct routes *routes, cw_capture *capture,
                             const struct recording *recording)
 {
+    if (routes->by_source.count && routes->announcements == recording->announcements.count)
+        return CW_OK;
+    routes->first = (uint16_t)routes->by_source.count;
+    routes->announcements = recording->announcements.count;
+    map_free(&routes->by_cpu);
     struct candidates found = {0};
     cw_status status = find_candidates(&found, recording) ? CW_OK : capture_out_of_memory(capture);
     ARRAY_SORT(found.list, compare_candidates);
@@ -215,7 +220,8 @@ struct route routes_find(const struct routes *routes, int32_t cpu)
 {
     const uint64_t *index = map_find(&routes->by_cpu, (uint32_t)cpu, 0);
     return index ? routes->by_source.items[*index]
-                 : (struct route){0, 0, (uint16_t)routes->by_source.count};
+                 : (struct route){routes->first, routes->first,
+                                  (uint16_t)(routes->by_source.count - routes->first)};
 }
 
 void routes_free(struct routes *routes)

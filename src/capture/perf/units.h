@@ -15,10 +15,13 @@ struct route {
 /* Zeroed, it is empty. */
 struct routes {
     ARRAY(struct route) by_source;
-    struct map by_cpu; /* to a source's index */
+    struct map by_cpu;    /* to a source's index */
+    uint16_t first;       /* of the sources that are in use */
+    size_t announcements; /* how many those were made from */
 };
 
-/* Adds the capture's sources, those of one sink together. There is at least one unit. */
+/* Adds the capture's sources, those of one sink together. There is at least one unit.
+ * If it is called again after more announcements, a new set follows the old. */
 cw_status units_add_sources(struct routes *routes, cw_capture *capture,
                             const struct recording *recording);
 
