@@ -96,6 +96,7 @@ static struct block *create_block(struct run *run, struct location at, size_t co
     struct block *block = allocate(1, sizeof *block + count * sizeof block->instructions[0]);
 
     block->start = at;
+    block->code = code;
     block->count = (unsigned)count;
     /* QEMU translates a block just before it first runs, so `current` is what led here. */
     block->it_remaining = run->current->it_remaining;
@@ -107,8 +108,9 @@ static struct block *create_block(struct run *run, struct location at, size_t co
         struct instruction *instruction = &block->instructions[i];
 
         require(run, size <= recorded_size);
-        if (!image || at.address + size > image->address + image->size ||
-            memcmp(image->code + (at.address - image->address), code, size) != 0)
+        if (image ? at.address + size > image->address + image->size ||
+                        memcmp(image->code + (at.address - image->address), code, size) != 0
+                  : !run->is_system)
             errx(1, "%s: the code at 0x%" PRIx64 " has changed: record the run again", run->path,
                  at.address);
         *instruction = classify(run->classifier, at, code, size);
@@ -182,6 +184,16 @@ static bool read_choices(struct run *run)
             read_file(run);
         } else if (record == RUN_LOAD || record == RUN_STORE) {
             read_access(run, record == RUN_STORE);
+        } else if (record == RUN_CUT) {
+            run->system.completed = get_number(run);
+        } else if (record == RUN_EXCEPTION) {
+            run->system.exception = (unsigned)get_number(run);
+            run->system.return_address = get_number(run);
+        } else if (record == RUN_CONTEXT) {
+            run->system.writes_context = true;
+            run->system.context = (uint32_t)get_number(run);
+        } else if (record == RUN_TIME) {
+            run->system.resumes_at = get_number(run);
         } else {
             require(run, record == RUN_END);
             return false;
@@ -194,6 +206,7 @@ static inline void advance(struct run *run)
     struct block *block = run->current;
 
     run->access_count = 0;
+    run->system = (struct system_step){.completed = block->count};
     if (run->choices <= 1 && !read_choices(run)) {
         run->current = NULL;
         return;
@@ -214,6 +227,7 @@ void run_rewind(struct run *run)
 
     run->aarch64 = flags & RUN_AARCH64;
     run->has_data = flags & RUN_HAS_DATA;
+    run->is_system = flags & RUN_SYSTEM;
     for (size_t i = 0; i < run->block_count; i++)
         run->blocks[i]->older = 0;
     run->defined_count = 1;
@@ -259,9 +273,26 @@ bool run_next(struct run *run, struct step *step)
         return false;
     advance(run);
 
-    const struct instruction *last = &block->instructions[block->count - 1];
+    require(run, run->system.completed <= block->count);
+
+    const struct instruction *last = block->instructions + run->system.completed - 1;
+    struct location next = run->current ? run->current->start : block->start;
+
+    if (run->system.exception)
+        next.address = run->system.return_address;
+    if (run->system.completed == 0) {
+        *step = (struct step){block, run->current, block->instructions, last, .next = next};
+        return true;
+    }
+
     struct location onward = {last->address + last->size, block->start.isa};
-    struct location next = run->current ? run->current->start : onward;
+
+    if (!run->current)
+        next = onward;
+    /* A system's run stops anywhere, even at a branch whose target is never seen. */
+    if (!run->current && run->is_system)
+        return false;
+
     bool jumped = !same_location(next, onward);
 
     *step = (struct step){

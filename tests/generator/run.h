@@ -15,6 +15,7 @@ struct block {
     struct block *successors[2]; /* NULL until one has run */
     struct block *predicted;     /* for the speculation model, with `confident` */
     bool confident;
+    const uint8_t *code;  /* each instruction's size, as a byte, and then its bytes */
     uint8_t it_remaining; /* of an IT block that goes on after this block */
     struct instruction instructions[];
 };
@@ -36,10 +37,21 @@ struct step {
     size_t access_count;
 };
 
+/* What else a system's run says of its latest step. The step may then have no instructions. */
+struct system_step {
+    unsigned exception; /* as in RUN_EXCEPTION, or 0. The step's `next` is the return address. */
+    bool writes_context;
+    uint32_t context;
+    uint64_t resumes_at; /* the time of the next step if other CPUs run before it, or 0 */
+    size_t completed;
+    uint64_t return_address;
+};
+
 struct run {
     const char *path;
-    bool aarch64, has_data;
-    struct image *images; /* the program first, unless it has a dynamic linker */
+    bool aarch64, has_data, is_system;
+    struct system_step system; /* until the first step, `resumes_at` is when the run starts */
+    struct image *images;      /* the program first, unless it has a dynamic linker */
     size_t image_count;
 
     const uint8_t *start, *cursor, *end;

@@ -2,7 +2,7 @@
  *
  * After RUN_MAGIC come records, each opened by one byte. Numbers are LEB128 and strings end with a
  * zero byte. Every block remembers the two blocks that last followed it, so that most blocks cost
- * one bit. */
+ * one bit. A system has a file for each CPU: PATH, then PATH.1 and so on. */
 #ifndef GENERATOR_RUN_FORMAT_H
 #define GENERATOR_RUN_FORMAT_H
 
@@ -22,6 +22,16 @@ enum run_record {
     RUN_LOAD,
     RUN_STORE,
     RUN_END,
+    /* Only this many instructions of the latest block were completed. */
+    RUN_CUT,
+    /* An exception followed the latest block: a number other than 0, and the preferred return
+     * address. On AArch64 the number is one more than the offset in the vector table. */
+    RUN_EXCEPTION,
+    /* The latest block ended by writing this value to CONTEXTIDR_EL1. */
+    RUN_CONTEXT,
+    /* The next block starts when all CPUs together have begun this many instructions. It is
+     * written whenever QEMU changes to this CPU. */
+    RUN_TIME,
     /* The low seven bits are a stop bit and, below it, a successor index for each block that ran,
      * the first in bit 0. */
     RUN_SUCCESSORS = 0x80,
@@ -30,6 +40,7 @@ enum run_record {
 enum run_flag {
     RUN_AARCH64 = 1,
     RUN_HAS_DATA = 2,
+    RUN_SYSTEM = 4, /* from a system emulator, so code need not come from a file */
 };
 
 enum {
