@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "flow/atlas.h"
+#include "flow/code_cache.h"
 #include "library/library.h"
 
 enum {
@@ -94,7 +94,7 @@ static void drop_everything(struct tree_memory *memory)
 }
 
 static void update_decoder(struct tree_memory *memory, struct decoder_memory *decoder,
-                           struct atlas *atlas)
+                           struct code_cache *cache)
 {
     bool may_have_changed = decoder->current && !memory->page_size;
     if (decoder->selected) {
@@ -108,24 +108,24 @@ static void update_decoder(struct tree_memory *memory, struct decoder_memory *de
         decoder->selected = NULL;
     }
     if (decoder->found_change || (may_have_changed && !period_begin(memory, decoder))) {
-        atlas_forget_spaces(atlas);
+        code_cache_forget_spaces(cache);
         drop_pages(memory, decoder->current);
         decoder->found_change = decoder->checks_lines = false;
     }
 }
 
 /* By now the client has been given every context that has been selected. */
-static bool prepare_read(void *self, struct atlas *atlas)
+static bool prepare_read(void *self, struct code_cache *cache)
 {
     struct tree_memory *memory = self;
     if (memory->is_stale) {
-        atlas_forget(atlas);
+        code_cache_forget(cache);
         drop_everything(memory);
     }
     if (memory->needs_update || !memory->page_size) {
         memory->needs_update = memory->checks_lines = false;
         for (size_t i = 0; i < memory->decoders.count; i++) {
-            update_decoder(memory, memory->decoders.items[i], atlas);
+            update_decoder(memory, memory->decoders.items[i], cache);
             memory->checks_lines |= memory->decoders.items[i]->checks_lines;
         }
     }

@@ -114,7 +114,7 @@ struct decode_tree {
     size_t packets_taken, elements_taken;
 
     struct tree_client client;
-    struct atlas *atlas;
+    struct code_cache *cache;
     struct pipeline *pipeline;
     struct code_checker checker;
     struct frame_output frame_output;

@@ -28,8 +28,8 @@ struct decode_tree *tree_new(cw_framing framing, struct tree_client client,
         return NULL;
     tree->client = client;
     tree->framing = framing;
-    tree->atlas = atlas_new(provider, CW_DECODE_EVENTS);
-    tree->pipeline = tree->atlas ? pipeline_new(tree->atlas) : NULL;
+    tree->cache = code_cache_new(provider, CW_DECODE_EVENTS);
+    tree->pipeline = tree->cache ? pipeline_new(tree->cache) : NULL;
     if (!tree->pipeline) {
         tree_free(tree);
         return NULL;
@@ -45,7 +45,7 @@ void tree_free(struct decode_tree *tree)
     if (tree->pipeline)
         statistics_report(tree);
     pipeline_free(tree->pipeline);
-    atlas_free(tree->atlas);
+    code_cache_free(tree->cache);
     for (unsigned number = 0; number < CW_TRACE_ID_COUNT; number++)
         free(tree->decoders[number]);
     free(tree->packets.items);
@@ -139,7 +139,7 @@ static void read_events(struct decode_tree *tree)
 {
     const struct code_checker *checker = &tree->checker;
     bool rejected = false;
-    size_t count = checker->prepare && checker->prepare(checker->self, tree->atlas)
+    size_t count = checker->prepare && checker->prepare(checker->self, tree->cache)
                        ? pipeline_read_checked(tree->pipeline, tree->events, EVENT_BATCH,
                                                checker->check, checker->self, &rejected)
                        : pipeline_read(tree->pipeline, tree->events, EVENT_BATCH);

@@ -126,15 +126,15 @@ struct frame_statistics {
     uint64_t decoded, undecoded, reserved, framing;
 };
 
-struct atlas;
+struct code_cache;
 struct decode_tree;
 
 /* For a provider whose code may change. */
 struct code_checker {
     void *self;
     /* Called before each read of the pipeline, when all earlier events have gone out. It may have
-     * the atlas forget code. True if the read is to be checked. */
-    bool (*prepare)(void *self, struct atlas *atlas);
+     * the code cache forget code. True if the read is to be checked. */
+    bool (*prepare)(void *self, struct code_cache *cache);
     /* False if the events came of stale code, and are to be decoded again. */
     bool (*check)(void *self, const cw_event *events, size_t count);
 };

@@ -1,41 +1,41 @@
 /* Atoms, the careful way: this is where edges are checked, and then linked. */
-#include "flow/steps.h"
 #include "flow/stride.h"
+#include "flow/walk.h"
 
 void walker_atom(struct walker *walker, bool taken, bool first_traced_as_taken)
 {
-    if (!step_prepare(walker) || step_miss_again(walker))
+    if (!walk_prepare(walker) || walk_miss_again(walker))
         return;
-    struct course *course = &walker->course;
+    struct walker_state *state = &walker->state;
     struct graph *graph = walker->graph;
-    uint32_t block = graph_enter(graph, &walker->atlas->provider, &course->selection,
-                                 course->location, walker_in_aarch64(walker));
+    uint32_t block = graph_enter(graph, &walker->cache->provider, &state->selection,
+                                 state->location, walker_in_aarch64(walker));
     struct scan scan = block ? (struct scan){graph->blocks[block].edges[0].range,
                                              graph->origins.items[block].target, SCAN_WAYPOINT}
-                             : step_scan(walker, UINT64_MAX, UINT32_MAX);
+                             : walk_scan(walker, UINT64_MAX, UINT32_MAX);
     if (scan.end != SCAN_WAYPOINT) {
-        step_fail(walker, &scan);
+        walk_fail(walker, &scan);
         return;
     }
 
     bool linked = block && graph->blocks[block].edges[taken].next != LINK_NONE;
-    if (!taken && !linked && !step_may_skip(walker, &scan)) {
-        step_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
+    if (!taken && !linked && !walk_may_skip(walker, &scan)) {
+        walk_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
                   "an unconditional branch is traced as not taken");
         return;
     }
     if (block && walker->emitter->counting) {
         graph->blocks[block].edges[taken].count++;
-        step_account(walker, scan.range.instructions);
+        walk_account(walker, scan.range.instructions);
     } else {
-        step_report(walker, scan.range, taken);
+        walk_report(walker, scan.range, taken);
     }
-    step_follow(walker, &scan, taken, first_traced_as_taken);
+    walk_follow(walker, &scan, taken, first_traced_as_taken);
 
     bool makes_event = scan.range.waypoint == CW_WAYPOINT_EXCEPTION_RETURN &&
-                       walker->dialect.implies_exception_return;
+                       walker->config.implies_exception_return;
     bool may_return = taken && scan.range.waypoint == CW_WAYPOINT_INDIRECT_CALL &&
-                      walker->dialect.calls_may_return;
+                      walker->config.calls_may_return;
     if (block && !linked && !makes_event && !may_return)
         graph_link(graph, block, taken);
 }
@@ -52,7 +52,7 @@ ALWAYS_INLINE uint32_t stride_over(struct walker *walker, uint32_t atoms, unsign
 
 void walker_atoms(struct walker *walker, uint32_t atoms)
 {
-    while (atoms > 1 && walker->course.position != POSITION_LOST) {
+    while (atoms > 1 && walker->state.position != POSITION_LOST) {
         atoms = stride_over(walker, atoms, stride_mode(walker));
         if (atoms > 1) {
             walker_atom(walker, atoms & 1, atoms & 1);

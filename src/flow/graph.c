@@ -10,7 +10,7 @@ enum {
     FIRST_INDEX_SLOTS = 1 << 11,
 };
 
-struct graph *graph_new(const struct dialect *dialect)
+struct graph *graph_new(const struct walker_config *config)
 {
     struct graph *graph = calloc(1, sizeof *graph);
     struct target *targets = calloc(FIRST_TARGETS, sizeof *targets);
@@ -19,7 +19,7 @@ struct graph *graph_new(const struct dialect *dialect)
         free(targets);
         return NULL;
     }
-    graph->dialect = *dialect;
+    graph->config = *config;
     graph->targets = targets;
     graph->target_mask = FIRST_TARGETS - 1;
     return graph;
@@ -170,7 +170,7 @@ static uint32_t block_in_region(struct graph *graph, uint32_t region, uint32_t v
 
     struct scanner scanner = {
         .region = graph->regions.items[region],
-        .waypoints = graph->dialect.waypoints,
+        .waypoints = graph->config.waypoints,
     };
     struct scan scan = scan_code(&scanner, location_address(location),
                                  location_isa(location, aarch64), UINT64_MAX, UINT32_MAX);

@@ -54,7 +54,7 @@ enum {
 };
 
 /* The ways in which trace units differ that change the blocks or their links. */
-struct dialect {
+struct walker_config {
     /* The atoms that each of a protocol's 64 atom packets stands for: oldest in bit 0, 1 for E,
      * under a stop bit. */
     const uint32_t *atoms;
@@ -66,7 +66,7 @@ struct dialect {
 };
 
 struct graph {
-    struct dialect dialect;
+    struct walker_config config;
     struct block *blocks;
     ARRAY(struct origin) origins; /* one for each block */
     size_t block_capacity;
@@ -95,7 +95,7 @@ struct graph {
 };
 
 /* NULL if out of memory. */
-struct graph *graph_new(const struct dialect *dialect);
+struct graph *graph_new(const struct walker_config *config);
 void graph_free(struct graph *graph);
 
 /* Forgets every block and count. */

@@ -1,13 +1,13 @@
 /* Runs, the careful way. */
 #include "flow/runs.h"
 
-#include "flow/steps.h"
+#include "flow/walk.h"
 
 static struct scan scan_run(struct walker *walker, uint32_t count, bool pass_undefined)
 {
-    struct scanner scanner = step_scanner(walker);
+    struct scanner scanner = walk_scanner(walker);
     scanner.pass_undefined = pass_undefined;
-    uint64_t location = walker->course.location;
+    uint64_t location = walker->state.location;
     return scan_code(&scanner, location_address(location), location_isa(location, false),
                      UINT64_MAX, count);
 }
@@ -15,9 +15,9 @@ static struct scan scan_run(struct walker *walker, uint32_t count, bool pass_und
 static void report_and_pass(struct walker *walker, const cw_range *range, bool passed,
                             enum position position)
 {
-    step_report(walker, *range, passed);
-    walker->course.position = position;
-    walker->course.location = range_end_location(range);
+    walk_report(walker, *range, passed);
+    walker->state.position = position;
+    walker->state.location = range_end_location(range);
 }
 
 /* A run that ends before its block does. Without a block, the position is only presumed, which
@@ -28,8 +28,8 @@ static void run_within(struct walker *walker, uint32_t block, const struct scan 
     bool fails = ending & RUN_FAILS;
     /* An undefined instruction may be traced as failing (IHI 0014, 7.3.2). */
     if (fails && !(ending & RUN_EXCEPTS)) {
-        if (!step_may_skip(walker, scan)) {
-            step_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan->range),
+        if (!walk_may_skip(walker, scan)) {
+            walk_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan->range),
                       "an unconditional instruction is traced as failing its condition");
             return;
         }
@@ -41,12 +41,12 @@ static void run_within(struct walker *walker, uint32_t block, const struct scan 
 
 uint32_t walker_run(struct walker *walker, uint32_t count, unsigned ending)
 {
-    if (!step_prepare(walker))
+    if (!walk_prepare(walker))
         return count;
-    struct course *course = &walker->course;
+    struct walker_state *state = &walker->state;
     uint32_t block = walker_runs_in_blocks(walker)
-                         ? graph_enter(walker->graph, &walker->atlas->provider, &course->selection,
-                                       course->location, false)
+                         ? graph_enter(walker->graph, &walker->cache->provider, &state->selection,
+                                       state->location, false)
                          : 0;
     struct scan scan = {.end = SCAN_WAYPOINT};
     if (block)
@@ -64,28 +64,28 @@ uint32_t walker_run(struct walker *walker, uint32_t count, unsigned ending)
     if (scan.end == SCAN_STOPPED)
         run_within(walker, block, &scan, ending);
     else
-        step_fail(walker, &scan);
+        walk_fail(walker, &scan);
     return count;
 }
 
 void walker_run_through(struct walker *walker, uint64_t address)
 {
-    if (!step_prepare(walker))
+    if (!walk_prepare(walker))
         return;
-    uint64_t start = location_address(walker->course.location);
+    uint64_t start = location_address(walker->state.location);
     if (start > address) {
-        step_lose(walker, CW_GAP_IMAGE_MISMATCH, start,
+        walk_lose(walker, CW_GAP_IMAGE_MISMATCH, start,
                   "the walk came here, past the last instruction that ran");
         return;
     }
-    struct scan scan = step_scan(walker, address, UINT32_MAX);
+    struct scan scan = walk_scan(walker, address, UINT32_MAX);
     if (scan.end == SCAN_STOPPED)
         scan = scan_run(walker, scan.range.instructions + 1, true);
 
     if (scan.end == SCAN_MISSING || scan.end == SCAN_DATA)
-        step_fail(walker, &scan);
+        walk_fail(walker, &scan);
     else if (scan.range.end <= address)
-        step_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
+        walk_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
                   "a branch before a waypoint update is not traced");
     else
         report_and_pass(walker, &scan.range, true, POSITION_PRESUMED);

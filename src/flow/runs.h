@@ -23,7 +23,7 @@ void walker_run_through(struct walker *walker, uint64_t address);
 /* Whether stride_run would do as walker_run does. */
 static inline bool walker_runs_in_blocks(const struct walker *walker)
 {
-    return walker->course.position != POSITION_PRESUMED;
+    return walker->state.position != POSITION_PRESUMED;
 }
 
 enum run_step {

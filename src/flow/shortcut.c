@@ -6,7 +6,7 @@ static const size_t table_size = sizeof(struct wide_shortcut) * ATOM_CODES * SHO
 
 void shortcuts_allow(struct graph *graph, uint64_t trace_bytes, bool counts)
 {
-    bool wide = shortcuts_are_wide(counts, graph->dialect.has_return_stack);
+    bool wide = shortcuts_are_wide(counts, graph->config.has_return_stack);
     uint32_t limit = (uint32_t)MIN(trace_bytes / (wide ? 1024 : 256), SHORTCUT_BLOCKS);
     if (limit < 256)
         return;
@@ -32,8 +32,8 @@ void shortcuts_free(struct graph *graph)
 
 static void credit(struct graph *graph, size_t index, uint32_t uses)
 {
-    uint32_t atoms = graph->dialect.atoms[index / SHORTCUT_COLUMN], block = index % SHORTCUT_COLUMN;
-    unsigned length = graph->dialect.has_return_stack
+    uint32_t atoms = graph->config.atoms[index / SHORTCUT_COLUMN], block = index % SHORTCUT_COLUMN;
+    unsigned length = graph->config.has_return_stack
                           ? ((const struct wide_shortcut *)graph->shortcuts)[index].length
                           : atom_count(atoms);
     for (unsigned i = 0; i < length; i++) {
@@ -44,10 +44,10 @@ static void credit(struct graph *graph, size_t index, uint32_t uses)
 }
 
 /* One more than the code of a pattern of atoms; 0 if it has none. */
-static uint8_t code_number(const struct dialect *dialect, uint32_t atoms)
+static uint8_t code_number(const struct walker_config *config, uint32_t atoms)
 {
     unsigned number = ATOM_CODES;
-    while (number && dialect->atoms[number - 1] != atoms)
+    while (number && config->atoms[number - 1] != atoms)
         number--;
     return (uint8_t)number;
 }
@@ -55,7 +55,7 @@ static uint8_t code_number(const struct dialect *dialect, uint32_t atoms)
 static bool survey(const struct graph *graph, uint32_t atoms, bool counts,
                    struct wide_shortcut *shortcut)
 {
-    bool has_return_stack = graph->dialect.has_return_stack;
+    bool has_return_stack = graph->config.has_return_stack;
     unsigned room = has_return_stack ? SHORTCUT_BURST : SHORTCUT_RANGES;
     struct shortcut *head = &shortcut->head;
     for (; atoms > 1 && head->next <= LINK_INDEX; atoms >>= 1) {
@@ -79,19 +79,19 @@ static bool survey(const struct graph *graph, uint32_t atoms, bool counts,
     }
     if (atoms == 1)
         return true;
-    shortcut->rest = code_number(&graph->dialect, atoms);
+    shortcut->rest = code_number(&graph->config, atoms);
     return shortcut->rest;
 }
 
 static void learn(struct graph *graph, uint32_t index, bool counts)
 {
-    bool wide = shortcuts_are_wide(counts, graph->dialect.has_return_stack);
+    bool wide = shortcuts_are_wide(counts, graph->config.has_return_stack);
     struct shortcut *shortcut = shortcut_at(graph->shortcuts, index, wide);
     if (shortcut->uses_left)
         return;
     if (!shortcut->instructions) {
         struct wide_shortcut surveyed = {.head.next = index % SHORTCUT_COLUMN};
-        if (!survey(graph, graph->dialect.atoms[index / SHORTCUT_COLUMN], counts, &surveyed) ||
+        if (!survey(graph, graph->config.atoms[index / SHORTCUT_COLUMN], counts, &surveyed) ||
             (surveyed.rest && !wide) || (counts && !ARRAY_PUSH(graph->learnt, index)))
             return;
         memcpy(shortcut, &surveyed, wide ? sizeof surveyed : sizeof surveyed.head);
@@ -110,7 +110,7 @@ void shortcuts_learn(struct graph *graph, bool counts)
 
 void shortcuts_settle(struct graph *graph)
 {
-    bool wide = shortcuts_are_wide(true, graph->dialect.has_return_stack);
+    bool wide = shortcuts_are_wide(true, graph->config.has_return_stack);
     for (size_t i = 0; i < graph->learnt.count; i++) {
         uint32_t index = graph->learnt.items[i];
         struct shortcut *shortcut = shortcut_at(graph->shortcuts, index, wide);

@@ -2,18 +2,18 @@
 
 static void move_to(struct walker *walker, uint32_t at, bool given)
 {
-    struct course *course = &walker->course;
+    struct walker_state *state = &walker->state;
     const struct graph *graph = walker->graph;
     uint32_t index = at & LINK_INDEX;
-    course->position = given ? POSITION_GIVEN : POSITION_REACHED;
+    state->position = given ? POSITION_GIVEN : POSITION_REACHED;
     if (at & LINK_INDIRECT) {
-        course->position = POSITION_AWAITED;
-        course->location = range_last_address(&graph->blocks[index].edges[0].range);
-        course->branch_view = course->selection.view;
+        state->position = POSITION_AWAITED;
+        state->location = range_last_address(&graph->blocks[index].edges[0].range);
+        state->branch_view = state->selection.view;
     } else if (at & LINK_FAR) {
-        course->location = graph_destination(graph, index / 2, index % 2);
+        state->location = graph_destination(graph, index / 2, index % 2);
     } else {
-        course->location = range_start_location(&graph->blocks[index].edges[0].range);
+        state->location = range_start_location(&graph->blocks[index].edges[0].range);
     }
 }
 

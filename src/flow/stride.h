@@ -31,7 +31,7 @@ struct footprint {
 static inline unsigned stride_mode(const struct walker *walker)
 {
     return (walker->emitter->counting ? STRIDE_COUNTS : 0) |
-           (walker->dialect.has_return_stack ? STRIDE_RETURN_STACK : 0);
+           (walker->config.has_return_stack ? STRIDE_RETURN_STACK : 0);
 }
 
 /* Makes function_variants[], by mode, from function(struct source *, mode). */
@@ -57,7 +57,7 @@ struct stride {
     uint32_t plain_targets; /* this many blocks, from the first, need no stride_attend */
     bool counts_branches;
 
-    uint32_t at; /* a link; LINK_INDIRECT alone stands for the branch in the walker's course */
+    uint32_t at; /* a link; LINK_INDIRECT alone stands for the branch in the walker's state */
     uint64_t instructions;
     uint64_t instructions_when_given; /* tells at the end whether anything ran from an address */
     cw_event *next, *limit;
@@ -73,11 +73,11 @@ ALWAYS_INLINE uint32_t stride_find(const struct stride *stride, uint64_t locatio
 /* False if the next step has to be a careful one. */
 ALWAYS_INLINE bool stride_begin(struct stride *stride, struct walker *walker)
 {
-    const struct course *course = &walker->course;
+    const struct walker_state *state = &walker->state;
     const struct graph *graph = walker->graph;
     struct sink *sink = walker->emitter->sink;
-    if (course->position < POSITION_AWAITED || course->loss != NO_LOSS || !course->has_context ||
-        course->resynchronising || course->prior_position != POSITION_UNKNOWN || !graph ||
+    if (state->position < POSITION_AWAITED || state->loss != NO_LOSS || !state->has_context ||
+        state->resynchronising || state->prior_position != POSITION_UNKNOWN || !graph ||
         sink_full(sink))
         return false;
 
@@ -88,17 +88,17 @@ ALWAYS_INLINE bool stride_begin(struct stride *stride, struct walker *walker)
         .targets = graph->targets,
         .shortcut_limit = graph->shortcut_limit,
         .target_mask = graph->target_mask,
-        .tag = target_tag(&course->selection, walker_in_aarch64(walker)),
-        .plain_targets = walker->atlas->counts_branches ? 0 : SHORTCUT_BLOCKS - 1,
-        .counts_branches = walker->atlas->counts_branches,
+        .tag = target_tag(&state->selection, walker_in_aarch64(walker)),
+        .plain_targets = walker->cache->counts_branches ? 0 : SHORTCUT_BLOCKS - 1,
+        .counts_branches = walker->cache->counts_branches,
         .instructions_when_given = UINT64_MAX,
         .next = sink->next,
         .limit = sink->limit,
     };
     _Static_assert(CW_EVENT_RANGE == 0, "the emitter's stamp is a range's");
     memcpy(&stride->stamp, &walker->emitter->stamp, sizeof stride->stamp);
-    stride->at = course->position == POSITION_AWAITED ? LINK_INDIRECT
-                                                      : stride_find(stride, course->location);
+    stride->at =
+        state->position == POSITION_AWAITED ? LINK_INDIRECT : stride_find(stride, state->location);
     return stride->at != LINK_NONE;
 }
 
@@ -182,7 +182,7 @@ ALWAYS_INLINE bool stride_land(struct stride *stride, unsigned mode)
         stride->at = block ? block : stride->at;
         return block;
     }
-    struct return_stack *stack = &stride->walker->course.return_stack;
+    struct return_stack *stack = &stride->walker->state.return_stack;
     if (!(mode & STRIDE_RETURN_STACK) || !stack->depth ||
         !stride_target(stride, return_stack_peek(stack, 0), mode))
         return false;
@@ -216,7 +216,7 @@ ALWAYS_INLINE uint32_t stride_each_atom(struct stride *stride, uint32_t atoms, u
             break;
         stride_cross(stride, edge, offset, mode);
         if (mode & STRIDE_RETURN_STACK && waypoint_is_call(edge->range.waypoint) && atoms & 1)
-            return_stack_push(&stride->walker->course.return_stack,
+            return_stack_push(&stride->walker->state.return_stack,
                               range_end_location(&edge->range));
         atoms >>= 1;
     } while (atoms > 1);
@@ -238,7 +238,7 @@ ALWAYS_INLINE void stride_widen(struct stride *stride, const struct wide_shortcu
                                 uint64_t offset, unsigned mode)
 {
     if (mode & STRIDE_RETURN_STACK)
-        return_stack_push_if(&stride->walker->course.return_stack, shortcut->link, shortcut->calls);
+        return_stack_push_if(&stride->walker->state.return_stack, shortcut->link, shortcut->calls);
     if (mode & STRIDE_COUNTS)
         return;
     /* Writing events that are not needed is cheaper than asking how many are. */
@@ -251,7 +251,7 @@ ALWAYS_INLINE void stride_widen(struct stride *stride, const struct wide_shortcu
     stride->next = after;
 }
 
-/* Walks the packet that has `code` in the dialect's table, and returns the atoms that are left. */
+/* Walks the packet that has `code` in the config's table, and returns the atoms that are left. */
 ALWAYS_INLINE uint32_t stride_atoms(struct stride *stride, size_t code, uint64_t offset,
                                     unsigned mode)
 {
@@ -279,7 +279,7 @@ ALWAYS_INLINE uint32_t stride_atoms(struct stride *stride, size_t code, uint64_t
             return 1;
         code = wide->rest - 1U;
     }
-    return stride_each_atom(stride, stride->walker->dialect.atoms[code], offset, mode);
+    return stride_each_atom(stride, stride->walker->config.atoms[code], offset, mode);
 }
 
 #endif

@@ -4,7 +4,7 @@
 #ifndef FLOW_WALKER_H
 #define FLOW_WALKER_H
 
-#include "flow/atlas.h"
+#include "flow/code_cache.h"
 #include "flow/opencsd_style.h"
 #include "flow/return_stack.h"
 
@@ -25,7 +25,7 @@ enum {
 
 /* Where a source has got to. It refers to no block, so it outlasts the graph and can pass from
  * one thread to another. */
-struct course {
+struct walker_state {
     uint64_t location; /* when awaited, the address of the branch */
     uint8_t position;
     uint8_t loss; /* cw_gap_reason: why nothing has been walked lately, or NO_LOSS */
@@ -46,18 +46,18 @@ struct course {
 };
 
 struct walker {
-    struct atlas *atlas;
+    struct code_cache *cache;
     struct emitter *emitter;
     const struct opencsd_style *opencsd;
     const void *buffer;
 
-    struct dialect dialect;
+    struct walker_config config;
     struct graph *graph; /* NULL if there is no flow, or no memory */
-    struct course course;
+    struct walker_state state;
 };
 
 /* Sets how the trace unit works; it may be called again if that changes. */
-void walker_start(struct walker *walker, struct dialect dialect, bool has_return_stack);
+void walker_start(struct walker *walker, struct walker_config config, bool has_return_stack);
 
 /* Whether two walkers will treat the same elements alike. */
 bool walkers_agree(const struct walker *first, const struct walker *second);
@@ -109,7 +109,7 @@ void walker_charge(struct walker *walker, size_t bytes);
 
 static inline bool walker_in_aarch64(const struct walker *walker)
 {
-    return walker->course.context.flags & CW_CONTEXT_AARCH64;
+    return walker->state.context.flags & CW_CONTEXT_AARCH64;
 }
 
 #endif

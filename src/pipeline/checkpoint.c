@@ -61,7 +61,7 @@ static bool sources_agree(const struct saved_route *saved, const struct source *
     const struct stream *stream = truth->stream;
     /* The reason for a loss holds on past a sync, until the walk has a context. */
     bool is_losing =
-        !truth->synchronised || (truth->walker.graph && !truth->walker.course.has_context);
+        !truth->synchronised || (truth->walker.graph && !truth->walker.state.has_context);
     return source->synchronised == truth->synchronised &&
            (!is_losing || source->loss == truth->loss) &&
            saved->unfinished_size == stream->end - stream->next &&
@@ -112,15 +112,15 @@ bool checkpoint_join(const struct checkpoint *checkpoint, struct pipeline *pipel
     return true;
 }
 
-void pipeline_adopt(struct pipeline *pipeline, struct atlas *atlas)
+void pipeline_adopt(struct pipeline *pipeline, struct code_cache *cache)
 {
-    pipeline->atlas = atlas;
+    pipeline->cache = cache;
     for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++) {
         if (!pipeline->routes[id].active)
             continue;
         struct walker *walker = &pipeline->routes[id].source->walker;
-        walker->atlas = atlas;
+        walker->cache = cache;
         if (walker->graph)
-            walker->graph = atlas_graph(atlas, &walker->dialect);
+            walker->graph = code_cache_graph(cache, &walker->config);
     }
 }

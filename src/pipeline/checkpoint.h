@@ -19,7 +19,7 @@ void checkpoint_free(struct checkpoint *checkpoint);
 bool checkpoint_join(const struct checkpoint *checkpoint, struct pipeline *pipeline,
                      struct pipeline *before);
 
-/* Moves a pipeline to another thread's atlas. */
-void pipeline_adopt(struct pipeline *pipeline, struct atlas *atlas);
+/* Moves a pipeline to another thread's cache. */
+void pipeline_adopt(struct pipeline *pipeline, struct code_cache *cache);
 
 #endif

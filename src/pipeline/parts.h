@@ -49,7 +49,7 @@ enum rewind_mode {
 };
 
 struct pipeline {
-    struct atlas *atlas;
+    struct code_cache *cache;
     struct deformatter *deformatter;
     const void *buffer;
     cw_framing framing;

@@ -5,11 +5,11 @@
 #include "frame/demultiplexer.h"
 #include "pipeline/parts.h"
 
-struct pipeline *pipeline_new(struct atlas *atlas)
+struct pipeline *pipeline_new(struct code_cache *cache)
 {
     struct pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (pipeline) {
-        pipeline->atlas = atlas;
+        pipeline->cache = cache;
         pipeline->deformatter = deformatter_new();
     }
     if (pipeline && !pipeline->deformatter) {
@@ -129,7 +129,7 @@ bool pipeline_idle(const struct pipeline *pipeline)
 
 bool pipeline_failed(const struct pipeline *pipeline)
 {
-    return pipeline->sink.failed || atlas_failed(pipeline->atlas);
+    return pipeline->sink.failed || code_cache_failed(pipeline->cache);
 }
 
 struct ledger *pipeline_ledger(struct pipeline *pipeline)
@@ -145,7 +145,7 @@ static struct emitter emitter_for(struct pipeline *pipeline, cw_totals *totals, 
         .ledger = &pipeline->ledger,
         .totals = totals,
         .stamp = {.id = id, .source = index},
-        .counting = pipeline->atlas->counts,
+        .counting = pipeline->cache->counts,
     };
 }
 
@@ -169,7 +169,7 @@ static bool route_activate(struct pipeline *pipeline, uint8_t id)
         .stream = deformatter_stream(pipeline->deformatter, id),
         .loss = route->loss,
         .emitter = emitter_for(pipeline, totals, route->index, route->description->id),
-        .walker = {.atlas = pipeline->atlas,
+        .walker = {.cache = pipeline->cache,
                    .emitter = &source->emitter,
                    .opencsd = &route->options->opencsd,
                    .buffer = pipeline->buffer},
@@ -230,11 +230,11 @@ static bool decode_runs(struct pipeline *pipeline)
         struct route *route = &pipeline->routes[run.id];
         if (route->exhausted)
             continue;
-        if (pipeline->atlas->counts)
+        if (pipeline->cache->counts)
             run.end = deformatter_stream(pipeline->deformatter, run.id)->end;
         if (!decode_run(pipeline, run))
             return false;
-        route->exhausted = pipeline->atlas->counts;
+        route->exhausted = pipeline->cache->counts;
     }
     return true;
 }
@@ -262,7 +262,7 @@ static void take_chunk(struct pipeline *pipeline)
         return;
     }
     begin_chunk(pipeline);
-    atlas_expect(pipeline->atlas, taken);
+    code_cache_expect(pipeline->cache, taken);
     work->bytes += taken;
     work->size -= taken;
     work->offset += taken;
@@ -362,8 +362,8 @@ static void work(struct pipeline *pipeline)
             flush_sources(pipeline);
         } else if (work->ending.active) {
             end_sources(pipeline);
-        } else if (work->releasing || atlas_is_due(pipeline->atlas)) {
-            work->releasing = !atlas_release(pipeline->atlas, &pipeline->sink);
+        } else if (work->releasing || code_cache_is_due(pipeline->cache)) {
+            work->releasing = !code_cache_release(pipeline->cache, &pipeline->sink);
         } else if (work->size) {
             take_chunk(pipeline);
         } else if (work->hasten) {
@@ -373,7 +373,7 @@ static void work(struct pipeline *pipeline)
         } else if (work->seam || work->finish) {
             take_last_chunk(pipeline);
         } else if (work->release) {
-            work->release = !atlas_release(pipeline->atlas, &pipeline->sink);
+            work->release = !code_cache_release(pipeline->cache, &pipeline->sink);
         } else {
             return;
         }

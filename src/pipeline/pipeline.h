@@ -5,14 +5,14 @@
 
 #include <corewalk/decoder.h>
 
-#include "flow/atlas.h"
+#include "flow/code_cache.h"
 #include "protocol/protocol.h"
 
 struct pipeline;
 
-/* The atlas, which holds the decoded code, may serve many pipelines on one thread. NULL if out of
- * memory. */
-struct pipeline *pipeline_new(struct atlas *atlas);
+/* The code cache, which holds the decoded code, may serve many pipelines on one thread. NULL if out
+ * of memory. */
+struct pipeline *pipeline_new(struct code_cache *cache);
 void pipeline_free(struct pipeline *pipeline);
 
 /* Starts a buffer at `offset` in its file, dropping whatever the last one left unfinished.
@@ -47,7 +47,7 @@ void pipeline_seam(struct pipeline *pipeline, const char *detail);
 /* Ends the buffer after the bytes fed; read on for what that releases. */
 void pipeline_finish(struct pipeline *pipeline);
 
-/* Has the atlas's counts given out by the next reads. */
+/* Has the code cache's counts given out by the next reads. */
 void pipeline_release_counts(struct pipeline *pipeline);
 
 /* Stores the next events and returns how many. It gives none only when it is idle or was paused. */

@@ -1,10 +1,10 @@
 /* The public decoder. */
 #include <stdlib.h>
 
-#include "reader/crew.h"
 #include "reader/findings.h"
 #include "reader/image_check.h"
 #include "reader/merge.h"
+#include "reader/parallel_decoder.h"
 #include "reader/reader.h"
 #include "reader/selection/plan.h"
 
@@ -31,20 +31,21 @@ static void list_packet(void *self, const struct parsed_packet *parsed)
 }
 
 /* NULL if out of memory. */
-static struct stage *make_bottom_stage(void *self, struct atlas *atlas)
+static struct stage *make_bottom_stage(void *self, struct code_cache *cache)
 {
     cw_decoder *decoder = self;
     const cw_decoder_options *options = &decoder->options;
     if (options->mode == CW_DECODE_EVENTS && merge_is_needed(decoder->capture))
-        return merge_new(decoder->capture, atlas);
+        return merge_new(decoder->capture, cache);
     bool lists_packets = options->mode == CW_DECODE_PACKETS;
-    struct stage *crew =
-        lists_packets ? NULL
-                      : crew_new(decoder->capture, atlas, options->mode, options->threads, 0);
-    if (crew)
-        return crew;
+    struct stage *parallel =
+        lists_packets
+            ? NULL
+            : parallel_decoder_new(decoder->capture, cache, options->mode, options->threads, 0);
+    if (parallel)
+        return parallel;
 
-    decoder->reader = reader_new(decoder->capture, atlas);
+    decoder->reader = reader_new(decoder->capture, cache);
     if (!decoder->reader)
         return NULL;
     if (lists_packets)

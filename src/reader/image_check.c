@@ -29,7 +29,7 @@ struct image_check {
     const cw_decoder_options *options;
     struct stage_maker maker;
     uint64_t size; /* of the capture */
-    struct atlas *atlas;
+    struct code_cache *cache;
     struct stage *below;
     struct wrong_code wrong;
     bool is_verified, is_stopped;
@@ -67,27 +67,27 @@ static cw_status verify(struct image_check *check)
     return status;
 }
 
-static cw_status new_atlas(struct image_check *check)
+static cw_status new_code_cache(struct image_check *check)
 {
     stage_free(check->below);
-    atlas_free(check->atlas);
+    code_cache_free(check->cache);
     check->below = NULL;
-    check->atlas = atlas_new(check->wrong.parts.count ? wrong_code_provider(&check->wrong)
-                                                      : capture_code_provider(check->capture),
-                             check->options->mode);
-    return check->atlas ? CW_OK : CW_ERROR_MEMORY;
+    check->cache = code_cache_new(check->wrong.parts.count ? wrong_code_provider(&check->wrong)
+                                                           : capture_code_provider(check->capture),
+                                  check->options->mode);
+    return check->cache ? CW_OK : CW_ERROR_MEMORY;
 }
 
 static cw_status start(struct image_check *check)
 {
-    check->below = check->maker.make(check->maker.self, check->atlas);
+    check->below = check->maker.make(check->maker.self, check->cache);
     return check->below ? CW_OK : CW_ERROR_MEMORY;
 }
 
 /* The blocks that this makes are needed anyway. All of a tail is tried, for the sake of --last. */
 static cw_status try_head(struct image_check *check, bool *is_contradicted)
 {
-    struct reader *reader = reader_new(check->capture, check->atlas);
+    struct reader *reader = reader_new(check->capture, check->cache);
     if (!reader)
         return CW_ERROR_MEMORY;
     uint64_t size = check->size;
@@ -147,7 +147,7 @@ static cw_status count_again(struct image_check *check)
     check->is_holding = false;
     check->held.count = 0;
     check->others_to_skip = check->others_given;
-    cw_status status = new_atlas(check);
+    cw_status status = new_code_cache(check);
     return status == CW_OK ? start(check) : status;
 }
 
@@ -341,7 +341,7 @@ static void free_check(struct stage *stage)
 {
     struct image_check *check = (struct image_check *)stage;
     stage_free(check->below);
-    atlas_free(check->atlas);
+    code_cache_free(check->cache);
     free(check->wrong.parts.items);
     free(check->held.items);
     map_free(&check->held_index);
@@ -377,14 +377,14 @@ cw_status image_check_new(const cw_capture *capture, const cw_decoder_options *o
                                   .is_verified = options->mode == CW_DECODE_PACKETS ||
                                                  capture_is_described(capture)};
 
-    cw_status status = new_atlas(check);
+    cw_status status = new_code_cache(check);
     bool is_in_doubt = !check->is_verified && check->size == UINT64_MAX;
     if (status == CW_OK && !check->is_verified && !is_in_doubt && !counts(check))
         status = try_head(check, &is_in_doubt);
     if (status == CW_OK && is_in_doubt)
         status = verify(check);
     if (status == CW_OK && check->wrong.parts.count)
-        status = new_atlas(check);
+        status = new_code_cache(check);
     check->is_holding = !check->is_verified && counts(check);
     return status == CW_OK ? start(check) : status;
 }

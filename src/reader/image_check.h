@@ -5,11 +5,11 @@
 #include "capture/verify/wrong_code.h"
 #include "reader/stage.h"
 
-struct atlas;
+struct code_cache;
 
 /* How the stages below are made, which may be twice. `make` gives NULL if out of memory. */
 struct stage_maker {
-    struct stage *(*make)(void *self, struct atlas *atlas);
+    struct stage *(*make)(void *self, struct code_cache *cache);
     void *self;
 };
 

@@ -293,7 +293,7 @@ bool merge_is_needed(const cw_capture *capture)
            first_selected(capture, first_selected(capture, 0, count) + 1, count) < count;
 }
 
-struct stage *merge_new(const cw_capture *capture, struct atlas *atlas)
+struct stage *merge_new(const cw_capture *capture, struct code_cache *cache)
 {
     static const struct stage_kind kind = {read_lanes,  stop,       ledger_of,
                                            progress_of, free_merge, is_contradicted};
@@ -311,7 +311,7 @@ struct stage *merge_new(const cw_capture *capture, struct atlas *atlas)
     for (size_t i = 0; done && i < sources; i++) {
         if (!capture_selects(capture, i))
             continue;
-        struct reader *reader = reader_new(capture, atlas);
+        struct reader *reader = reader_new(capture, cache);
         merge->lanes[merge->lane_count++].reader = reader;
         if ((done = reader))
             reader->only_source = i;

@@ -11,6 +11,6 @@
 bool merge_is_needed(const cw_capture *capture);
 
 /* NULL if out of memory. */
-struct stage *merge_new(const cw_capture *capture, struct atlas *atlas);
+struct stage *merge_new(const cw_capture *capture, struct code_cache *cache);
 
 #endif

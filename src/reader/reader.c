@@ -145,7 +145,7 @@ static void free_stage(struct stage *stage)
     reader_free((struct reader *)stage);
 }
 
-struct reader *reader_new(const cw_capture *capture, struct atlas *atlas)
+struct reader *reader_new(const cw_capture *capture, struct code_cache *cache)
 {
     static const struct stage_kind kind = {read_stage,  stop_stage, ledger_of,
                                            progress_of, free_stage, is_contradicted};
@@ -155,7 +155,7 @@ struct reader *reader_new(const cw_capture *capture, struct atlas *atlas)
     *reader = (struct reader){
         .stage = {&kind},
         .capture = capture,
-        .pipeline = pipeline_new(atlas),
+        .pipeline = pipeline_new(cache),
         .only_source = CW_NO_SOURCE,
         .end = {cw_capture_buffer_count(capture), 0},
         .released = capture_is_described(capture),

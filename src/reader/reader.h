@@ -26,7 +26,7 @@ struct reader {
 };
 
 /* A reader of the whole capture. NULL if out of memory. */
-struct reader *reader_new(const cw_capture *capture, struct atlas *atlas);
+struct reader *reader_new(const cw_capture *capture, struct code_cache *cache);
 void reader_free(struct reader *reader);
 
 /* Starts afresh at `from`. Within a buffer, decoding begins at each source's next sync. */

@@ -1,5 +1,5 @@
-/* What a decoder pulls its events from. Stages stack: at the bottom is a reader or a crew, and
- * those above reorder or select what the ones below give. */
+/* What a decoder pulls its events from. Stages stack: at the bottom is a reader or a parallel
+ * decoder, and those above reorder or select what the ones below give. */
 #ifndef READER_STAGE_H
 #define READER_STAGE_H
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "capture/builder.h"
-#include "reader/crew.h"
+#include "reader/parallel_decoder.h"
 
 enum {
     DEFAULT_BATCH = 512,
@@ -17,10 +17,10 @@ void unmet(const char *condition, const char *file, int line)
     abort();
 }
 
-/* Where events come from: a decoder, or a crew with small jobs. */
+/* Where events come from: a decoder, or a parallel decoder with small jobs. */
 struct supply {
     cw_decoder *decoder;
-    struct stage *crew;
+    struct stage *parallel;
 };
 
 /* Each batch has an allocation of its own size, so that a sanitizer sees a write past it. */
@@ -29,8 +29,9 @@ static void read_events(struct supply supply, size_t batch, struct decoding *dec
     cw_event *events = malloc(batch * sizeof *events);
     REQUIRE(events);
     for (size_t count = 1; count;) {
-        REQUIRE((supply.crew ? supply.crew->kind->read(supply.crew, events, batch, &count)
-                             : cw_decoder_read(supply.decoder, events, batch, &count)) == CW_OK);
+        REQUIRE((supply.parallel
+                     ? supply.parallel->kind->read(supply.parallel, events, batch, &count)
+                     : cw_decoder_read(supply.decoder, events, batch, &count)) == CW_OK);
         for (size_t i = 0; i < count; i++)
             REQUIRE(ARRAY_PUSH(decoding->events, events[i]));
     }
@@ -63,8 +64,8 @@ static void read_totals(struct supply supply, size_t source_count, struct decodi
     for (size_t i = 0; i <= source_count; i++) {
         size_t source = i < source_count ? i : CW_NO_SOURCE;
         cw_totals totals;
-        if (supply.crew)
-            totals = ledger_totals(supply.crew->kind->ledger(supply.crew), source);
+        if (supply.parallel)
+            totals = ledger_totals(supply.parallel->kind->ledger(supply.parallel), source);
         else
             cw_decoder_totals(supply.decoder, source, &totals);
         REQUIRE(ARRAY_PUSH(decoding->totals, totals));
@@ -76,12 +77,13 @@ static struct decoding decode(const cw_capture *capture, struct manner manner, s
 {
     struct decoding decoding = {0};
     struct supply supply = {0};
-    struct atlas *atlas = NULL;
+    struct code_cache *cache = NULL;
     if (manner.job_size) {
-        REQUIRE(atlas = atlas_new(capture_code_provider(capture), manner.mode));
-        supply.crew = crew_new(capture, atlas, manner.mode, THREADS, manner.job_size);
+        REQUIRE(cache = code_cache_new(capture_code_provider(capture), manner.mode));
+        supply.parallel =
+            parallel_decoder_new(capture, cache, manner.mode, THREADS, manner.job_size);
     }
-    if (!supply.crew)
+    if (!supply.parallel)
         REQUIRE(cw_decoder_new(capture, &(cw_decoder_options){.mode = manner.mode},
                                &supply.decoder) == CW_OK);
 
@@ -101,12 +103,12 @@ static struct decoding decode(const cw_capture *capture, struct manner manner, s
 
     const cw_finding *findings;
     size_t count;
-    if (supply.crew)
-        decoding.joins = crew_joins(supply.crew);
+    if (supply.parallel)
+        decoding.joins = parallel_decoder_joins(supply.parallel);
     else
         REQUIRE(cw_decoder_findings(supply.decoder, &findings, &count) == CW_OK);
-    stage_free(supply.crew);
-    atlas_free(atlas);
+    stage_free(supply.parallel);
+    code_cache_free(cache);
     cw_decoder_free(supply.decoder);
     return decoding;
 }

@@ -32,7 +32,7 @@ struct decoding {
     ARRAY(cw_event) events;
     ARRAY(cw_totals) totals; /* of each source, and then of the framing */
     uint64_t packets;        /* how many were listed */
-    uint64_t joins;          /* as crew_joins */
+    uint64_t joins;          /* as parallel_decoder_joins */
 };
 
 /* These end the program if a call fails. */

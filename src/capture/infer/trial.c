@@ -63,18 +63,18 @@ static bool find_code(void *self, const struct selection *selection, uint64_t ad
 bool bench_open(struct bench *bench)
 {
     *bench = (struct bench){0};
-    bench->atlas =
-        atlas_new((struct code_provider){bench, select_code, find_code, .may_gain_code = true},
-                  CW_DECODE_EVENTS);
-    bench->pipeline = bench->atlas ? pipeline_new(bench->atlas) : NULL;
+    bench->cache =
+        code_cache_new((struct code_provider){bench, select_code, find_code, .may_gain_code = true},
+                       CW_DECODE_EVENTS);
+    bench->pipeline = bench->cache ? pipeline_new(bench->cache) : NULL;
     return bench->pipeline;
 }
 
 void bench_close(struct bench *bench)
 {
     pipeline_free(bench->pipeline);
-    if (bench->atlas)
-        atlas_free(bench->atlas);
+    if (bench->cache)
+        code_cache_free(bench->cache);
 }
 
 void bench_show(struct bench *bench, const struct space *code)

@@ -39,7 +39,7 @@ struct limit {
 #define NO_LIMIT ((struct limit){UINT64_MAX, UINT64_MAX})
 
 struct bench {
-    struct atlas *atlas;
+    struct code_cache *cache;
     struct pipeline *pipeline;
     struct source_options options;
     const struct space *code; /* or NULL */

@@ -51,7 +51,7 @@ struct ring_scanner {
     const cw_capture *capture;
     cw_buffer buffer;
     struct dump dump;
-    struct atlas *atlas;
+    struct code_cache *cache;
     struct pipeline *pipeline;
     struct source_options options;
     uint32_t periods[CW_TRACE_ID_COUNT]; /* 0 where syncs are irregular */
@@ -346,8 +346,8 @@ struct ring_scanner *ring_scanner_new(const cw_capture *capture, const cw_buffer
     scanner->buffer = *buffer;
     scanner->dump = (struct dump){file, file->size, 0};
     scanner->options = (struct source_options){.monitor = watch_packet, .monitor_self = scanner};
-    scanner->atlas = atlas_new(capture_code_provider(capture), CW_DECODE_EVENTS);
-    scanner->pipeline = scanner->atlas ? pipeline_new(scanner->atlas) : NULL;
+    scanner->cache = code_cache_new(capture_code_provider(capture), CW_DECODE_EVENTS);
+    scanner->pipeline = scanner->cache ? pipeline_new(scanner->cache) : NULL;
     if (scanner->pipeline)
         return scanner;
     ring_scanner_free(scanner);
@@ -358,8 +358,8 @@ bool ring_scanner_free(struct ring_scanner *scanner)
 {
     bool is_sound = scanner->pipeline && !pipeline_failed(scanner->pipeline);
     pipeline_free(scanner->pipeline);
-    if (scanner->atlas)
-        atlas_free(scanner->atlas);
+    if (scanner->cache)
+        code_cache_free(scanner->cache);
     free(scanner);
     return is_sound;
 }

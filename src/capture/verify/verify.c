@@ -26,7 +26,7 @@ struct window {
 };
 
 struct pass {
-    struct atlas *atlas;
+    struct code_cache *cache;
     struct pipeline *pipeline;
     void (*observe)(struct evidence *evidence, const cw_event *event);
 };
@@ -95,8 +95,8 @@ static cw_status read_window(struct verifier *verifier, struct window *window)
 
 static bool pass_open(struct pass *pass, struct code_provider provider, cw_decode_mode mode)
 {
-    pass->atlas = atlas_new(provider, mode);
-    pass->pipeline = pass->atlas ? pipeline_new(pass->atlas) : NULL;
+    pass->cache = code_cache_new(provider, mode);
+    pass->pipeline = pass->cache ? pipeline_new(pass->cache) : NULL;
     return pass->pipeline;
 }
 
@@ -105,7 +105,7 @@ static bool pass_close(struct pass *pass)
 {
     bool done = pass->pipeline && !pipeline_failed(pass->pipeline);
     pipeline_free(pass->pipeline);
-    atlas_free(pass->atlas);
+    code_cache_free(pass->cache);
     return done;
 }
 
@@ -167,7 +167,7 @@ static cw_status judge(struct verifier *verifier)
     if (!wrong_code_judge(verifier->wrong, &verifier->evidence) || verifier->evidence.failed)
         return CW_ERROR_MEMORY;
     if (had_parts || verifier->wrong->parts.count)
-        atlas_forget(verifier->search.atlas);
+        code_cache_forget(verifier->search.cache);
     return CW_OK;
 }
 

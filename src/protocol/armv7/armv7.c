@@ -1,7 +1,7 @@
 /* The loop over an ETMv3 or PTM stream, and the packets that mean the same in both. */
 #include "protocol/armv7/armv7.h"
 
-#include "flow/steps.h"
+#include "flow/walk.h"
 
 enum {
     EXCEPTION_DEBUG_HALT = 1
@@ -12,13 +12,13 @@ void armv7_start(struct source *source, const uint32_t *atoms)
     struct armv7_state *state = source->state;
     state->config = armv7_configure(source->description);
     state->history.place.alignment = ARMV7_ARM;
-    struct dialect dialect = {
+    struct walker_config config = {
         .atoms = atoms,
         .waypoints = {.m_profile = state->config.m_profile, .barriers = state->config.barriers},
         .calls_may_return = state->config.return_stack,
     };
     if (!source->options->packets_only)
-        walker_start(&source->walker, dialect, state->config.return_stack);
+        walker_start(&source->walker, config, state->config.return_stack);
 }
 
 static bool tells_of_instructions(const struct armv7_packet *packet)
@@ -35,7 +35,7 @@ static void skip_older_trace(struct source *source)
     if (source->protocol->finish)
         source->protocol->finish(source);
     walker_break(&source->walker, CW_GAP_NO_SYNC, HALTED_DETAIL);
-    source->walker.course.halted = false;
+    source->walker.state.halted = false;
     source->synchronised = false;
     source->loss = CW_GAP_NO_SYNC;
 }
@@ -44,15 +44,15 @@ static void skip_older_trace(struct source *source)
  * before them. */
 static void await_i_sync(struct source *source, const struct armv7_packet *packet)
 {
-    struct course *course = &source->walker.course;
+    struct walker_state *walk = &source->walker.state;
     if (!tells_of_instructions(packet))
         return;
     if (source->loss == NO_LOSS) {
         source->loss = CW_GAP_NO_SYNC;
         emit_gap(&source->emitter, CW_GAP_NO_SYNC, CW_NO_ADDRESS, "trace before the first I-sync");
     }
-    course->position = POSITION_LOST;
-    course->loss = source->loss;
+    walk->position = POSITION_LOST;
+    walk->loss = source->loss;
 }
 
 /* False if the next packet is not all there. */
@@ -67,7 +67,7 @@ static bool take_packet(struct source *source, const struct armv7_reader *reader
 
     /* The rest of a bad packet may be the start of a sync. */
     bool bad = packet.kind == ARMV7_BAD_PACKET;
-    if (source->walker.course.halted && (bad || tells_of_instructions(&packet))) {
+    if (source->walker.state.halted && (bad || tells_of_instructions(&packet))) {
         skip_older_trace(source);
         return true;
     }
@@ -127,9 +127,9 @@ static cw_context context_of(const struct armv7_place *place)
 static void go_to(struct walker *walker, const struct armv7_place *place, bool tentative)
 {
     if (place->alignment == ARMV7_JAZELLE)
-        step_lose(walker, CW_GAP_UNSUPPORTED, place->address, "the processor is in Jazelle state");
+        walk_lose(walker, CW_GAP_UNSUPPORTED, place->address, "the processor is in Jazelle state");
     else if (place->alignment == ARMV7_THUMB && place->alternative_isa)
-        step_lose(walker, CW_GAP_UNSUPPORTED, place->address, "the processor is in ThumbEE state");
+        walk_lose(walker, CW_GAP_UNSUPPORTED, place->address, "the processor is in ThumbEE state");
     else if (tentative)
         walker_tentative_target(walker, armv7_location(place->address, place->alignment));
     else
@@ -165,15 +165,15 @@ void armv7_branch(struct source *source, const struct armv7_packet *packet, unsi
 {
     const struct armv7_state *state = source->state;
     struct walker *walker = &source->walker;
-    const struct course *course = &walker->course;
+    const struct walker_state *walk = &walker->state;
     if (!armv7_is_following(source))
         return;
     if (packet->exception) {
         cw_exception exception = armv7_exception_of(state->config.m_profile, packet);
         exception.flags = (uint8_t)flags;
-        if (course->position >= POSITION_GIVEN)
-            exception.return_address = location_address(course->location);
-        walker_exception(walker, &exception, course->location & 1);
+        if (walk->position >= POSITION_GIVEN)
+            exception.return_address = location_address(walk->location);
+        walker_exception(walker, &exception, walk->location & 1);
     }
 
     /* The address and state in a halt's packet mean nothing (IHI 0014, 7.3.5; IHI 0035, 5.3.8). */
@@ -182,8 +182,8 @@ void armv7_branch(struct source *source, const struct armv7_packet *packet, unsi
         return;
     }
     cw_context context = context_of(&packet->place);
-    if (context.security != course->context.security ||
-        context.exception_level != course->context.exception_level)
+    if (context.security != walk->context.security ||
+        context.exception_level != walk->context.exception_level)
         walker_context(walker, &context);
     go_to(walker, &packet->place, source->protocol == &etm3_protocol); /* IHI 0014, 7.3.5 */
 }
@@ -214,7 +214,7 @@ bool armv7_notice_of(const struct source *source, const struct armv7_packet *pac
         notice->context.vmid = packet->vmid;
         notice->context.flags |=
             packet->has_context_id ? CW_CONTEXT_HAS_CONTEXT_ID : CW_CONTEXT_HAS_VMID;
-        return armv7_is_following(source) && !source->walker.course.halted;
+        return armv7_is_following(source) && !source->walker.state.halted;
     default:
         return false;
     }

@@ -42,7 +42,7 @@ cw_exception armv7_exception_of(bool m_profile, const struct armv7_packet *packe
 /* Whether an I-sync has been seen since synchronisation was found. */
 static inline bool armv7_is_following(const struct source *source)
 {
-    return source->walker.course.has_context;
+    return source->walker.state.has_context;
 }
 
 static inline uint64_t armv7_location(uint32_t address, enum armv7_alignment alignment)

@@ -1,6 +1,6 @@
 /* ETMv3's data trace (Arm IHI 0014, 7.4 and 7.5.3). A data packet belongs to the latest instruction
  * that moved data, and only that instruction's opcode tells its direction and size. */
-#include "flow/steps.h"
+#include "flow/walk.h"
 #include "protocol/etm3/state.h"
 
 enum {
@@ -37,18 +37,18 @@ void etm3_data_examine(struct source *source, uint32_t count)
 {
     struct etm3_state *state = source->state;
     struct data_state *data = &state->data;
-    const struct course *course = &source->walker.course;
+    const struct walker_state *walk = &source->walker.state;
     if (count <= data->examined)
         return;
-    struct scanner scanner = step_scanner(&source->walker);
+    struct scanner scanner = walk_scanner(&source->walker);
     scanner.waypoints.loads = scanner.waypoints.stores = true;
-    uint64_t address = location_address(course->location);
-    cw_isa isa = location_isa(course->location, false);
+    uint64_t address = location_address(walk->location);
+    cw_isa isa = location_isa(walk->location, false);
     bool by_halfword = state->common.config.splits_thumb32 && isa == CW_ISA_T32;
 
     for (uint32_t index = 0; index < count; index++) {
         struct instruction instruction;
-        if (course->position < POSITION_GIVEN ||
+        if (walk->position < POSITION_GIVEN ||
             !scan_instruction(&scanner, address, isa, &instruction)) {
             etm3_data_disown(data, 0);
             data->examined = count;

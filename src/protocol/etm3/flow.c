@@ -153,7 +153,7 @@ static void branch(struct source *source, const struct armv7_packet *packet)
     if (packet->cancels)
         cancel(source);
     etm3_flush(source, packet->exception && !packet->cancels ? RUN_EXCEPTS : RUN_STOPS);
-    if (packet->exception || source->walker.course.position == POSITION_LOST)
+    if (packet->exception || source->walker.state.position == POSITION_LOST)
         hold_idle_cycles(source);
     if (packet->cancels)
         etm3_data_disown(&state->data, 0);

@@ -1,7 +1,7 @@
 /* The tight loops over the packets that make up nearly all trace: atoms, addresses, commits and
  * cycle counts. Each stops, having changed nothing, at a packet that needs more care. */
-#include "flow/steps.h"
 #include "flow/stride.h"
+#include "flow/walk.h"
 #include "protocol/etm4/fields.h"
 #include "protocol/etm4/state.h"
 
@@ -201,17 +201,17 @@ static void pass_over_lost_code(struct source *source)
         if (header >= ETM4_FIRST_ATOM_HEADER) {
             if (!intake_atoms_are_final(&intake, source))
                 break;
-            if (walker->course.position != POSITION_LOST) {
+            if (walker->state.position != POSITION_LOST) {
                 walker_charge(walker, intake.next - charged);
                 charged = intake.next;
                 source->emitter.stamp.offset = intake_offset(&intake);
-                if (!step_miss_again(walker))
+                if (!walk_miss_again(walker))
                     walker_atoms(walker, etm4_atoms[header - ETM4_FIRST_ATOM_HEADER]);
             }
             intake_pass(&intake, 0);
-            if (walker->course.loss == NO_LOSS)
+            if (walker->state.loss == NO_LOSS)
                 break;
-            if (walker->course.position == POSITION_LOST)
+            if (walker->state.position == POSITION_LOST)
                 intake_pass_atoms(&intake);
         } else if (intake_address(&intake, header, &address)) {
             walker_tentative_target(walker, address.location);
@@ -321,9 +321,9 @@ bool etm4_hurry(struct source *source)
                                    stream->bytes[stream->next] >= ETM4_FIRST_ATOM_HEADER;
         return state->progress.flushing;
     }
-    if (source->walker.course.loss != NO_LOSS)
+    if (source->walker.state.loss != NO_LOSS)
         pass_over_lost_code(source);
-    if (source->walker.course.loss == NO_LOSS)
+    if (source->walker.state.loss == NO_LOSS)
         stride_over_packets_variants[stride_mode(&source->walker)](source);
     return false;
 }

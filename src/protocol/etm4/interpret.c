@@ -130,7 +130,7 @@ static void correct(struct source *source, const struct etm4_packet *packet)
     if (!queue_cancel(&state->queue, packet->cancel))
         lose_sync(source, "more is cancelled than was speculative");
     else if (packet->mispredict && !queue_mispredict(&state->queue) &&
-             source->walker.course.position != POSITION_UNKNOWN)
+             source->walker.state.position != POSITION_UNKNOWN)
         lose_sync(source, "a Mispredict has no atom to turn");
 }
 

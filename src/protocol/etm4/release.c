@@ -5,7 +5,7 @@
 void etm4_start_walker(struct source *source, uint32_t info)
 {
     const struct etm4_unit *unit = &((const struct etm4_state *)source->state)->unit;
-    struct dialect dialect = {
+    struct walker_config config = {
         .atoms = etm4_atoms,
         .waypoints = {.m_profile = unit->m_profile,
                       .waits = unit->waits_are_p0,
@@ -13,14 +13,14 @@ void etm4_start_walker(struct source *source, uint32_t info)
                       .stores = info & ETM4_INFO_STORES},
         .implies_exception_return = unit->ete,
     };
-    walker_start(&source->walker, dialect, unit->has_return_stack);
+    walker_start(&source->walker, config, unit->has_return_stack);
 }
 
 static void apply_atoms(struct walker *walker, const struct element *element)
 {
     uint32_t stop = 1U << element->weight;
     uint32_t final = element->atoms.final % stop, first = element->atoms.first % stop;
-    if (final == first || !walker->dialect.has_return_stack) {
+    if (final == first || !walker->config.has_return_stack) {
         walker_atoms(walker, stop | final);
         return;
     }
@@ -45,10 +45,10 @@ static void apply_exception(struct source *source, const struct element *element
 
 static void apply_same_context(struct walker *walker, cw_context context)
 {
-    const struct course *course = &walker->course;
-    cw_context current = course->context;
+    const struct walker_state *walk = &walker->state;
+    cw_context current = walk->context;
     current.isa = context.isa;
-    if (!course->has_context || memcmp(&current, &context, sizeof context) != 0)
+    if (!walk->has_context || memcmp(&current, &context, sizeof context) != 0)
         walker_context(walker, &context);
 }
 

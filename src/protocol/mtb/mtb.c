@@ -37,7 +37,8 @@ static void start(struct source *source)
 {
     static const uint32_t no_atoms[1];
     walker_start(&source->walker,
-                 (struct dialect){.atoms = no_atoms, .waypoints = {.m_profile = true}}, false);
+                 (struct walker_config){.atoms = no_atoms, .waypoints = {.m_profile = true}},
+                 false);
     source->synchronised = true;
 }
 
@@ -49,7 +50,7 @@ static void run_to(struct walker *walker, const struct mtb_record *record)
         walker_exception(walker, &(cw_exception){record->from, "unknown", 0, -1, 0}, true);
         return;
     }
-    if (walker->course.position < POSITION_GIVEN)
+    if (walker->state.position < POSITION_GIVEN)
         walker_target(walker, record->from | T32_LOCATION);
     walker_jump(walker, record->from | T32_LOCATION, record->to);
 }

@@ -1,7 +1,7 @@
 /* The flow of PTM (Arm IHI 0035, chapters 4 and 5): an atom for each waypoint, or a branch address
  * in place of an E. */
 #include "flow/runs.h"
-#include "flow/steps.h"
+#include "flow/walk.h"
 #include "protocol/armv7/cursor.h"
 #include "protocol/ptm/parse.h"
 
@@ -30,12 +30,12 @@ static void bury_call(struct return_stack *stack)
 
 static void walk_atoms(struct walker *walker, uint32_t atoms)
 {
-    struct course *course = &walker->course;
-    for (; atoms > 1 && step_prepare(walker); atoms >>= 1) {
-        uint32_t top = course->return_stack.top;
+    struct walker_state *walk = &walker->state;
+    for (; atoms > 1 && walk_prepare(walker); atoms >>= 1) {
+        uint32_t top = walk->return_stack.top;
         walker_atom(walker, atoms & 1, atoms & 1);
-        if (course->position == POSITION_AWAITED && course->return_stack.top != top)
-            bury_call(&course->return_stack);
+        if (walk->position == POSITION_AWAITED && walk->return_stack.top != top)
+            bury_call(&walk->return_stack);
     }
 }
 
@@ -52,7 +52,7 @@ ALWAYS_INLINE bool stride_over_implied_atom(struct stride *stride, uint64_t offs
         return false;
     stride_cross(stride, edge, offset, mode);
     stride->at = LINK_INDIRECT | block;
-    return_stack_push(&stride->walker->course.return_stack, range_end_location(&edge->range));
+    return_stack_push(&stride->walker->state.return_stack, range_end_location(&edge->range));
     return true;
 }
 
@@ -165,8 +165,8 @@ static void hurry(struct source *source)
 /* An E atom for an indirect branch is a return, whatever packet follows. */
 static void finish_return(struct walker *walker)
 {
-    if (walker->course.position == POSITION_AWAITED)
-        step_prepare(walker);
+    if (walker->state.position == POSITION_AWAITED)
+        walk_prepare(walker);
 }
 
 static void interpret(struct source *source, const struct armv7_packet *packet)
@@ -179,7 +179,7 @@ static void interpret(struct source *source, const struct armv7_packet *packet)
         break;
     case ARMV7_BRANCH_ADDRESS:
         finish_return(walker);
-        if (!packet->exception && walker->course.position != POSITION_LOST)
+        if (!packet->exception && walker->state.position != POSITION_LOST)
             walker_atom(walker, true, true);
         armv7_branch(source, packet, 0);
         break;

@@ -1,4 +1,4 @@
-#include "reader/crew.h"
+#include "reader/parallel_decoder.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -31,15 +31,15 @@ struct job {
 };
 
 struct worker {
-    struct crew *crew;
-    struct atlas *atlas;
+    struct parallel_decoder *parallel;
+    struct code_cache *cache;
     pthread_t thread;
 };
 
-struct crew {
+struct parallel_decoder {
     struct stage stage;
     const cw_capture *capture;
-    struct atlas *atlas;
+    struct code_cache *cache;
     uint64_t job_size, warm_up;
     struct place unplanned;
 
@@ -53,7 +53,7 @@ struct crew {
     uint64_t planned, started, retired;
     bool quitting;
 
-    struct reader *truth; /* has the state that a single pass would */
+    struct reader *serial; /* has the state that a single pass would */
     struct job *current;
     bool stopped;
     struct ledger ledger;
@@ -89,67 +89,67 @@ static cw_status warm_up(struct job *job)
     return job->checkpoint ? CW_OK : CW_ERROR_MEMORY;
 }
 
-/* A job that stops short must not leave its counts in the worker's atlas. */
-static cw_status store_counts(struct job *job, struct atlas *atlas)
+/* A job that stops short must not leave its counts in the worker's code cache. */
+static cw_status store_counts(struct job *job, struct code_cache *cache)
 {
     for (bool released = false; !released;) {
         if (!ARRAY_RESERVE(job->events, job->events.count + BATCH))
             return CW_ERROR_MEMORY;
         cw_event *start = job->events.items + job->events.count;
         struct sink sink = {start, start + BATCH, start, .end = start + BATCH};
-        released = atlas_release(atlas, &sink);
+        released = code_cache_release(cache, &sink);
         job->events.count += sink.next - start;
     }
     return CW_OK;
 }
 
-static cw_status run(struct job *job, struct atlas *atlas)
+static cw_status run(struct job *job, struct code_cache *cache)
 {
     reader_seek(job->reader, job->from, job->from);
-    pipeline_adopt(job->reader->pipeline, atlas);
+    pipeline_adopt(job->reader->pipeline, cache);
     cw_status status = job->from.position ? warm_up(job) : CW_OK;
     ledger_clear(pipeline_ledger(job->reader->pipeline));
     reader_extend(job->reader, job->end);
     if (status == CW_OK)
         status = store(job, EVENT_BUDGET);
-    if (status == CW_OK && atlas->counts && !reader_done(job->reader))
-        status = store_counts(job, atlas);
+    if (status == CW_OK && cache->counts && !reader_done(job->reader))
+        status = store_counts(job, cache);
     return status;
 }
 
 static void *work(void *argument)
 {
     struct worker *worker = argument;
-    struct crew *crew = worker->crew;
-    pthread_mutex_lock(&crew->lock);
-    while (!crew->quitting) {
-        if (crew->started == crew->planned) {
-            pthread_cond_wait(&crew->changed, &crew->lock);
+    struct parallel_decoder *parallel = worker->parallel;
+    pthread_mutex_lock(&parallel->lock);
+    while (!parallel->quitting) {
+        if (parallel->started == parallel->planned) {
+            pthread_cond_wait(&parallel->changed, &parallel->lock);
             continue;
         }
-        struct job *job = &crew->jobs[crew->started++ % crew->job_count];
-        pthread_mutex_unlock(&crew->lock);
-        job->status = run(job, worker->atlas);
-        pthread_mutex_lock(&crew->lock);
+        struct job *job = &parallel->jobs[parallel->started++ % parallel->job_count];
+        pthread_mutex_unlock(&parallel->lock);
+        job->status = run(job, worker->cache);
+        pthread_mutex_lock(&parallel->lock);
         job->done = true;
-        pthread_cond_broadcast(&crew->changed);
+        pthread_cond_broadcast(&parallel->changed);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&parallel->lock);
     return NULL;
 }
 
 /* Cuts the next job off what is unplanned. A buffer is cut only if much of it is left over. */
-static void cut(struct crew *crew, struct job *job)
+static void cut(struct parallel_decoder *parallel, struct job *job)
 {
-    struct place *at = &crew->unplanned;
+    struct place *at = &parallel->unplanned;
     job->from = *at;
-    job->warm_up = MIN(crew->warm_up, at->position);
-    for (job->size = 0;
-         job->size < crew->job_size && at->buffer < cw_capture_buffer_count(crew->capture);) {
-        uint64_t left = cw_capture_buffer(crew->capture, at->buffer)->size - at->position;
-        if (left > crew->job_size + crew->job_size / 2) {
-            at->position += crew->job_size;
-            job->size += crew->job_size;
+    job->warm_up = MIN(parallel->warm_up, at->position);
+    for (job->size = 0; job->size < parallel->job_size &&
+                        at->buffer < cw_capture_buffer_count(parallel->capture);) {
+        uint64_t left = cw_capture_buffer(parallel->capture, at->buffer)->size - at->position;
+        if (left > parallel->job_size + parallel->job_size / 2) {
+            at->position += parallel->job_size;
+            job->size += parallel->job_size;
         } else {
             *at = (struct place){at->buffer + 1, 0};
             job->size += left;
@@ -158,20 +158,20 @@ static void cut(struct crew *crew, struct job *job)
     job->end = *at;
 }
 
-static void plan(struct crew *crew)
+static void plan(struct parallel_decoder *parallel)
 {
-    pthread_mutex_lock(&crew->lock);
-    while (crew->planned - crew->retired < crew->job_count &&
-           crew->unplanned.buffer < cw_capture_buffer_count(crew->capture)) {
-        struct job *job = &crew->jobs[crew->planned++ % crew->job_count];
+    pthread_mutex_lock(&parallel->lock);
+    while (parallel->planned - parallel->retired < parallel->job_count &&
+           parallel->unplanned.buffer < cw_capture_buffer_count(parallel->capture)) {
+        struct job *job = &parallel->jobs[parallel->planned++ % parallel->job_count];
         checkpoint_free(job->checkpoint);
         job->checkpoint = NULL;
         job->events.count = job->taken = 0;
         job->done = false;
-        cut(crew, job);
+        cut(parallel, job);
     }
-    pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_broadcast(&parallel->changed);
+    pthread_mutex_unlock(&parallel->lock);
 }
 
 /* 0 if the capture can only be read in order. */
@@ -197,104 +197,104 @@ static uint64_t choose_job_size(uint64_t total, bool counts, unsigned threads)
     return size - size % CUT_ALIGNMENT;
 }
 
-static void hire(struct crew *crew, cw_decode_mode mode, unsigned threads)
+static void start_workers(struct parallel_decoder *parallel, cw_decode_mode mode, unsigned threads)
 {
     /* The caller's handlers are for the caller's threads. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (; crew->worker_count < threads; crew->worker_count++) {
-        struct worker *worker = &crew->workers[crew->worker_count];
-        worker->crew = crew;
-        worker->atlas = atlas_new(crew->atlas->provider, mode);
-        if (!worker->atlas || pthread_create(&worker->thread, NULL, work, worker)) {
-            atlas_free(worker->atlas);
+    for (; parallel->worker_count < threads; parallel->worker_count++) {
+        struct worker *worker = &parallel->workers[parallel->worker_count];
+        worker->parallel = parallel;
+        worker->cache = code_cache_new(parallel->cache->provider, mode);
+        if (!worker->cache || pthread_create(&worker->thread, NULL, work, worker)) {
+            code_cache_free(worker->cache);
             break;
         }
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void dismiss(struct stage *stage)
+static void destroy(struct stage *stage)
 {
-    struct crew *crew = (struct crew *)stage;
-    pthread_mutex_lock(&crew->lock);
-    crew->quitting = true;
-    pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->lock);
-    for (unsigned i = 0; i < crew->worker_count; i++) {
-        pthread_join(crew->workers[i].thread, NULL);
-        atlas_free(crew->workers[i].atlas);
+    struct parallel_decoder *parallel = (struct parallel_decoder *)stage;
+    pthread_mutex_lock(&parallel->lock);
+    parallel->quitting = true;
+    pthread_cond_broadcast(&parallel->changed);
+    pthread_mutex_unlock(&parallel->lock);
+    for (unsigned i = 0; i < parallel->worker_count; i++) {
+        pthread_join(parallel->workers[i].thread, NULL);
+        code_cache_free(parallel->workers[i].cache);
     }
-    for (size_t i = 0; i < crew->job_count; i++) {
-        reader_free(crew->jobs[i].reader);
-        checkpoint_free(crew->jobs[i].checkpoint);
-        free(crew->jobs[i].events.items);
+    for (size_t i = 0; i < parallel->job_count; i++) {
+        reader_free(parallel->jobs[i].reader);
+        checkpoint_free(parallel->jobs[i].checkpoint);
+        free(parallel->jobs[i].events.items);
     }
-    reader_free(crew->truth);
-    ledger_free(&crew->ledger);
-    free(crew->jobs);
-    free(crew);
+    reader_free(parallel->serial);
+    ledger_free(&parallel->ledger);
+    free(parallel->jobs);
+    free(parallel);
 }
 
-/* Makes the next job the current one, with `truth` where its stored events end. */
-static cw_status take_job(struct crew *crew)
+/* Makes the next job the current one, with `serial` where its stored events end. */
+static cw_status take_job(struct parallel_decoder *parallel)
 {
-    struct job *job = &crew->jobs[crew->retired % crew->job_count];
-    pthread_mutex_lock(&crew->lock);
+    struct job *job = &parallel->jobs[parallel->retired % parallel->job_count];
+    pthread_mutex_lock(&parallel->lock);
     while (!job->done)
-        pthread_cond_wait(&crew->changed, &crew->lock);
-    pthread_mutex_unlock(&crew->lock);
+        pthread_cond_wait(&parallel->changed, &parallel->lock);
+    pthread_mutex_unlock(&parallel->lock);
     if (job->status != CW_OK)
         return job->status;
 
-    crew->current = job;
-    struct reader *before = crew->truth;
+    parallel->current = job;
+    struct reader *before = parallel->serial;
     if (job->checkpoint &&
         !checkpoint_join(job->checkpoint, job->reader->pipeline, before->pipeline)) {
         job->events.count = 0;
         reader_extend(before, job->end);
-        crew->warm_up = MIN(crew->warm_up * 2, crew->job_size);
+        parallel->warm_up = MIN(parallel->warm_up * 2, parallel->job_size);
         return CW_OK;
     }
-    crew->joins += job->checkpoint != NULL;
-    crew->truth = job->reader;
+    parallel->joins += job->checkpoint != NULL;
+    parallel->serial = job->reader;
     job->reader = before;
-    pipeline_adopt(crew->truth->pipeline, crew->atlas);
+    pipeline_adopt(parallel->serial->pipeline, parallel->cache);
     return CW_OK;
 }
 
-static cw_status retire_job(struct crew *crew)
+static cw_status retire_job(struct parallel_decoder *parallel)
 {
-    struct ledger *ledger = pipeline_ledger(crew->truth->pipeline);
-    bool merged = ledger_merge(&crew->ledger, ledger);
+    struct ledger *ledger = pipeline_ledger(parallel->serial->pipeline);
+    bool merged = ledger_merge(&parallel->ledger, ledger);
     ledger_clear(ledger);
-    crew->progress += crew->current->size;
-    crew->current = NULL;
-    crew->retired++;
-    if (!crew->stopped)
-        plan(crew);
+    parallel->progress += parallel->current->size;
+    parallel->current = NULL;
+    parallel->retired++;
+    if (!parallel->stopped)
+        plan(parallel);
     return merged ? CW_OK : CW_ERROR_MEMORY;
 }
 
 static cw_status read_jobs(struct stage *stage, cw_event *events, size_t capacity, size_t *count)
 {
-    struct crew *crew = (struct crew *)stage;
+    struct parallel_decoder *parallel = (struct parallel_decoder *)stage;
     cw_status status = CW_OK;
     for (*count = 0; status == CW_OK && !*count;) {
-        struct job *job = crew->current;
-        if (!job && (crew->stopped || crew->retired == crew->planned))
+        struct job *job = parallel->current;
+        if (!job && (parallel->stopped || parallel->retired == parallel->planned))
             break;
         if (!job) {
-            status = take_job(crew);
+            status = take_job(parallel);
         } else if (job->taken < job->events.count) {
             *count = MIN(capacity, job->events.count - job->taken);
             memcpy(events, job->events.items + job->taken, *count * sizeof *events);
             job->taken += *count;
-        } else if (!reader_done(crew->truth)) {
-            status = reader_read(crew->truth, events, capacity, count);
+        } else if (!reader_done(parallel->serial)) {
+            status = reader_read(parallel->serial, events, capacity, count);
         } else {
-            status = retire_job(crew);
+            status = retire_job(parallel);
         }
     }
     return status;
@@ -303,32 +303,32 @@ static cw_status read_jobs(struct stage *stage, cw_event *events, size_t capacit
 /* Ends the capture within the job being read. */
 static void stop(struct stage *stage)
 {
-    struct crew *crew = (struct crew *)stage;
-    crew->stopped = true;
-    if (crew->current)
-        reader_stop(crew->truth);
+    struct parallel_decoder *parallel = (struct parallel_decoder *)stage;
+    parallel->stopped = true;
+    if (parallel->current)
+        reader_stop(parallel->serial);
 }
 
 static struct ledger *ledger_of(struct stage *stage)
 {
-    return &((struct crew *)stage)->ledger;
+    return &((struct parallel_decoder *)stage)->ledger;
 }
 
 static uint64_t progress_of(const struct stage *stage)
 {
-    return ((const struct crew *)stage)->progress;
+    return ((const struct parallel_decoder *)stage)->progress;
 }
 
 static bool is_contradicted(struct stage *stage)
 {
-    struct crew *crew = (struct crew *)stage;
-    return count_contradictions(crew->capture, &crew->ledger) ||
-           count_contradictions(crew->capture, pipeline_ledger(crew->truth->pipeline));
+    struct parallel_decoder *parallel = (struct parallel_decoder *)stage;
+    return count_contradictions(parallel->capture, &parallel->ledger) ||
+           count_contradictions(parallel->capture, pipeline_ledger(parallel->serial->pipeline));
 }
 
-uint64_t crew_joins(const struct stage *stage)
+uint64_t parallel_decoder_joins(const struct stage *stage)
 {
-    return ((const struct crew *)stage)->joins;
+    return ((const struct parallel_decoder *)stage)->joins;
 }
 
 /* Storing an event for another core costs more than making it, unless the trace is slow to read. */
@@ -350,40 +350,40 @@ static bool gains_by_threads(const cw_capture *capture, bool makes_few_events)
     return false;
 }
 
-struct stage *crew_new(const cw_capture *capture, struct atlas *atlas, cw_decode_mode mode,
-                       unsigned threads, uint64_t job_size)
+struct stage *parallel_decoder_new(const cw_capture *capture, struct code_cache *cache,
+                                   cw_decode_mode mode, unsigned threads, uint64_t job_size)
 {
     static const struct stage_kind kind = {read_jobs,   stop,    ledger_of,
-                                           progress_of, dismiss, is_contradicted};
-    if (threads < 2 || !gains_by_threads(capture, atlas->counts || job_size))
+                                           progress_of, destroy, is_contradicted};
+    if (threads < 2 || !gains_by_threads(capture, cache->counts || job_size))
         return NULL;
     uint64_t total = seekable_size(capture);
-    job_size = job_size ? job_size : choose_job_size(total, atlas->counts, threads);
+    job_size = job_size ? job_size : choose_job_size(total, cache->counts, threads);
     threads = (unsigned)MIN(MIN(threads, THREAD_LIMIT), total / job_size);
-    struct crew *crew = threads < 2 ? NULL : malloc(sizeof *crew);
-    if (!crew)
+    struct parallel_decoder *parallel = threads < 2 ? NULL : malloc(sizeof *parallel);
+    if (!parallel)
         return NULL;
 
-    *crew = (struct crew){
+    *parallel = (struct parallel_decoder){
         .stage = {&kind},
         .capture = capture,
-        .atlas = atlas,
+        .cache = cache,
         .job_size = job_size,
-        .warm_up = MIN(FIRST_WARM_UP * (atlas->counts ? 4 : 1), job_size),
-        .jobs = calloc(threads + 2, sizeof *crew->jobs),
+        .warm_up = MIN(FIRST_WARM_UP * (cache->counts ? 4 : 1), job_size),
+        .jobs = calloc(threads + 2, sizeof *parallel->jobs),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .truth = reader_new(capture, atlas),
+        .serial = reader_new(capture, cache),
     };
-    while (crew->jobs && crew->job_count < threads + 2 &&
-           (crew->jobs[crew->job_count].reader = reader_new(capture, atlas)))
-        crew->job_count++;
-    if (crew->truth && crew->job_count)
-        hire(crew, mode, threads);
-    if (!crew->worker_count) {
-        dismiss(&crew->stage);
+    while (parallel->jobs && parallel->job_count < threads + 2 &&
+           (parallel->jobs[parallel->job_count].reader = reader_new(capture, cache)))
+        parallel->job_count++;
+    if (parallel->serial && parallel->job_count)
+        start_workers(parallel, mode, threads);
+    if (!parallel->worker_count) {
+        destroy(&parallel->stage);
         return NULL;
     }
-    plan(crew);
-    return &crew->stage;
+    plan(parallel);
+    return &parallel->stage;
 }
