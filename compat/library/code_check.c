@@ -70,14 +70,15 @@ bool period_begin(struct tree_memory *memory, struct decoder_memory *decoder)
     return true;
 }
 
-static inline uint64_t *checked_slot(struct decoder_memory *decoder, uint64_t address)
+/* A line's number has its top bits clear, which leaves them for the tag. */
+static inline uint64_t shifted_tag(const struct decoder_memory *decoder)
 {
-    return &decoder->checked_lines[(address >> LINE_SHIFT) % CHECKED_LINE_SLOTS];
+    return (uint64_t)decoder->tag << 56;
 }
 
-static inline uint64_t tagged_line(uint64_t address, uint64_t tag)
+static inline bool is_checked(const struct decoder_memory *decoder, uint64_t line, uint64_t tag)
 {
-    return (address & -(uint64_t)LINE_SIZE) + tag;
+    return (decoder->checked_lines[line % CHECKED_LINE_SLOTS] ^ line) == tag;
 }
 
 /* Checks the lines that hold `size` bytes from `start`. */
@@ -87,15 +88,15 @@ static NEVER_INLINE bool check_lines(const struct tree_memory *memory,
     struct memory_view *view = decoder->current;
     uint64_t reach = start % LINE_SIZE + size;
     for (uint64_t done = 0; !done || done + LINE_OVERLAP < reach; done += LINE_SIZE) {
-        uint64_t address = start + done;
-        if (*checked_slot(decoder, address) == tagged_line(address, decoder->tag))
+        uint64_t line = (start + done) >> LINE_SHIFT;
+        if (is_checked(decoder, line, shifted_tag(decoder)))
             continue;
-        const uint64_t *first_part = map_find(&memory->lines, address >> LINE_SHIFT, view->index);
+        const uint64_t *first_part = map_find(&memory->lines, line, view->index);
         uint32_t next = first_part && *first_part >> 32 == view->generation ? *first_part : 0;
         for (; next; next = view->line_parts.items[next - 1].next)
             if (!is_unchanged(memory, view, &view->line_parts.items[next - 1]))
                 return false;
-        *checked_slot(decoder, address) = tagged_line(address, decoder->tag);
+        decoder->checked_lines[line % CHECKED_LINE_SLOTS] = line | shifted_tag(decoder);
     }
     return true;
 }
@@ -106,13 +107,13 @@ static const cw_event *check_ranges(const struct tree_memory *memory,
                                     struct decoder_memory *decoder, const cw_event *event,
                                     const cw_event *end)
 {
-    uint64_t heading = load((const uint8_t *)event, 8), tag = decoder->tag;
+    uint64_t heading = load((const uint8_t *)event, 8), tag = shifted_tag(decoder);
 #pragma GCC unroll 4
     for (; event < end; event++) {
         const cw_range *range = &event->range;
         if (UNLIKELY(load((const uint8_t *)event, 8) != heading))
             break;
-        if (UNLIKELY(*checked_slot(decoder, range->start) != tagged_line(range->start, tag) ||
+        if (UNLIKELY(!is_checked(decoder, range->start >> LINE_SHIFT, tag) ||
                      range->instructions > LINE_OVERLAP / 4) &&
             !check_lines(memory, decoder, range->start, range->end - range->start))
             return NULL;

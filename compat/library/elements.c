@@ -3,6 +3,7 @@
 
 #include "library/library.h"
 #include "library/members.h"
+#include "library/range_kind.h"
 
 /* clang-format off */
 #define COMMON(X) \
@@ -110,53 +111,72 @@ static enum response give_element(void *self, unsigned number, uint8_t id, uint6
                                                &decoder->element);
 }
 
-/* The members of a range's element that its last instruction decides, for each kind of that. */
-static struct range_kind {
+/* The members of a range's element that its last instruction decides. The first three lie together
+ * in the element, so all four are copied there at once, and the last is then overwritten. */
+static struct range_members {
     ocsd_instr_type type;
     ocsd_instr_subtype subtype;
     uint32_t flag_bits;
     ocsd_isa isa;
-} range_kinds[(2 * 4 + 4) << 6];
+} range_members[1 << RANGE_KIND_BITS];
+_Static_assert(offsetof(ocsd_generic_trace_elem, num_instr_range) -
+                       offsetof(ocsd_generic_trace_elem, last_i_type) ==
+                   offsetof(struct range_members, isa),
+               "the element has them in this order");
 
-static inline size_t range_kind_index(const cw_range *range)
+__attribute__((constructor)) static void tabulate_range_members(void)
 {
-    return (2 * (size_t)range->last_size + range->flags) << 6 | range->waypoint << 2 | range->isa;
-}
-
-__attribute__((constructor)) static void tabulate_range_kinds(void)
-{
-    for (unsigned i = 0; i < 2 * 4 * 16 * 3; i++) {
-        cw_range range = {
-            .last_size = 2 << i % 2, .flags = i / 2 % 4, .waypoint = i / 8 % 16, .isa = i / 128};
+    for (unsigned i = 0; i < RANGE_KIND_COUNT; i++) {
+        cw_range range = range_of_kind(i);
         struct generic_element ours = {0};
         struct api_decoder decoder;
         const ocsd_generic_trace_elem *theirs = &decoder.element;
         generic_set_range(&ours, &range);
         export_element(&ours, &decoder);
-        range_kinds[range_kind_index(&range)] = (struct range_kind){
+        range_members[range_kind_slot(&range)] = (struct range_members){
             theirs->last_i_type, theirs->last_i_subtype, theirs->flag_bits, theirs->isa};
     }
 }
 
+ALWAYS_INLINE void export_range(const cw_range *range, ocsd_generic_trace_elem *element)
+{
+    const struct range_members *members = &range_members[range_kind_slot(range)];
+    char *bytes = (char *)element;
+    element->isa = members->isa;
+    memcpy(bytes + offsetof(ocsd_generic_trace_elem, st_addr), range, 2 * sizeof range->start);
+    memcpy(bytes + offsetof(ocsd_generic_trace_elem, last_i_type), members, sizeof *members);
+    element->num_instr_range = range->instructions;
+}
+
+/* Nearly all elements go out through this loop. Only the members that change are written. */
 static enum response give_ranges(void *self, const cw_event **next)
 {
     const struct tree_handle *handle = self;
     const cw_event *event = *next;
-    uint32_t heading = event_heading(event);
+    const uint32_t range_heading = event_heading(event);
     ocsd_generic_trace_elem *element = &handle->decoders[event->source]->element;
-    element->elem_type = OCSD_GEN_TRC_ELEM_INSTR_RANGE;
     ocsd_datapath_resp_t response;
     do {
-        const struct range_kind *kind = &range_kinds[range_kind_index(&event->range)];
-        element->isa = kind->isa;
-        element->st_addr = event->range.start;
-        element->en_addr = event->range.end;
-        element->last_i_type = kind->type;
-        element->last_i_subtype = kind->subtype;
-        element->flag_bits = kind->flag_bits;
-        element->num_instr_range = event->range.instructions;
-        response = handle->take_element(handle->element_context, event->offset, event->id, element);
-    } while (event_heading(++event) == heading && response == OCSD_RESP_CONT);
+        element->elem_type = OCSD_GEN_TRC_ELEM_INSTR_RANGE;
+        do {
+            export_range(&event->range, element);
+            response =
+                handle->take_element(handle->element_context, event->offset, event->id, element);
+            event++;
+        } while (LIKELY(response == OCSD_RESP_CONT) &&
+                 LIKELY(event_heading(event) == range_heading));
+
+        while (response == OCSD_RESP_CONT && event->type == CW_EVENT_CYCLES &&
+               event->source == event[-1].source) {
+            element->elem_type = OCSD_GEN_TRC_ELEM_CYCLE_COUNT;
+            element->flag_bits = 0;
+            element->has_cc = 1;
+            element->cycle_count = event->cycles.count;
+            response =
+                handle->take_element(handle->element_context, event->offset, event->id, element);
+            event++;
+        }
+    } while (response == OCSD_RESP_CONT && event_heading(event) == range_heading);
     *next = event;
     return (enum response)response;
 }

@@ -87,7 +87,7 @@ struct decoder_memory {
     bool checks_lines;            /* not all of the current view has been read in this period */
     bool found_change;
 
-    /* A direct-mapped set of the lines that have been checked: each one's address, plus the tag of
+    /* A direct-mapped set of the lines that have been checked: each one's number, under the tag of
      * the period. */
     uint8_t tag;
     uint64_t checked_lines[CHECKED_LINE_SLOTS];

@@ -129,7 +129,10 @@ static inline void give_events(struct decode_tree *tree)
         enum response response = tree->client.ranges(tree->client.self, &tree->next);
         tree_respond(tree, response);
         decoder->last_index = tree->next[-1].offset;
-        decoder->state.isa = generic_isa_of(tree->next[-1].range.isa);
+        const cw_event *last_range = tree->next - 1;
+        while (last_range->type != CW_EVENT_RANGE)
+            last_range--;
+        decoder->state.isa = generic_isa_of(last_range->range.isa);
     } else {
         tree_take_event(tree, tree->next++);
     }

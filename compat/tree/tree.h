@@ -73,9 +73,9 @@ struct tree_client {
     void *self;
     enum response (*element)(void *self, unsigned number, uint8_t id, uint64_t index,
                              const struct generic_element *element);
-    /* The quick way for ranges, which have the context of the decoder's last element. Takes the
-     * event at `*next` and each after it that has the same event_heading, up to a response other
-     * than RESPONSE_CONTINUE. */
+    /* The fast path for ETMv4 and ETE ranges, which have the context of the decoder's last element.
+     * Takes the range at `*next`, and may take the same source's ranges and cycle counts that
+     * follow it. It stops at any response but RESPONSE_CONTINUE. */
     enum response (*ranges)(void *self, const cw_event **next);
     void (*problem)(void *self, const struct decode_problem *problem);
 };

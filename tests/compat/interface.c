@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "compat/harness.h"
+#include "library/range_kind.h"
 
 static struct client client;
 static struct trace trace, framed;
@@ -197,6 +198,16 @@ TEST(noise_is_never_fatal_and_packets_survive_their_structs)
     assert_true(packet_count > 10000);
 }
 
+TEST(each_kind_of_range_has_a_slot_of_its_own)
+{
+    bool taken[1 << RANGE_KIND_BITS] = {0};
+    for (unsigned i = 0; i < RANGE_KIND_COUNT; i++) {
+        cw_range range = range_of_kind(i);
+        assert_false(taken[range_kind_slot(&range)]);
+        taken[range_kind_slot(&range)] = true;
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +216,7 @@ int main(void)
         cmocka_unit_test(misuse_is_refused),
         cmocka_unit_test(any_struct_has_a_text_that_fits),
         cmocka_unit_test(noise_is_never_fatal_and_packets_survive_their_structs),
+        cmocka_unit_test(each_kind_of_range_has_a_slot_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
