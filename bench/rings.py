@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ PROTOCOLS = ["etm4", "ete", "ptm", "etm3", "mtb"]
 LAST = 1000  # instructions
 SOURCE = 16
 RING_OUTCOMES = ["right", "bracketed", "doubted", "wrong"]
-ORDER_OUTCOMES = ["kept", "reordered"]
+ORDER_OUTCOMES = ["kept", "doubted", "reordered"]
 
 Run = tuple[int, int]  # straight instructions: start and end
 
@@ -58,6 +58,18 @@ class Ending:
     runs: list[Run]
     messages: str
 
+    def order(self) -> str:
+        if "is a ring buffer that wrapped" in self.messages:
+            return "reordered"
+        return "doubted" if "may be a ring buffer" in self.messages else "kept"
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    ring: str
+    in_order: str  # the same bytes, oldest first
+    damaged: str  # those, with some lost
+
 
 class Sweep:
     def __init__(self, build: Path, directory: Path, emulator: list[str]) -> None:
@@ -94,22 +106,31 @@ class Sweep:
                 runs.append((runs.pop()[0] if runs and runs[-1][1] == start else start, int(event["end"], 16)))
         return Ending(runs, result.stderr)
 
-    def judge(self, ring: Ring) -> tuple[str, list[str]]:
-        """The outcome for the ring, and for its bytes in order: whole, and with some lost."""
+    def judge(self, ring: Ring) -> Outcomes:
         data, pointer, truth = self.make(ring)
         in_order = data[pointer:] + data[:pointer]
         found, expected = self.ending(ring, data), self.ending(ring, in_order)
         chance = random.Random(ring.seed)
         lost = chance.randrange(0, ring.size, 16)
         damaged = self.ending(ring, in_order[:lost] + in_order[lost + chance.randrange(16, 512, 16):])
-        orders = ["reordered" if "is a ring buffer that wrapped" in each.messages else "kept" for each in (expected, damaged)]
 
         # Without a flush the last few instructions never reach the buffer, so the truth goes on further.
-        is_right = len(found.runs) > 1 and found.runs[1:] == (truth if ring.flushed else expected.runs)[1 - len(found.runs):]
+        last_runs = truth if ring.flushed else expected.runs
         bracket = re.search(r"among the (\d+) bytes from offset (\w+)", found.messages)
         if bracket:
-            return "bracketed" if (pointer - int(bracket[2], 0)) % ring.size <= int(bracket[1]) else "wrong", orders
-        return "right" if is_right else "doubted" if "end-uncertain" in found.messages else "wrong", orders
+            outcome = "bracketed" if (pointer - int(bracket[2], 0)) % ring.size <= int(bracket[1]) else "wrong"
+        elif len(found.runs) > 1 and found.runs[1:] == last_runs[1 - len(found.runs):]:
+            outcome = "right"
+        else:
+            outcome = "doubted" if "end-uncertain" in found.messages else "wrong"
+        return Outcomes(outcome, expected.order(), damaged.order())
+
+
+def print_table(title: str, columns: list[str], rows: dict[str, Counter[str]]) -> None:
+    print(f"\n| {title} | " + " | ".join(columns) + " |")
+    print("|---" + "|--:" * len(columns) + "|")
+    for name, row in rows.items():
+        print(f"| {name} | " + " | ".join(f"{row[column]:,}" for column in columns) + " |")
 
 
 def main() -> None:
@@ -119,22 +140,22 @@ def main() -> None:
     parser.add_argument("--largest", type=int, default=1 << 20, help="ring size in bytes")
     parser.add_argument("--verbose", action="store_true", help="list the rings that miss")
     arguments = parser.parse_args()
-    rows: dict[str, Counter[str]] = defaultdict(Counter)
+    rings: dict[str, Counter[str]] = {kind: Counter() for kind in ("flushed", "not flushed", "MTB")}
+    orders: dict[str, Counter[str]] = {kind: Counter() for kind in ("whole", "with bytes lost")}
     with tempfile.TemporaryDirectory() as directory:
         sweep = Sweep(ROOT / "build", Path(directory), [])
         for seed in range(arguments.first, arguments.first + arguments.rings):
             ring = draw(seed, arguments.largest)
-            outcome, orders = sweep.judge(ring)
+            outcomes = sweep.judge(ring)
             kind = "MTB" if ring.protocol == "mtb" else "flushed" if ring.flushed else "not flushed"
-            for title in {kind, "All"}:
-                rows[title].update([outcome, *orders])
-            if arguments.verbose and (outcome == "wrong" or "reordered" in orders
-                                      or (ring.flushed and outcome != "right")):
-                print(outcome, *orders, ring, flush=True)
-    print("| Rings | " + " | ".join(RING_OUTCOMES) + " | in order: " + " | ".join(ORDER_OUTCOMES) + " |")
-    print("|---" + "|--:" * len(RING_OUTCOMES + ORDER_OUTCOMES) + "|")
-    for title in "flushed", "not flushed", "MTB", "All":
-        print(f"| {title} | " + " | ".join(str(rows[title][name]) for name in RING_OUTCOMES + ORDER_OUTCOMES) + " |")
+            rings[kind][outcomes.ring] += 1
+            orders["whole"][outcomes.in_order] += 1
+            orders["with bytes lost"][outcomes.damaged] += 1
+            misses = outcomes.ring == "wrong" or (kind != "not flushed" and outcomes.ring != "right")
+            if arguments.verbose and (misses or outcomes.in_order != "kept" or outcomes.damaged == "reordered"):
+                print(outcomes, ring, flush=True)
+    print_table("Rings", RING_OUTCOMES, rings)
+    print_table("Dumps in order", ORDER_OUTCOMES, orders)
 
 
 if __name__ == "__main__":

@@ -144,9 +144,10 @@ static cw_status describe(struct inference *inference, struct ring_dump *describ
     const struct stretch *pieces = inference->pieces.items;
     *described = (struct ring_dump){capture, dump->file, buffer,
                                     .phase = (dump->write_pointer + pieces->position) % FRAME_SIZE};
-    uint64_t end = pieces->position + pieces->size;
-    if (inference->pieces.count == 2 && !dump->write_pointer)
-        described->phase_change = (struct stretch){end, pieces[1].position - end};
+    if (inference->pieces.count > 1 && !dump->write_pointer) {
+        described->phase_end = pieces->position + pieces->size;
+        described->second_phase_start = inference->pieces.count == 2 ? pieces[1].position : 0;
+    }
     return status;
 }
 
@@ -171,8 +172,8 @@ static cw_status build(struct inference *inference)
 {
     cw_capture *capture = inference->capture;
     struct capture_mark mark;
-    struct ring_dump dump;
-    struct ring ring;
+    struct ring_dump dump = {capture, .file = inference->dump.file};
+    struct ring ring = {0};
     if (!capture_mark(capture, &mark))
         return capture_out_of_memory(capture);
     cw_status status = describe(inference, &dump);

@@ -38,8 +38,9 @@ struct ring_dump {
     struct file *file;
     cw_buffer buffer;
     uint64_t phase; /* the offset of a frame, modulo their size */
-    /* If the frames change phase just once: the bytes between the two phases. Otherwise zeros. */
-    struct stretch phase_change;
+    /* Where the frames first change phase, or 0; and where they resume, if that is the only time.
+     */
+    uint64_t phase_end, second_phase_start;
 };
 
 static inline bool ring_dump_is_mtb(const struct ring_dump *dump)

@@ -14,8 +14,10 @@ enum {
     SYNC_PACKETS = 8,
     /* On Juno, TC2 and Snowball a sync comes within 16 bytes of the usual distance. */
     SYNC_JITTER = 20,
+    LEAST_JITTER = 3,
     SHORTEST_PERIOD = 256,
     PERIOD_SAMPLES = 31,
+    ENOUGH_SYNCS = 4,
     /* A sign that a source shows in more intervals than this tells nothing. A scan may go round
      * twice, and a break just after a sync shows in two. */
     MOST_SHOWINGS = 4,
@@ -44,7 +46,12 @@ struct track {
     bool marked_is_whole;
     bool is_mtb;
     uint32_t lengths[PERIOD_SAMPLES];
-    size_t length_count;
+    size_t length_count, syncs;
+};
+
+struct period {
+    uint32_t length; /* 0 where syncs are irregular */
+    uint32_t jitter;
 };
 
 struct ring_scanner {
@@ -54,7 +61,7 @@ struct ring_scanner {
     struct code_cache *cache;
     struct pipeline *pipeline;
     struct source_options options;
-    uint32_t periods[CW_TRACE_ID_COUNT]; /* 0 where syncs are irregular */
+    struct period periods[CW_TRACE_ID_COUNT];
 
     uint64_t mark;
     bool is_past_mark;
@@ -96,13 +103,14 @@ static void list_breaks(struct ring_scanner *scanner, struct track *track, bool 
 static void close_interval(struct ring_scanner *scanner, struct track *track, uint64_t end)
 {
     struct interval *interval = &track->interval;
-    uint32_t period = scanner->periods[track - scanner->tracks];
+    struct period period = scanner->periods[track - scanner->tracks];
     bool is_whole = end != UINT64_MAX;
     bool spans_mark = interval->start < scanner->mark && end >= scanner->mark;
     if (interval->is_open && is_whole && !interval->restarts) {
-        if (period && distance(interval->length, period) > 2 * SYNC_JITTER)
+        if (period.length &&
+            distance(interval->length, period.length) > period.jitter + SYNC_JITTER)
             show(interval, BREAK_SPACING, end);
-        if (track->length_count < PERIOD_SAMPLES)
+        if (track->length_count < PERIOD_SAMPLES && interval->start < scanner->dump.size)
             track->lengths[track->length_count++] = (uint32_t)MIN(interval->length, UINT32_MAX);
     }
     if (interval->is_open)
@@ -139,6 +147,7 @@ static void watch_packet(void *self, const struct parsed_packet *packet)
     if (syncs) {
         track->interval.length += track->bytes;
         track->bytes = 0;
+        track->syncs++;
         track->sync = packet->offset;
         track->packets_to_close = SYNC_PACKETS;
     } else if (track->packets_to_close && !--track->packets_to_close) {
@@ -201,15 +210,15 @@ static void watch_event(struct ring_scanner *scanner, const cw_event *event)
         close_interval(scanner, track, track->interval.start + MTB_RECORD_SIZE);
         track->interval.start = event->offset - MTB_RECORD_SIZE;
     }
+    bool follows_sync =
+        (track->packets_to_close || scanner->closing == track) && event->offset >= track->sync;
     if (event->type == CW_EVENT_RANGE) {
-        track->interval.is_walked |= event->offset >= scanner->mark;
+        track->interval.is_walked |= event->offset >= scanner->mark && !follows_sync;
     } else if (event->type == CW_EVENT_TIMESTAMP) {
         watch_time(scanner, track, event);
     } else if (event->type == CW_EVENT_GAP) {
         watch_gap(scanner, track, event);
     } else if (event->type == CW_EVENT_TRACE_ON) {
-        bool follows_sync =
-            (track->packets_to_close || scanner->closing == track) && event->offset >= track->sync;
         track->interval.restarts |= follows_sync || track->is_mtb;
         crossing->starts_trace |= track->is_mtb ? event->offset == scanner->mark
                                                 : follows_sync && crossing->starts_sync &&
@@ -263,34 +272,40 @@ static void decode(struct ring_scanner *scanner, struct stretch stretch, uint64_
     }
 }
 
-/* The length that most intervals have, or 0. */
-static uint32_t usual_length(const struct track *track)
+/* The length that most intervals have. One of them may be the break, so it does not count. */
+static struct period usual_period(const struct track *track)
 {
-    size_t most = 0;
-    uint64_t sum = 0;
+    struct period usual = {0};
+    size_t most = MAX(1, (track->length_count - !!track->length_count) / 2);
     for (size_t i = 0; i < track->length_count; i++) {
+        uint32_t length = track->lengths[i], least = length, greatest = length;
         size_t near = 0;
-        uint64_t total = 0;
         for (size_t other = 0; other < track->length_count; other++) {
-            bool agrees = distance(track->lengths[i], track->lengths[other]) <= SYNC_JITTER;
-            near += agrees;
-            total += agrees ? track->lengths[other] : 0;
+            if (distance(length, track->lengths[other]) > SYNC_JITTER)
+                continue;
+            near++;
+            least = MIN(least, track->lengths[other]);
+            greatest = MAX(greatest, track->lengths[other]);
         }
-        if (near > most) {
+        if (near > most && length >= SHORTEST_PERIOD - SYNC_JITTER) {
             most = near;
-            sum = total;
+            uint32_t jitter = (greatest - least + 1) / 2;
+            usual = (struct period){least + jitter, MAX(jitter, LEAST_JITTER)};
         }
     }
-    bool is_usual = most >= 2 && 2 * most >= track->length_count;
-    return is_usual && sum / most >= SHORTEST_PERIOD - SYNC_JITTER ? (uint32_t)(sum / most) : 0;
+    return usual;
 }
 
-void ring_scanner_learn_periods(struct ring_scanner *scanner, struct stretch stretch)
+bool ring_scanner_learn_periods(struct ring_scanner *scanner, struct stretch stretch)
 {
     memset(scanner->periods, 0, sizeof scanner->periods);
     decode(scanner, stretch, 0);
-    for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++)
-        scanner->periods[id] = usual_length(&scanner->tracks[id]);
+    size_t most = 0;
+    for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++) {
+        scanner->periods[id] = usual_period(&scanner->tracks[id]);
+        most = MAX(most, scanner->tracks[id].syncs);
+    }
+    return most >= ENOUGH_SYNCS;
 }
 
 static unsigned telling_signs(const struct track *track)
@@ -312,13 +327,16 @@ static void judge_crossing(struct ring_scanner *scanner, size_t id)
         is_early |= bit(signs, i) && interval->first_shown[i] < scanner->mark;
     crossing->follows_break |= is_early;
     crossing->is_broken |= signs && !is_early;
-    if (signs || !track->marked_is_whole || interval->restarts)
+    if (signs || !track->marked_is_whole)
         return;
-    uint32_t period = scanner->periods[id];
+    struct period period = scanner->periods[id];
+    bool is_walked = interval->is_walked && !interval->lacks_code && !interval->signs;
+    bool is_on_period = period.length && distance(interval->length, period.length) <= period.jitter;
     crossing->is_sound = true;
-    crossing->is_walked |= interval->is_walked && !interval->lacks_code && !interval->signs;
+    crossing->is_walked |= is_walked;
+    crossing->is_on_period |= is_on_period;
     crossing->is_proven |= (interval->time_spans_mark && !(interval->signs & BREAK_TIME)) ||
-                           (period && distance(interval->length, period) <= SYNC_JITTER);
+                           (is_walked && is_on_period);
 }
 
 const struct scan_result *ring_scanner_scan(struct ring_scanner *scanner, struct stretch stretch,

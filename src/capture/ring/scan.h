@@ -33,7 +33,9 @@ struct ring_crossing {
     bool follows_break; /* one shows between the last sync and the mark */
     bool is_sound;      /* a source goes from sync to sync across it with no break */
     bool is_walked;     /* and through code that is known */
-    bool is_proven;     /* and its timestamps or the spacing of its syncs agree */
+    bool is_on_period;  /* or with its syncs the usual distance apart */
+    /* Its time runs forwards, or it is both of those. Either alone is often chance. */
+    bool is_proven;
     bool starts_packet; /* a packet starts exactly there */
     bool starts_sync;   /* the first thing after it is a sync, or a barrier */
     bool starts_trace;  /* and trace comes on there */
@@ -56,8 +58,9 @@ struct ring_scanner *ring_scanner_new(const cw_capture *capture, const cw_buffer
 /* Returns false if memory ran out at any time. */
 bool ring_scanner_free(struct ring_scanner *scanner);
 
-/* Learns each source's sync period, without which later scans do not judge spacing. */
-void ring_scanner_learn_periods(struct ring_scanner *scanner, struct stretch stretch);
+/* Learns each source's sync period, without which later scans do not judge spacing.
+ * Returns false if the stretch has too few syncs to tell. */
+bool ring_scanner_learn_periods(struct ring_scanner *scanner, struct stretch stretch);
 
 /* The stretch starts at a frame or record. The result lasts until the next scan. */
 const struct scan_result *ring_scanner_scan(struct ring_scanner *scanner, struct stretch stretch,

@@ -7,12 +7,16 @@
 #include "protocol/mtb/mtb.h"
 
 enum {
-    LEAST_REACH = 32 << 10, /* how far a scan goes to either side of its mark */
-    REACH_SHARE = 1024,     /* or this share of a large dump */
-    START_SIZE = 256,       /* enough to see trace come on */
+    /* How far a scan goes to either side of its mark. Where syncs are far apart it grows, to the
+     * greater of GROWN_REACH and one part in REACH_SHARE of the dump. */
+    LEAST_REACH = 32 << 10,
+    GROWN_REACH = 128 << 10,
+    REACH_SHARE = 1024,
+    START_SIZE = 256, /* enough to see trace come on */
     /* A dump up to this size is searched for stop sequences even if it looks to be in order. */
     SMALL_DUMP = 2 << 20,
     LEAST_MTB_RECORDS = 8,
+    LONGEST_PACKET = 32,
 };
 
 struct search {
@@ -72,13 +76,13 @@ enum sequel {
     SEQUEL_STALE,
 };
 
-/* Beyond a seam that changes the phase, plain data can look like padding. */
+/* Beyond a seam or barrier that changes the phase, plain data can look like padding. */
 static bool is_in_phase(const struct search *search, const struct stop *stop)
 {
     unsigned phase = stop->start % FRAME_SIZE;
-    uint64_t before = stop->end - MIN(stop->end, PROBE_SIZE);
-    return phase_at(&search->dump, before, phase) == phase &&
-           !find_syncs(&search->dump, (struct stretch){before, stop->end - before}, phase);
+    uint64_t from = stop->end - MIN(stop->end, SMALL_DUMP);
+    return phase_at(&search->dump, stop->end - MIN(stop->end, PROBE_SIZE), phase) == phase &&
+           !find_syncs(&search->dump, (struct stretch){from, stop->end - from}, phase);
 }
 
 static enum sequel judge_stop(const struct search *search, const struct stop *stop,
@@ -99,7 +103,8 @@ static enum sequel judge_stop(const struct search *search, const struct stop *st
         return SEQUEL_SOUND;
     if (stop->precedes_stray_data || crossing.is_broken)
         return SEQUEL_STALE;
-    return crossing.is_proven || crossing.is_walked ? SEQUEL_SOUND : SEQUEL_UNKNOWN;
+    return crossing.is_proven || crossing.is_walked || crossing.is_on_period ? SEQUEL_SOUND
+                                                                             : SEQUEL_UNKNOWN;
 }
 
 /* The stop sequences after which the trace is not to be trusted. */
@@ -200,8 +205,10 @@ static void order_by_breaks(const struct search *search, const struct flushes *f
 {
     const struct scan_result *result = scan_all(search);
     struct trace_break seam;
+    /* The packet in which a break shows may start before the write pointer. */
     if (find_seam(result, search->dump.size, BREAK_TIME | BREAK_SPACING, &seam))
-        set_order(search, RING_BRACKETED, round_down(search, seam.from), round_up(search, seam.to));
+        set_order(search, RING_BRACKETED, round_down(search, seam.from),
+                  round_up(search, seam.to + LONGEST_PACKET));
     else if (!result->break_count && flushes->unknown_count == 1)
         end_at(search, &flushes->unknown);
     else
@@ -211,70 +218,99 @@ static void order_by_breaks(const struct search *search, const struct flushes *f
 /* In a ring that is not a whole number of frames, the phase changes at the write pointer. */
 static bool order_by_phase(const struct search *search)
 {
-    struct stretch change = search->input->phase_change;
-    uint64_t oldest = change.position + change.size, size = search->dump.size;
+    uint64_t newest_end = search->input->phase_end, oldest = search->input->second_phase_start;
+    uint64_t size = search->dump.size;
     if (!oldest || (oldest - size - search->input->phase) % FRAME_SIZE)
         return false;
     uint64_t from = MAX(oldest, size - search->reach);
     from += (oldest - from) % FRAME_SIZE;
-    struct stretch ends = {from, size - from + MIN(change.position, search->reach)};
+    struct stretch ends = {from, size - from + MIN(newest_end, search->reach)};
     ring_scanner_learn_periods(search->scanner, ends);
     struct ring_crossing joint = ring_scanner_scan(search->scanner, ends, size)->crossing;
     if (!joint.is_proven || joint.is_broken || joint.follows_break)
         return false;
-    set_order(search, RING_BRACKETED, change.position, oldest);
+    set_order(search, RING_BRACKETED, newest_end, oldest);
     return true;
 }
 
+static bool ends_with_flush(const struct search *search)
+{
+    uint64_t second = search->input->second_phase_start;
+    if (search->unit == FRAME_SIZE)
+        return frames_end_padded(&search->dump, second ? second : search->input->phase);
+    return search->ring->size < search->dump.size || trailing_zeros(&search->dump) >= FRAME_SIZE;
+}
+
+static void add_stops(const struct search *search, uint64_t from, uint64_t to, struct stops *stops)
+{
+    from = round_up(search, from);
+    to = search->input->phase_end ? MIN(to, search->input->phase_end) : to;
+    if (from < to)
+        find_stops(&search->dump, search->input->buffer.framing, (struct stretch){from, to - from},
+                   stops);
+}
+
+/* What the trace shows where the file's end meets its start. */
+static struct ring_crossing scan_joint(struct search *search)
+{
+    uint64_t size = search->dump.size, limit = MIN(MAX(size / REACH_SHARE, GROWN_REACH), size);
+    for (;; search->reach = MIN(4 * search->reach, limit)) {
+        struct stretch start = {search->input->phase, MIN(3 * search->reach, size + search->reach)};
+        if (ring_scanner_learn_periods(search->scanner, start) || search->reach == limit)
+            break;
+    }
+    return size % search->unit ? (struct ring_crossing){0} : scan_around(search, 0)->crossing;
+}
+
+/* For a dump that cannot be reordered, and that does not start or end as one in order would. */
+static enum ring_order weigh_doubt(const struct search *search, const struct ring_crossing *joint,
+                                   const struct flushes *flushes)
+{
+    if (joint->follows_break || (!joint->is_broken && flushes->unknown_count == 1))
+        return RING_DOUBTFUL;
+    bool may_run_on = !joint->is_broken && (joint->is_walked || joint->is_on_period);
+    return may_run_on && search->dump.size <= SMALL_DUMP && scan_all(search)->break_count
+               ? RING_DOUBTFUL
+               : RING_PRESUMED;
+}
+
+/* A large dump is read through only if its two ends give cause. */
 static void search_packets(struct search *search)
 {
-    const struct dump *dump = &search->dump;
-    cw_framing framing = search->input->buffer.framing;
-    uint64_t phase = search->input->phase;
-    struct stretch change = search->input->phase_change;
-    uint64_t last_phase = change.position ? change.position + change.size : phase;
-    bool ends_flushed = framing == CW_FRAMING_FRAMES
-                            ? frames_end_padded(dump, last_phase)
-                            : search->ring->size < dump->size || trailing_zeros(dump) >= FRAME_SIZE;
-    struct ring_crossing start =
-        ring_scanner_scan(search->scanner, (struct stretch){dump->size, START_SIZE}, dump->size)
-            ->crossing;
-    search->ring->starts_trace = start.starts_trace;
-    bool is_settled = ends_flushed || search->ring->starts_trace,
-         is_small = dump->size <= SMALL_DUMP;
-    if (is_settled ? !is_small : order_by_phase(search))
+    struct ring *ring = search->ring;
+    uint64_t size = search->dump.size;
+    bool is_small = size <= SMALL_DUMP, ends_flushed = ends_with_flush(search);
+    ring->starts_trace =
+        ring_scanner_scan(search->scanner, (struct stretch){size, START_SIZE}, size)
+            ->crossing.starts_trace;
+    if (ring->starts_trace ? !is_small : !ends_flushed && order_by_phase(search))
         return;
 
     struct stops stops = {0};
-    if (is_small)
-        find_stops(dump, framing, (struct stretch){phase, dump->size - phase}, &stops);
-    is_settled = search->ring->starts_trace || (ends_flushed && !stops.are_common);
+    add_stops(search, 0, is_small ? size : LEAST_REACH, &stops);
+    if (!is_small)
+        add_stops(search, size - LEAST_REACH, size, &stops);
+    /* A formatter that pads all the time may have done so at the end by chance. */
+    bool is_settled = ends_flushed && (ring->starts_trace || !stops.are_common);
     if (is_settled && !stops.count)
         return;
-    ring_scanner_learn_periods(search->scanner,
-                               (struct stretch){phase, MIN(2 * search->reach, dump->size - phase)});
-    struct ring_crossing joint = {0};
-    if (!is_settled && dump->size % search->unit == 0)
-        joint = scan_around(search, 0)->crossing;
-    if (!is_small && joint.is_broken && !joint.is_sound) {
-        uint64_t last = round_up(search, dump->size - search->reach);
-        find_stops(dump, framing, (struct stretch){phase, search->reach}, &stops);
-        find_stops(dump, framing, (struct stretch){last, dump->size - last}, &stops);
-    } else if (!is_small) {
-        find_stops(dump, framing, (struct stretch){phase, dump->size - phase}, &stops);
+    struct ring_crossing joint = scan_joint(search);
+    if (!is_small && !is_settled && (joint.is_sound || !joint.is_broken)) {
+        stops = (struct stops){0};
+        add_stops(search, 0, size, &stops);
     }
 
     struct flushes flushes = judge_stops(search, &stops);
     if (flushes.stale_count)
         order_by_flushes(search, &flushes, ends_flushed);
+    else if (is_settled)
+        return;
+    else if (ring->starts_trace) /* which it also does after any stretch that is not traced */
+        ring->order = joint.is_on_period || joint.is_proven ? RING_PRESUMED : RING_IN_ORDER;
     else if (joint.is_proven)
         order_by_breaks(search, &flushes);
-    else if (!is_settled)
-        search->ring->order = joint.follows_break ||
-                                      (!joint.is_broken && flushes.unknown_count == 1) ||
-                                      (joint.is_walked && is_small && scan_all(search)->break_count)
-                                  ? RING_DOUBTFUL
-                                  : RING_PRESUMED;
+    else
+        ring->order = weigh_doubt(search, &joint, &flushes);
 }
 
 /* An MTB's size is a power of two. It has no syncs or time, so the code is all the evidence. */
@@ -308,7 +344,7 @@ static bool open_search(struct search *search, const struct ring_dump *input, st
         .unit = input->buffer.framing == CW_FRAMING_FRAMES ? FRAME_SIZE
                 : ring_dump_is_mtb(input)                  ? MTB_RECORD_SIZE
                                                            : 1,
-        .reach = MIN(MAX(size / REACH_SHARE, LEAST_REACH), size),
+        .reach = MIN(LEAST_REACH, size),
         .ring = ring,
     };
     return search->scanner;

@@ -90,7 +90,8 @@ static bool decode(struct source *source)
         if (sink_full(source->emitter.sink))
             return false;
         struct mtb_record record = parse(stream->bytes + stream->next);
-        source_accept(source, &record, MTB_RECORD_SIZE);
+        /* Memory that trace has not reached is listed, but not counted as packets. */
+        (is_unwritten(&record) ? source_consume : source_accept)(source, &record, MTB_RECORD_SIZE);
         if (!source->options->packets_only)
             follow(source, &record);
     }
