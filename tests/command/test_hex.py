@@ -98,6 +98,7 @@ FORMS = {
                   + table("{offset:08X}   {words}  {text}", "{:02X}", 1),
     "a register's address beside each word": table("0xe0042010 {words}", "{:#010x}", columns=4),
     "a short last row of colons": table("{words}", **BYTES, gap=":", columns=len(TRACE) - 2),
+    "a serial log with noise": "\0\0\x05boot\n" + table("{address:08x}: {words}").replace("\n", "\0\n", 3),
     "wrapped within words": hard_wrapped(COLUMN.replace("\n", " "), 76),
     "wrapped within rows": hard_wrapped(table("{address:08x}: {words}", columns=64), 72),
     "a wrapped gdb array": hard_wrapped("$1 = {" + ", ".join(map(hex, numbers(TRACE, 4))) + "}", 72),

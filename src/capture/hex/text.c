@@ -9,6 +9,7 @@
 enum {
     ESCAPE = 0x1b,
     END_OF_FILE_MARK = 0x1a, /* of DOS */
+    TEXT_PER_STRAY = 64,
 };
 
 static bool is_utf16(const uint8_t *bytes, size_t size)
@@ -29,13 +30,14 @@ bool is_text(const uint8_t *bytes, size_t size)
         header += 2;
     if (header >= size)
         return false;
+    size_t controls = 0;
     for (size_t i = 0; i < size; i++) {
-        if (bytes[i] < ' ' && !isspace(bytes[i]) && bytes[i] != '\b' &&
-            bytes[i] != END_OF_FILE_MARK && bytes[i] != ESCAPE)
-            return false;
+        controls += bytes[i] < ' ' && !isspace(bytes[i]) && bytes[i] != '\b' &&
+                    bytes[i] != END_OF_FILE_MARK && bytes[i] != ESCAPE;
         ascii += bytes[i] < 0x7f;
     }
-    return ascii > size / 2;
+    /* A serial log gains a few stray bytes whenever the board is reset. */
+    return controls ? controls + (size - ascii) <= size / TEXT_PER_STRAY : ascii > size / 2;
 }
 
 static cw_status transcode(cw_capture *capture, iconv_t converter, struct file *from,
