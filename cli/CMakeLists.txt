@@ -1,14 +1,14 @@
 # Capstone's headers only: disassembler.c loads the library when it is asked for.
 pkg_check_modules(CAPSTONE REQUIRED capstone)
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(corewalk_command ${sources})
 set_target_properties(corewalk_command PROPERTIES
   OUTPUT_NAME corewalk RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(corewalk_command PRIVATE .)
+# Of src/ the command uses only format/, the writers of text, JSON and CSV.
+target_include_directories(corewalk_command PRIVATE . ../src)
 target_include_directories(corewalk_command SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIRS})
-target_link_libraries(corewalk_command corewalk ${UNISTRING_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(corewalk_command corewalk ${CMAKE_DL_LIBS})
 add_dependencies(product corewalk_command)
 install(TARGETS corewalk_command)
 

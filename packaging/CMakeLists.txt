@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(cmake_directory ${CMAKE_INSTALL_LIBDIR}/cmake/corewalk)
 install(EXPORT corewalk NAMESPACE corewalk:: FILE corewalk-config.cmake
         DESTINATION ${cmake_directory})
-write_basic_package_version_file(corewalk-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(corewalk-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/corewalk-config-version.cmake
         DESTINATION ${cmake_directory})
 

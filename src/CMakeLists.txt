@@ -15,12 +15,13 @@ target_compile_options(corewalk_core PRIVATE -fno-jump-tables -fno-tree-slp-vect
 
 # The whole library, with its internal symbols, for the tests and the stand-in lister.
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib inih)
-sources_in(upper_sources image capture reader analysis)
+sources_in(upper_sources image capture reader analysis format export)
 add_library(corewalk_internal STATIC ${upper_sources})
 target_link_libraries(corewalk_internal PUBLIC corewalk_core PkgConfig::DEPENDENCIES Threads::Threads)
-# libiberty demangles C++ and Rust names. It has no pkg-config file.
+# libiberty demangles C++ and Rust names, and libunistring reads UTF-8. They have no pkg-config files.
 find_library(IBERTY iberty REQUIRED)
-target_link_libraries(corewalk_internal PUBLIC ${IBERTY})
+find_library(UNISTRING unistring REQUIRED)
+target_link_libraries(corewalk_internal PUBLIC ${IBERTY} ${UNISTRING})
 
 # What this tree's programs link: the same code behind the public headers alone.
 add_library(corewalk INTERFACE)
@@ -31,10 +32,12 @@ target_link_libraries(corewalk INTERFACE $<LINK_ONLY:corewalk_internal>)
 set(objects $<TARGET_OBJECTS:corewalk_core> $<TARGET_OBJECTS:corewalk_internal>)
 
 add_library(corewalk_shared SHARED ${objects})
-target_link_libraries(corewalk_shared PRIVATE PkgConfig::DEPENDENCIES Threads::Threads ${IBERTY})
+target_link_libraries(corewalk_shared PRIVATE PkgConfig::DEPENDENCIES Threads::Threads ${IBERTY}
+                      ${UNISTRING})
 target_link_options(corewalk_shared PRIVATE LINKER:--exclude-libs,ALL)
+# The soname changes only if the ABI breaks, whatever the release is called.
 set_target_properties(corewalk_shared PROPERTIES
-  EXPORT_NAME corewalk VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  EXPORT_NAME corewalk VERSION 1.${PROJECT_VERSION} SOVERSION 1)
 
 # An archive hides nothing, so it holds one object, whose hidden symbols are made local.
 add_custom_command(
@@ -44,7 +47,7 @@ add_custom_command(
   DEPENDS corewalk_core corewalk_internal
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(corewalk_static STATIC corewalk.o)
-target_link_libraries(corewalk_static INTERFACE ${DEPENDENCIES_LIBRARIES} iberty pthread)
+target_link_libraries(corewalk_static INTERFACE ${DEPENDENCIES_LIBRARIES} iberty unistring pthread)
 set_target_properties(corewalk_static PROPERTIES EXPORT_NAME static)
 
 set_target_properties(corewalk_shared corewalk_static PROPERTIES

@@ -11,6 +11,7 @@ target_link_libraries(test_support PUBLIC corewalk_internal PkgConfig::CMOCKA)
 set_source_files_properties(support/generated.c PROPERTIES
   COMPILE_DEFINITIONS "TESTS_DIRECTORY=\"${CMAKE_CURRENT_BINARY_DIR}\";EMULATOR=\"${emulator}\"")
 
+add_subdirectory(abi)
 add_subdirectory(fuzz)
 if(TARGET opencsd_c_api)
   add_subdirectory(compat)
@@ -21,6 +22,7 @@ foreach(file ${unit_tests})
   cmake_path(GET file STEM name)
   add_executable(test_${name} ${file})
   target_link_libraries(test_${name} test_support)
+  target_compile_definitions(test_${name} PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
   add_test(NAME unit.${name} COMMAND test_${name})
 endforeach()
 

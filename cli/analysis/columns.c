@@ -1,7 +1,5 @@
-/* Writes cells, and the members that stand for them in JSON. */
+/* Writes cells, for a terminal and for JSON and CSV. */
 #include "analysis/columns.h"
-
-#include <inttypes.h>
 
 size_t column_width(const char *heading, uint64_t most)
 {
@@ -62,33 +60,21 @@ void add_aside(struct output *output, const char *aside)
     text_style(&output->text, output->colour, STYLE_PLAIN);
 }
 
-void add_thread_name(struct text *text, const cw_call_tree *tree)
+void cell_routine(struct rows *rows, const cw_routine *routine)
 {
-    const cw_thread *thread = &tree->thread;
-    size_t start = text->size;
-    if (thread->name)
-        text_escaped(text, thread->name);
-    if (thread->pid >= 0)
-        text_printf(text, "%s%d/%d", thread->name ? " " : "thread ", thread->pid, thread->tid);
-    if (tree->trace_id >= 0)
-        text_printf(text, "%sid %d", text->size > start ? ", " : "", tree->trace_id);
-    if (tree->context_id >= 0)
-        text_printf(text, ", context 0x%" PRIx64, tree->context_id);
-}
-
-void json_routine(struct text *text, const cw_routine *routine)
-{
-    json_string(text, "function", routine->name);
+    cell_string(rows, "function", routine->name);
+    if (routine->function)
+        cell_string(rows, "symbol", routine->function->symbol);
     if (routine->module)
-        json_string(text, "module", cw_module_path(routine->module));
+        cell_string(rows, "module", cw_module_path(routine->module));
 }
 
-void json_costs(struct text *text, cw_cost self, cw_cost total, bool has_cycles)
+void cell_costs(struct rows *rows, cw_cost self, cw_cost total, bool has_cycles)
 {
-    json_number(text, "self", self.instructions);
-    json_number(text, "total", total.instructions);
+    cell_number(rows, "self", self.instructions);
+    cell_number(rows, "total", total.instructions);
     if (has_cycles) {
-        json_number(text, "self_cycles", self.cycles);
-        json_number(text, "total_cycles", total.cycles);
+        cell_number(rows, "self_cycles", self.cycles);
+        cell_number(rows, "total_cycles", total.cycles);
     }
 }

@@ -5,6 +5,8 @@
 #include <corewalk/corewalk.h>
 
 #include "common/output.h"
+#include "format/names.h"
+#include "format/rows.h"
 
 enum {
     PERCENT_WIDTH = 7 /* 100.00% */
@@ -25,13 +27,10 @@ void column_share(struct text *text, uint64_t part, uint64_t whole, size_t width
 /* Text from an input, set apart by being dim. */
 void add_aside(struct output *output, const char *aside);
 
-/* "app 412/415", or "id 16, context 0x2a". */
-void add_thread_name(struct text *text, const cw_call_tree *tree);
+/* The cells "function", "symbol" and "module". */
+void cell_routine(struct rows *rows, const cw_routine *routine);
 
-/* The members "function" and "module" of a JSON object. */
-void json_routine(struct text *text, const cw_routine *routine);
-
-/* The members "self" and "total", and their cycles if the trace has any. */
-void json_costs(struct text *text, cw_cost self, cw_cost total, bool has_cycles);
+/* The cells "self" and "total", and their cycles if the trace has any. */
+void cell_costs(struct rows *rows, cw_cost self, cw_cost total, bool has_cycles);
 
 #endif

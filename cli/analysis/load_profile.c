@@ -10,11 +10,11 @@ static void keep_findings(struct loaded_profile *loaded, struct input *input)
     size_t count = input_findings(input, &findings);
     struct text *text = &loaded->findings;
     for (size_t i = 0; i < count; i++) {
-        text_add(text, text->size ? ",{" : "{");
+        json_object(json_gather(text), NULL);
         json_finding(text, &findings[i]);
         if (loaded->options->input_count > 1)
             json_string(text, "input", input->path);
-        text_char(text, '}');
+        json_end_object(text);
     }
 }
 
@@ -39,8 +39,7 @@ __attribute__((format(printf, 2, 3))) static void tell_limit(struct loaded_profi
     text_vprintf(&sentence, format, arguments);
     va_end(arguments);
     say("%s", text_terminated(&sentence));
-    text_add(&loaded->limits, loaded->limits.size ? "," : "");
-    text_json(&loaded->limits, sentence.bytes);
+    json_string(json_gather(&loaded->limits), NULL, sentence.bytes);
     text_free(&sentence);
 }
 
@@ -118,50 +117,30 @@ int loaded_profile_free(struct loaded_profile *loaded)
     return loaded->status;
 }
 
-bool names_module(const char *name, const char *path, const char *build_id)
-{
-    /* AutoFDO pads a short build ID with zeros. */
-    size_t size = strlen(name);
-    bool is_build_id = size && !strncasecmp(name, build_id, size) &&
-                       !build_id[size + strspn(build_id + size, "0")];
-    return is_build_id || !strcmp(name, path) || !strcmp(name, basename(path));
-}
-
-const cw_module *loaded_profile_chosen_module(const struct loaded_profile *loaded)
-{
-    const char *name = option_value(loaded->options, OPTION_MODULE);
-    if (!name)
-        return NULL;
-    const cw_module_count *modules;
-    size_t count, matches = 0;
-    check(cw_profile_modules(loaded->profile, &modules, &count));
-    const cw_module *chosen = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const cw_module *module = modules[i].module;
-        if (names_module(name, cw_module_path(module), cw_module_build_id(module))) {
-            chosen = module;
-            matches++;
-        }
-    }
-    if (matches == 1)
-        return chosen;
-    for (size_t i = 0; i < count; i++)
-        say("ran: %s %s", cw_module_path(modules[i].module), cw_module_build_id(modules[i].module));
-    fail(EXIT_FAILURE, "%s module that ran has the name, path or build ID '%s'",
-         matches ? "more than one" : "no", name);
-}
-
 void loaded_profile_begin_json(const struct loaded_profile *loaded, struct text *text)
 {
     cw_cost total = cw_profile_total(loaded->profile);
-    text_char(text, '{');
+    json_begin(text);
     json_number(text, "instructions", total.instructions);
     if (total.cycles)
         json_number(text, "cycles", total.cycles);
     if (cw_profile_samples(loaded->profile))
         json_number(text, "samples", cw_profile_samples(loaded->profile));
-    text_add(text, ",\"findings\":[");
-    if (loaded->findings.size)
-        text_bytes(text, loaded->findings.bytes, loaded->findings.size);
-    text_char(text, ']');
+    json_gathered(text, "findings", &loaded->findings);
+}
+
+struct rows loaded_profile_begin_rows(const struct loaded_profile *loaded, struct text *text,
+                                      const char *key, const char *columns)
+{
+    if (columns)
+        return rows_csv(text, columns);
+    loaded_profile_begin_json(loaded, text);
+    return rows_json(text, key);
+}
+
+void loaded_profile_end_rows(struct rows *rows)
+{
+    rows_end(rows);
+    if (!rows->columns)
+        json_end(rows->text);
 }

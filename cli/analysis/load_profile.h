@@ -3,6 +3,7 @@
 #define CLI_LOAD_PROFILE_H
 
 #include "common/command.h"
+#include "format/rows.h"
 
 struct loaded_profile {
     cw_profile *profile;
@@ -11,8 +12,8 @@ struct loaded_profile {
 
     const struct options *options;
     uint64_t gaps;         /* in all that was decoded */
-    struct text limits;    /* a sentence for each that was met, as the elements of a JSON array */
-    struct text findings;  /* as the elements of a JSON array */
+    struct text limits;    /* a sentence for each that was met, as a gathered JSON array */
+    struct text findings;  /* as a gathered JSON array */
     cw_capture **captures; /* those that the profile needs */
     size_t capture_count;
 };
@@ -24,13 +25,13 @@ void load_profile(struct loaded_profile *loaded, const struct options *options,
 /* Returns the status. */
 int loaded_profile_free(struct loaded_profile *loaded);
 
-/* Whether a value of --module is a file's name, path or build ID. */
-bool names_module(const char *name, const char *path, const char *build_id);
-
-/* The module that --module names, or NULL if it is not given. */
-const cw_module *loaded_profile_chosen_module(const struct loaded_profile *loaded);
-
 /* Opens a JSON object with the members that every result has. */
 void loaded_profile_begin_json(const struct loaded_profile *loaded, struct text *text);
+
+/* Begins a command's one table: as CSV with these columns, or if that is NULL as an array in the
+ * JSON object of the result. */
+struct rows loaded_profile_begin_rows(const struct loaded_profile *loaded, struct text *text,
+                                      const char *key, const char *columns);
+void loaded_profile_end_rows(struct rows *rows);
 
 #endif

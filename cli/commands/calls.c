@@ -1,10 +1,12 @@
 /* corewalk calls: each thread's call tree, or its calls as a timeline. */
 #include "analysis/columns.h"
-#include "analysis/exports.h"
+#include "analysis/exporter.h"
+#include "analysis/load_profile.h"
 
 enum {
     FORMAT_TEXT,
     FORMAT_JSON,
+    FORMAT_CSV,
     FORMAT_PERFETTO,
 };
 
@@ -117,65 +119,79 @@ static void write_text(const struct loaded_profile *loaded, struct output *outpu
     }
 }
 
-static void json_thread(struct text *text, const cw_call_tree *tree)
+static void add_thread_cells(struct rows *rows, const cw_call_tree *tree)
 {
-    if (tree->thread.name)
-        json_string(text, "name", tree->thread.name);
+    cell_string(rows, "name", tree->thread.name);
     if (tree->thread.pid >= 0)
-        json_number(text, "pid", tree->thread.pid);
+        cell_number(rows, "pid", tree->thread.pid);
     if (tree->thread.tid >= 0)
-        json_number(text, "tid", tree->thread.tid);
+        cell_number(rows, "tid", tree->thread.tid);
     if (tree->trace_id >= 0)
-        json_number(text, "source", tree->trace_id);
+        cell_number(rows, "source", tree->trace_id);
     if (tree->context_id >= 0)
-        json_number(text, "context_id", tree->context_id);
-    json_number(text, "instructions", tree->total.instructions);
-    json_number(text, "gaps", tree->gaps);
+        cell_number(rows, "context_id", tree->context_id);
 }
 
 /* Nodes are listed with their depths, since many parsers refuse deep nesting. */
-static void write_json(const struct loaded_profile *loaded, struct output *output, uint64_t depth)
+static void add_nodes(struct output *output, struct rows *rows, const cw_call_tree *tree,
+                      uint64_t depth, bool has_cycles)
 {
-    struct text *text = &output->text;
+    for (size_t i = 0; i < tree->node_count; i++) {
+        const cw_call_node *node = &tree->nodes[i];
+        if (node->depth >= depth)
+            continue;
+        row_begin(rows);
+        if (rows->columns)
+            add_thread_cells(rows, tree);
+        cell_number(rows, "depth", node->depth);
+        cell_routine(rows, &node->routine);
+        cell_number(rows, "calls", node->calls);
+        cell_costs(rows, node->self, node->total, has_cycles);
+        row_end(rows);
+        output_drain(output);
+    }
+}
+
+/* JSON has a table of nodes in each thread. CSV has one table, whose rows name their threads. */
+static void write_rows(const struct loaded_profile *loaded, struct output *output, uint64_t depth)
+{
+    static const char columns[] = "name,pid,tid,source,context_id,depth,function,symbol,module,"
+                                  "calls,self,total,self_cycles,total_cycles";
     const cw_call_tree *trees;
     size_t count;
     check(cw_profile_trees(loaded->profile, &trees, &count));
     bool has_cycles = cw_profile_total(loaded->profile).cycles;
-    loaded_profile_begin_json(loaded, text);
-    text_add(text, ",\"threads\":[");
+    bool is_csv = loaded->options->format == FORMAT_CSV;
+    struct rows rows =
+        loaded_profile_begin_rows(loaded, &output->text, "threads", is_csv ? columns : NULL);
     for (size_t i = 0; i < count; i++) {
-        json_element(text);
-        json_thread(text, &trees[i]);
-        text_add(text, ",\"tree\":[");
-        for (size_t j = 0; j < trees[i].node_count; j++) {
-            const cw_call_node *node = &trees[i].nodes[j];
-            if (node->depth >= depth)
-                continue;
-            json_element(text);
-            json_number(text, "depth", node->depth);
-            json_routine(text, &node->routine);
-            json_number(text, "calls", node->calls);
-            json_costs(text, node->self, node->total, has_cycles);
-            text_char(text, '}');
-            output_drain(output);
+        if (is_csv) {
+            add_nodes(output, &rows, &trees[i], depth, has_cycles);
+            continue;
         }
-        text_add(text, "]}");
+        row_begin(&rows);
+        add_thread_cells(&rows, &trees[i]);
+        cell_number(&rows, "instructions", trees[i].total.instructions);
+        cell_number(&rows, "gaps", trees[i].gaps);
+        struct rows nodes = rows_json(&output->text, "tree");
+        add_nodes(output, &nodes, &trees[i], depth, has_cycles);
+        rows_end(&nodes);
+        row_end(&rows);
     }
-    text_add(text, "]}\n");
+    loaded_profile_end_rows(&rows);
 }
 
 static int run(const struct options *options, struct output *output)
 {
     uint64_t depth = option_number(options, OPTION_DEPTH, 1, UINT32_MAX, UINT32_MAX);
-    bool is_timeline = options->format == FORMAT_PERFETTO;
-    if (is_timeline && option_value(options, OPTION_DEPTH))
-        usage_error(options, "--depth does not go with the format perfetto");
+    if (options->format == FORMAT_PERFETTO) {
+        if (option_value(options, OPTION_DEPTH))
+            usage_error(options, "--depth does not go with the format perfetto");
+        return run_export(options, output, CW_EXPORT_PERFETTO);
+    }
     struct loaded_profile loaded;
-    load_profile(&loaded, options, output, is_timeline ? CW_PROFILE_TIMELINE : CW_PROFILE_TREES);
-    if (is_timeline)
-        export_perfetto(&loaded, output);
-    else
-        (options->format == FORMAT_JSON ? write_json : write_text)(&loaded, output, depth);
+    load_profile(&loaded, options, output, CW_PROFILE_TREES);
+    (options->format == FORMAT_TEXT ? write_text : write_rows)(&loaded, output, depth);
     return loaded_profile_free(&loaded);
 }
 
@@ -185,7 +201,7 @@ const struct command calls_command = {
     .description = "Shows who called whom, with exact calls and instructions. Tail calls and\n"
                    "exceptions lie beneath the function that they left. The format perfetto is a\n"
                    "timeline to open at ui.perfetto.dev.",
-    .formats = (const char *const[]){"text", "json", "perfetto", NULL},
+    .formats = (const char *const[]){"text", "json", "csv", "perfetto", NULL},
     .options = INPUT_OPTIONS | OPTION_BIT(OPTION_DEPTH),
     .run = run,
 };

@@ -2,11 +2,13 @@
 #include <inttypes.h>
 
 #include "analysis/columns.h"
-#include "analysis/exports.h"
+#include "analysis/exporter.h"
+#include "analysis/load_profile.h"
 
 enum {
     FORMAT_TEXT,
     FORMAT_JSON,
+    FORMAT_CSV,
     FORMAT_LCOV,
 };
 
@@ -28,10 +30,11 @@ static void add_to(cw_ratio *sum, cw_ratio ratio)
     sum->all += ratio.all;
 }
 
-static struct coverage find_coverage(const struct loaded_profile *loaded)
+static struct coverage find_coverage(const struct loaded_profile *loaded, cw_exporter *exporter)
 {
     struct coverage coverage = {0};
-    const cw_module *chosen = loaded_profile_chosen_module(loaded);
+    const cw_module *chosen;
+    exporter_check(exporter, cw_exporter_module(exporter, loaded->profile, &chosen));
     check(cw_profile_coverage(loaded->profile, chosen, &coverage.files, &coverage.count));
     for (size_t i = 0; i < coverage.count; i++) {
         add_to(&coverage.all.line_ratio, coverage.files[i].line_ratio);
@@ -101,83 +104,123 @@ static void write_text(const struct coverage *coverage, struct output *output)
                 coverage->bare[i].path, width);
 }
 
+static void add_ratio_cells(struct rows *rows, const char *key, const char *covered_key,
+                            cw_ratio ratio)
+{
+    cell_number(rows, key, ratio.all);
+    cell_number(rows, covered_key, ratio.covered);
+}
+
+/* The rows of the text, without their sum. */
+static void write_csv(const struct coverage *coverage, struct output *output)
+{
+    struct rows rows = rows_csv(&output->text, "file,module,lines,lines_covered,functions,"
+                                               "functions_covered,branches,branches_covered");
+    for (size_t i = 0; i < coverage->count; i++) {
+        const cw_covered_file *file = &coverage->files[i];
+        row_begin(&rows);
+        cell_string(&rows, "file", file->path);
+        add_ratio_cells(&rows, "lines", "lines_covered", file->line_ratio);
+        add_ratio_cells(&rows, "functions", "functions_covered", file->function_ratio);
+        add_ratio_cells(&rows, "branches", "branches_covered", file->branch_ratio);
+        row_end(&rows);
+        output_drain(output);
+    }
+    for (size_t i = 0; i < coverage->bare_count; i++) {
+        row_begin(&rows);
+        cell_string(&rows, "module", coverage->bare[i].path);
+        add_ratio_cells(&rows, "functions", "functions_covered", coverage->bare[i].functions);
+        row_end(&rows);
+    }
+    rows_end(&rows);
+}
+
 static void json_ratio(struct text *text, const char *key, cw_ratio ratio)
 {
-    json_key(text, key);
-    text_char(text, '{');
+    json_object(text, key);
     json_number(text, "covered", ratio.covered);
     json_number(text, "all", ratio.all);
-    text_char(text, '}');
+    json_end_object(text);
 }
 
 static void json_summary(struct text *text, const cw_covered_file *file)
 {
-    text_add(text, ",\"summary\":{");
+    json_object(text, "summary");
     json_ratio(text, "lines", file->line_ratio);
     json_ratio(text, "functions", file->function_ratio);
     json_ratio(text, "branches", file->branch_ratio);
-    text_char(text, '}');
+    json_end_object(text);
 }
 
 static void json_file(struct text *text, const cw_covered_file *file)
 {
-    json_element(text);
+    json_object(text, NULL);
     json_string(text, "file", file->path);
     json_summary(text, file);
-    text_add(text, ",\"lines\":[");
+    json_array(text, "lines");
     for (size_t i = 0; i < file->line_count; i++) {
-        json_element(text);
+        json_object(text, NULL);
         json_number(text, "line", file->lines[i].line);
         json_number(text, "count", file->lines[i].count);
         if (file->lines[i].unknown)
             json_bool(text, "unknown", true);
-        text_char(text, '}');
+        json_end_object(text);
     }
-    text_add(text, "],\"functions\":[");
+    json_end_array(text);
+    json_array(text, "functions");
     for (size_t i = 0; i < file->function_count; i++) {
-        json_element(text);
+        json_object(text, NULL);
         json_string(text, "function", file->functions[i].name);
         json_number(text, "line", file->functions[i].line);
         json_number(text, "calls", file->functions[i].calls);
         json_bool(text, "ran", file->functions[i].ran);
-        text_char(text, '}');
+        json_end_object(text);
     }
-    text_add(text, "],\"branches\":[");
+    json_end_array(text);
+    json_array(text, "branches");
     for (size_t i = 0; i < file->branch_count; i++) {
-        json_element(text);
+        json_object(text, NULL);
         json_number(text, "line", file->branches[i].line);
         json_number(text, "taken", file->branches[i].taken);
         json_number(text, "not_taken", file->branches[i].not_taken);
-        text_char(text, '}');
+        json_end_object(text);
     }
-    text_add(text, "]}");
+    json_end_array(text);
+    json_end_object(text);
 }
 
 static void write_json(const struct coverage *coverage, struct output *output)
 {
     struct text *text = &output->text;
     json_summary(text, &coverage->all);
-    text_add(text, ",\"files\":[");
+    json_array(text, "files");
     for (size_t i = 0; i < coverage->count; i++) {
         json_file(text, &coverage->files[i]);
         output_drain(output);
     }
-    text_add(text, "],\"modules_without_lines\":[");
+    json_end_array(text);
+    json_array(text, "modules_without_lines");
     for (size_t i = 0; i < coverage->bare_count; i++) {
-        json_element(text);
+        json_object(text, NULL);
         json_string(text, "module", coverage->bare[i].path);
         json_ratio(text, "functions", coverage->bare[i].functions);
-        text_char(text, '}');
+        json_end_object(text);
     }
-    text_add(text, "]}\n");
+    json_end_array(text);
+    json_end(text);
 }
 
-static void tell_unknown_lines(const struct coverage *coverage)
+static size_t count_unknown_lines(const struct coverage *coverage)
 {
     size_t count = 0;
     for (size_t i = 0; i < coverage->count; i++)
         for (size_t j = 0; j < coverage->files[i].line_count; j++)
             count += coverage->files[i].lines[j].unknown;
+    return count;
+}
+
+static void tell_unknown_lines(size_t count)
+{
     if (count)
         say("%zu %s only predicated instructions, whose outcomes this trace does not give. Such a "
             "line is not counted as covered, and --format json marks it unknown. Code built with "
@@ -189,17 +232,20 @@ static int run(const struct options *options, struct output *output)
 {
     struct loaded_profile loaded;
     load_profile(&loaded, options, output, CW_PROFILE_FLAT);
-    struct coverage coverage = find_coverage(&loaded);
+    cw_exporter *exporter = exporter_for(options, output);
+    struct coverage coverage = find_coverage(&loaded, exporter);
+    size_t unknown_lines = count_unknown_lines(&coverage);
     if (options->format == FORMAT_JSON) {
         loaded_profile_begin_json(&loaded, &output->text);
         write_json(&coverage, output);
     } else if (options->format == FORMAT_LCOV) {
-        export_lcov(coverage.files, coverage.count, output);
+        exporter_check(exporter, cw_export_profile(exporter, loaded.profile, CW_EXPORT_LCOV));
     } else {
-        write_text(&coverage, output);
+        (options->format == FORMAT_CSV ? write_csv : write_text)(&coverage, output);
     }
-    tell_unknown_lines(&coverage);
+    tell_unknown_lines(unknown_lines);
     free(coverage.bare);
+    cw_exporter_free(exporter);
     return loaded_profile_free(&loaded);
 }
 
@@ -209,7 +255,7 @@ const struct command coverage_command = {
     .description =
         "Shows the coverage of each source file. The program needs debug information (-g)\n"
         "but no instrumentation. Several inputs add up. The format lcov is for genhtml.",
-    .formats = (const char *const[]){"text", "json", "lcov", NULL},
+    .formats = (const char *const[]){"text", "json", "csv", "lcov", NULL},
     .options = INPUT_OPTIONS | OPTION_BIT(OPTION_MODULE),
     .many_inputs = true,
     .run = run,

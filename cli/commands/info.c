@@ -2,10 +2,12 @@
 #include <inttypes.h>
 
 #include "common/command.h"
+#include "format/rows.h"
 
 enum {
     FORMAT_TEXT,
-    FORMAT_JSON
+    FORMAT_JSON,
+    FORMAT_CSV,
 };
 
 /* A recording has a buffer for each of its thousands of records. */
@@ -56,94 +58,126 @@ static uint64_t buffer_size(const struct input *input, const cw_buffer *buffer)
 
 static void json_losses(struct text *text, const char *key, const cw_totals *totals)
 {
-    json_key(text, key);
-    text_char(text, '[');
+    json_array(text, key);
     for (int reason = 0; reason < CW_GAP_REASON_COUNT; reason++) {
         const cw_loss *loss = &totals->losses[reason];
         if (!loss->gaps)
             continue;
-        json_element(text);
+        json_object(text, NULL);
         json_string(text, "reason", cw_gap_reason_name(reason));
         json_number(text, "gaps", loss->gaps);
         json_number(text, "bytes", loss->bytes);
         json_hex(text, "first_offset", loss->first_offset);
         if (loss->first.address != CW_NO_ADDRESS)
             json_hex(text, "first_address", loss->first.address);
-        text_char(text, '}');
+        json_end_object(text);
     }
-    text_char(text, ']');
+    json_end_array(text);
 }
 
-static void json_source(struct text *text, const cw_source *source, const cw_totals *totals)
+static void add_source_cells(struct rows *rows, const cw_source *source, const cw_totals *totals)
+{
+    cell_number(rows, "id", source->id);
+    cell_string(rows, "protocol", cw_protocol_name(source->protocol));
+    cell_number(rows, "packets", totals->packets);
+    cell_number(rows, "instructions", totals->instructions);
+    cell_string(rows, "name", source->name);
+    if (source->cpu >= 0)
+        cell_number(rows, "cpu", source->cpu);
+    cell_string(rows, "core", cw_core_profile_name(source->core));
+    cell_number(rows, "bytes", totals->bytes);
+    cell_number(rows, "decoded_bytes", decoded_bytes(totals));
+    cell_number(rows, "syncs", totals->syncs);
+    cell_number(rows, "cycles", totals->cycles);
+}
+
+/* A row for each source, with a column for the bytes that were lost to each reason. */
+static int write_csv(struct survey *survey, struct text *text)
+{
+    struct text columns = {0};
+    text_add(&columns,
+             "id,protocol,packets,instructions,name,cpu,core,bytes,decoded_bytes,syncs,cycles");
+    for (int reason = 0; reason < CW_GAP_REASON_COUNT; reason++)
+        text_printf(&columns, ",%s", cw_gap_reason_name(reason));
+    struct rows rows = rows_csv(text, text_terminated(&columns));
+    for (size_t i = 0; i < cw_capture_source_count(survey->input.capture); i++) {
+        const cw_source *source = cw_capture_source(survey->input.capture, i);
+        cw_totals totals = totals_of(survey, i);
+        if (!is_shown(source, &totals))
+            continue;
+        row_begin(&rows);
+        add_source_cells(&rows, source, &totals);
+        for (int reason = 0; reason < CW_GAP_REASON_COUNT; reason++)
+            cell_number(&rows, cw_gap_reason_name(reason), totals.losses[reason].bytes);
+        row_end(&rows);
+    }
+    rows_end(&rows);
+    text_free(&columns);
+    return input_conclude(&survey->input);
+}
+
+static void json_source(struct rows *rows, const cw_source *source, const cw_totals *totals)
 {
     if (!is_shown(source, totals))
         return;
-    json_element(text);
-    json_number(text, "id", source->id);
-    json_string(text, "protocol", cw_protocol_name(source->protocol));
-    json_number(text, "packets", totals->packets);
-    json_number(text, "instructions", totals->instructions);
-    if (source->name)
-        json_string(text, "name", source->name);
-    if (source->cpu >= 0)
-        json_number(text, "cpu", source->cpu);
-    json_string(text, "core", cw_core_profile_name(source->core));
-    json_number(text, "bytes", totals->bytes);
-    json_number(text, "decoded_bytes", decoded_bytes(totals));
-    json_number(text, "syncs", totals->syncs);
-    json_number(text, "cycles", totals->cycles);
+    struct text *text = rows->text;
+    row_begin(rows);
+    add_source_cells(rows, source, totals);
     json_losses(text, "losses", totals);
-    json_key(text, "registers");
-    text_char(text, '{');
+    json_object(text, "registers");
     for (int name = 0; name < CW_REGISTER_COUNT; name++)
         if (source->registers[name])
             json_hex(text, cw_register_name(name), source->registers[name]);
-    text_add(text, "}}");
+    json_end_object(text);
+    row_end(rows);
 }
 
 static void json_buffer(struct text *text, const struct input *input, const cw_buffer *buffer)
 {
-    json_element(text);
+    json_object(text, NULL);
     json_string(text, "name", buffer->name);
     json_hex(text, "offset", buffer->offset);
     json_number(text, "bytes", buffer_size(input, buffer));
     json_string(text, "framing", cw_framing_name(buffer->framing));
-    text_char(text, '}');
+    json_end_object(text);
 }
 
 static void json_inferred(struct text *text, const cw_capture *capture)
 {
     const cw_setting *settings;
     size_t count = cw_capture_inferred(capture, &settings);
-    text_add(text, ",\"inferred\":[");
+    json_array(text, "inferred");
     for (size_t i = 0; i < count; i++) {
-        text_printf(text, "%s\"--%s\",", i ? "," : "", settings[i].option);
-        text_json(text, settings[i].value);
+        json_open_string(text, NULL);
+        text_printf(text, "--%s", settings[i].option);
+        json_end_string(text);
+        json_string(text, NULL, settings[i].value);
     }
-    text_char(text, ']');
+    json_end_array(text);
 }
 
 static int write_json(struct survey *survey, struct text *text)
 {
     struct input *input = &survey->input;
-    text_char(text, '{');
+    json_begin(text);
     json_number(text, "instructions", all_instructions(survey));
-    text_add(text, ",\"sources\":[");
+    struct rows sources = rows_json(text, "sources");
     for (size_t i = 0; i < cw_capture_source_count(input->capture); i++) {
         cw_totals totals = totals_of(survey, i);
-        json_source(text, cw_capture_source(input->capture, i), &totals);
+        json_source(&sources, cw_capture_source(input->capture, i), &totals);
     }
-    text_add(text, "],\"buffers\":[");
+    rows_end(&sources);
+    json_array(text, "buffers");
     for (size_t i = 0; i < cw_capture_buffer_count(input->capture); i++)
         json_buffer(text, input, cw_capture_buffer(input->capture, i));
-    text_char(text, ']');
+    json_end_array(text);
     cw_totals framing = totals_of(survey, CW_NO_SOURCE);
     json_losses(text, "framing_losses", &framing);
     json_inferred(text, input->capture);
     const cw_finding *findings;
     size_t count = input_findings(input, &findings);
     json_findings(text, findings, count);
-    text_add(text, "}\n");
+    json_end(text);
     return input_status(input);
 }
 
@@ -310,8 +344,9 @@ static int run(const struct options *options, struct output *output)
     struct survey survey = {0};
     input_open(&survey.input, options, options->inputs[0], output);
     decode_all(&survey);
-    int status = options->format == FORMAT_JSON ? write_json(&survey, &output->text)
-                                                : write_text(&survey, output);
+    int status = options->format == FORMAT_JSON  ? write_json(&survey, &output->text)
+                 : options->format == FORMAT_CSV ? write_csv(&survey, &output->text)
+                                                 : write_text(&survey, output);
     input_close(&survey.input);
     free(survey.selected);
     return status;
@@ -323,7 +358,7 @@ const struct command info_command = {
     .description =
         "Decodes everything, and shows the buffers, the sources, and for each source how\n"
         "much was decoded and how much was lost to what.",
-    .formats = (const char *const[]){"text", "json", NULL},
+    .formats = (const char *const[]){"text", "json", "csv", NULL},
     .options = INPUT_OPTIONS,
     .run = run,
 };

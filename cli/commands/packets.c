@@ -54,12 +54,13 @@ static void add_bytes(const struct fields *fields, const cw_packet *packet)
 /* A packet's own fields are in an object, since one may be called "type" or "offset". */
 static void start_json(const struct fields *fields, const cw_packet *packet)
 {
-    text_char(fields->text, '{');
+    json_begin(fields->text);
     field_word(fields, "type", packet->name);
     field_source(fields, packet->source, packet->id);
-    text_add(fields->text, ",\"bytes\":\"");
+    json_open_string(fields->text, "bytes");
     add_bytes(fields, packet);
-    text_add(fields->text, "\",\"fields\":{");
+    json_end_string(fields->text);
+    json_object(fields->text, "fields");
 }
 
 static void start_text(const struct fields *fields, const cw_packet *packet)
@@ -86,7 +87,7 @@ static void describe(const struct fields *fields, const cw_packet *packet)
     for (size_t i = 0; i < packet->field_count; i++)
         add_field(fields, &packet->fields[i]);
     if (fields->json)
-        text_char(fields->text, '}');
+        json_end_object(fields->text);
 }
 
 /* Most packets are atoms or short addresses, which recur, and are small enough to be a key. */

@@ -1,15 +1,12 @@
 /* corewalk profile: exact counts by function or line, as a table or in another tool's format. */
 #include "analysis/columns.h"
-#include "analysis/exports.h"
+#include "analysis/exporter.h"
+#include "analysis/load_profile.h"
 
 enum {
     FORMAT_TEXT,
     FORMAT_JSON,
-    FORMAT_AUTOFDO,
-    FORMAT_LLVM,
-    FORMAT_BOLT,
-    FORMAT_FOLDED,
-    FORMAT_CALLGRIND,
+    FORMAT_CSV,
 };
 
 struct table {
@@ -120,75 +117,74 @@ static void write_text(const struct loaded_profile *loaded, struct output *outpu
     text_add(&output->text, "in all\n");
 }
 
-static void json_row(struct text *text, const struct table *table, const cw_profile_row *row)
+static void add_cells(struct rows *rows, const struct table *table, const cw_profile_row *row)
 {
-    json_element(text);
-    json_routine(text, &row->routine);
+    row_begin(rows);
+    cell_routine(rows, &row->routine);
     if (row->file) {
-        json_string(text, "file", row->file);
-        json_number(text, "line", row->line);
+        cell_string(rows, "file", row->file);
+        cell_number(rows, "line", row->line);
     } else if (row->routine.function) {
-        json_hex(text, "address", row->routine.function->start);
+        cell_hex(rows, "address", row->routine.function->start);
     }
-    json_number(text, "instructions", row->self.instructions);
+    cell_number(rows, "instructions", row->self.instructions);
     if (table->samples)
-        json_number(text, "samples", row->samples);
+        cell_number(rows, "samples", row->samples);
     if (table->has_calls)
-        json_number(text, "calls", row->calls);
+        cell_number(rows, "calls", row->calls);
     if (table->has_totals)
-        json_costs(text, row->self, row->total, table->total.cycles);
-    text_char(text, '}');
+        cell_costs(rows, row->self, row->total, table->total.cycles);
+    row_end(rows);
 }
 
-static void write_json(const struct loaded_profile *loaded, struct output *output)
+static void write_rows(const struct loaded_profile *loaded, struct output *output)
 {
     struct table table = make_table(loaded);
-    loaded_profile_begin_json(loaded, &output->text);
-    text_add(&output->text, table.by_line ? ",\"lines\":[" : ",\"functions\":[");
+    struct text columns = {0};
+    text_printf(
+        &columns, "function,symbol,module,%s,instructions,samples,calls%s",
+        table.by_line ? "file,line" : "address",
+        option_value(loaded->options, OPTION_TOTALS) ? ",self,total,self_cycles,total_cycles" : "");
+    struct rows rows = loaded_profile_begin_rows(
+        loaded, &output->text, table.by_line ? "lines" : "functions",
+        loaded->options->format == FORMAT_CSV ? text_terminated(&columns) : NULL);
     for (size_t i = 0; i < table.count; i++) {
-        json_row(&output->text, &table, &table.rows[i]);
+        add_cells(&rows, &table, &table.rows[i]);
         output_drain(output);
     }
-    text_add(&output->text, "]}\n");
+    loaded_profile_end_rows(&rows);
+    text_free(&columns);
 }
 
 #define TABLE_OPTIONS (OPTION_BIT(OPTION_TOTALS) | OPTION_BIT(OPTION_LINES))
 #define EDGE_OPTIONS (OPTION_BIT(OPTION_MODULE) | OPTION_BIT(OPTION_ALL_EDGES))
 
-static const struct {
-    void (*write)(const struct loaded_profile *loaded, struct output *output);
-    cw_profile_detail detail;
-    option_set options;
-} formats[] = {
-    [FORMAT_TEXT] = {write_text, CW_PROFILE_FLAT, TABLE_OPTIONS},
-    [FORMAT_JSON] = {write_json, CW_PROFILE_FLAT, TABLE_OPTIONS},
-    [FORMAT_AUTOFDO] = {export_autofdo, CW_PROFILE_FLAT, EDGE_OPTIONS},
-    [FORMAT_LLVM] = {export_llvm, CW_PROFILE_BRANCHES, EDGE_OPTIONS},
-    [FORMAT_BOLT] = {export_bolt, CW_PROFILE_FLAT, EDGE_OPTIONS},
-    [FORMAT_FOLDED] = {export_folded, CW_PROFILE_NAMED_TREES, 0},
-    [FORMAT_CALLGRIND] = {export_callgrind, CW_PROFILE_LINE_TOTALS, TABLE_OPTIONS},
-};
-
-static cw_profile_detail detail_for(const struct options *options)
+static void allow_only(const struct options *options, option_set allowed)
 {
-    option_set refused = (TABLE_OPTIONS | EDGE_OPTIONS) & ~formats[options->format].options;
+    option_set refused = (TABLE_OPTIONS | EDGE_OPTIONS) & ~allowed;
     for (size_t i = 0; i < options->given_count; i++)
         if (refused & OPTION_BIT(options->given[i].id))
             usage_error(options, "--%s does not go with the format %s",
                         option_table[options->given[i].id].name,
                         options->command->formats[options->format]);
-    if (option_value(options, OPTION_ALL_EDGES))
-        return CW_PROFILE_BRANCHES;
-    if (option_value(options, OPTION_TOTALS) && formats[options->format].detail == CW_PROFILE_FLAT)
-        return option_value(options, OPTION_LINES) ? CW_PROFILE_LINE_TOTALS : CW_PROFILE_TOTALS;
-    return formats[options->format].detail;
 }
 
 static int run(const struct options *options, struct output *output)
 {
+    cw_export_format format;
+    if (is_export(options, &format)) {
+        allow_only(options, format == CW_EXPORT_FOLDED      ? 0
+                            : format == CW_EXPORT_CALLGRIND ? TABLE_OPTIONS
+                                                            : EDGE_OPTIONS);
+        return run_export(options, output, format);
+    }
+    allow_only(options, TABLE_OPTIONS);
+    cw_profile_detail detail = CW_PROFILE_FLAT;
+    if (option_value(options, OPTION_TOTALS))
+        detail = option_value(options, OPTION_LINES) ? CW_PROFILE_LINE_TOTALS : CW_PROFILE_TOTALS;
     struct loaded_profile loaded;
-    load_profile(&loaded, options, output, detail_for(options));
-    formats[options->format].write(&loaded, output);
+    load_profile(&loaded, options, output, detail);
+    (options->format == FORMAT_TEXT ? write_text : write_rows)(&loaded, output);
     return loaded_profile_free(&loaded);
 }
 
@@ -200,7 +196,7 @@ const struct command profile_command = {
         "inputs add up into one profile. --totals follows the stacks, which takes longer.\n"
         "The formats autofdo, llvm and bolt are for optimisers, folded is for flame\n"
         "graphs, and callgrind for KCachegrind.",
-    .formats = (const char *const[]){"text", "json", "autofdo", "llvm", "bolt", "folded",
+    .formats = (const char *const[]){"text", "json", "csv", "autofdo", "llvm", "bolt", "folded",
                                      "callgrind", NULL},
     .options = INPUT_OPTIONS | TABLE_OPTIONS | EDGE_OPTIONS,
     .many_inputs = true,

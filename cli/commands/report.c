@@ -19,30 +19,15 @@ EMBED(report_page, "page.html");
 EMBED(report_style, "style.css");
 EMBED(report_script, "script.js");
 
-/* A JSON string of at most `most` bytes. Templates make very long names. */
-static void add_short(struct text *text, const char *name, size_t most)
+/* Templates make very long names. */
+static void json_routine(struct text *text, const char *key, const cw_routine *routine)
 {
-    size_t start = text->size;
-    text_json(text, name);
-    for (size_t size = name ? strlen(name) : 0; size && text->size - start > most;) {
-        size = size * (most - sizeof "\"…\"") / (text->size - start);
-        while (size && (name[size] & 0xc0) == 0x80) /* within a character */
-            size--;
-        text->size = start;
-        text_json_bytes(text, name, size);
-        text->size--;
-        text_add(text, "…\"");
-    }
-}
-
-static void add_routine(struct text *text, const cw_routine *routine)
-{
-    text_char(text, '[');
-    add_short(text, routine->name, MOST_NAME_BYTES);
-    text_char(text, ',');
-    add_short(text, routine->module ? basename(cw_module_path(routine->module)) : NULL,
-              MOST_MODULE_BYTES);
-    text_char(text, ']');
+    json_array(text, key);
+    json_short_string(text, NULL, routine->name, MOST_NAME_BYTES);
+    json_short_string(text, NULL,
+                      routine->module ? basename(cw_module_path(routine->module)) : NULL,
+                      MOST_MODULE_BYTES);
+    json_end_array(text);
 }
 
 static void json_functions(struct text *text, cw_profile *profile)
@@ -53,17 +38,16 @@ static void json_functions(struct text *text, cw_profile *profile)
     while (count && !rows[count - 1].self.instructions && !rows[count - 1].samples)
         count--;
     json_number(text, "function_count", count);
-    text_add(text, ",\"functions\":[");
+    struct rows table = rows_json(text, "functions");
     for (size_t i = 0; i < count && i < MOST_FUNCTIONS; i++) {
-        json_element(text);
-        json_key(text, "routine");
-        add_routine(text, &rows[i].routine);
-        json_number(text, "calls", rows[i].calls);
-        json_number(text, "samples", rows[i].samples);
-        json_costs(text, rows[i].self, rows[i].total, true);
-        text_char(text, '}');
+        row_begin(&table);
+        json_routine(text, "routine", &rows[i].routine);
+        cell_number(&table, "calls", rows[i].calls);
+        cell_number(&table, "samples", rows[i].samples);
+        cell_costs(&table, rows[i].self, rows[i].total, true);
+        row_end(&table);
     }
-    text_char(text, ']');
+    rows_end(&table);
 }
 
 /* The least total that leaves few enough nodes. A caller's is never below its callee's. */
@@ -99,31 +83,20 @@ static size_t place_of(struct routine_list *list, const cw_routine *routine)
         list->capacity = capacity;
     }
     if (!list->places[routine->number]) {
-        text_add(&list->text, list->count ? "," : "");
-        add_routine(&list->text, routine);
+        json_routine(json_gather(&list->text), NULL, routine);
         list->places[routine->number] = ++list->count;
     }
     return list->places[routine->number] - 1;
 }
 
-static void json_numbers(struct text *text, const uint64_t *numbers, size_t count)
-{
-    text_char(text, '[');
-    for (size_t i = 0; i < count; i++) {
-        text_add(text, i ? "," : "");
-        text_decimal(text, numbers[i]);
-    }
-    text_char(text, ']');
-}
-
 static void json_tree(struct text *text, const cw_call_tree *tree, uint64_t least,
                       struct routine_list *routines)
 {
-    json_element(text);
+    json_object(text, NULL);
     json_string(text, "name", tree->thread.name);
     json_number(text, "total", tree->total.instructions);
     json_number(text, "cycles", tree->total.cycles);
-    text_add(text, ",\"nodes\":[");
+    json_array(text, "nodes");
     for (size_t i = 0; i < tree->node_count; i++) {
         const cw_call_node *node = &tree->nodes[i];
         if (node->total.instructions < least)
@@ -134,10 +107,10 @@ static void json_tree(struct text *text, const cw_call_tree *tree, uint64_t leas
                                     node->self.instructions,
                                     node->calls,
                                     node->total.cycles};
-        text_add(text, i ? "," : "");
-        json_numbers(text, numbers, sizeof numbers / sizeof *numbers);
+        json_numbers(text, NULL, numbers, sizeof numbers / sizeof *numbers);
     }
-    text_add(text, "]}");
+    json_end_array(text);
+    json_end_object(text);
 }
 
 static void json_trees(struct text *text, cw_profile *profile)
@@ -148,10 +121,11 @@ static void json_trees(struct text *text, cw_profile *profile)
     uint64_t least = least_total_shown(trees, count);
     struct routine_list routines = {0};
     json_number(text, "least_total", least);
-    text_add(text, ",\"trees\":[");
+    json_array(text, "trees");
     for (size_t i = 0; i < count && trees[i].total.instructions >= least; i++)
         json_tree(text, &trees[i], least, &routines);
-    text_printf(text, "],\"routines\":[%s]", text_terminated(&routines.text));
+    json_end_array(text);
+    json_gathered(text, "routines", &routines.text);
     text_free(&routines.text);
     free(routines.places);
 }
@@ -162,7 +136,7 @@ static void json_source(struct text *text, const struct loaded_profile *loaded, 
     const cw_lane *lane = cw_profile_lane(loaded->profile, index);
     if (!lane)
         return;
-    json_element(text);
+    json_object(text, NULL);
     json_number(text, "id", source->id);
     json_string(text, "protocol", cw_protocol_name(source->protocol));
     if (source->cpu >= 0)
@@ -170,11 +144,9 @@ static void json_source(struct text *text, const struct loaded_profile *loaded, 
     json_bool(text, "has_timestamps", lane->has_timestamps);
     json_hex(text, "origin", lane->origin);
     json_number(text, "width", lane->width);
-    json_key(text, "instructions");
-    json_numbers(text, lane->instructions, lane->count);
-    json_key(text, "gaps");
-    json_numbers(text, lane->gaps, lane->count);
-    text_char(text, '}');
+    json_numbers(text, "instructions", lane->instructions, lane->count);
+    json_numbers(text, "gaps", lane->gaps, lane->count);
+    json_end_object(text);
 }
 
 /* What makes the page less than the whole of the input. */
@@ -182,20 +154,18 @@ static void json_omissions(struct text *text, const struct loaded_profile *loade
                            bool is_cut_short)
 {
     const struct options *options = loaded->options;
-    text_add(text, ",\"selection\":[");
+    json_array(text, "selection");
     for (size_t i = 0; i < options->given_count; i++) {
         const struct given_option *option = &options->given[i];
         if (!((SELECTION_OPTIONS | OPTION_BIT(OPTION_ID)) & OPTION_BIT(option->id)))
             continue;
-        json_element(text);
+        json_object(text, NULL);
         json_string(text, "option", option_table[option->id].name);
         json_string(text, "value", option->value);
-        text_char(text, '}');
+        json_end_object(text);
     }
-    text_add(text, "],\"limits\":[");
-    if (loaded->limits.size)
-        text_bytes(text, loaded->limits.bytes, loaded->limits.size);
-    text_char(text, ']');
+    json_end_array(text);
+    json_gathered(text, "limits", &loaded->limits);
     json_bool(text, "interrupted", is_cut_short);
     json_number(text, "gaps", loaded->gaps);
 }
@@ -209,10 +179,11 @@ static void add_data(struct text *text, const struct loaded_profile *loaded, boo
     json_omissions(text, loaded, is_cut_short);
     json_functions(text, loaded->profile);
     json_trees(text, loaded->profile);
-    text_add(text, ",\"sources\":[");
+    json_array(text, "sources");
     for (size_t i = 0; i < cw_capture_source_count(loaded->last_capture); i++)
         json_source(text, loaded, i);
-    text_add(text, "]}");
+    json_end_array(text);
+    json_end_object(text);
 }
 
 /* Copies the page up to a placeholder, and returns what follows that. */

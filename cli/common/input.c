@@ -241,12 +241,11 @@ void json_finding(struct text *text, const cw_finding *finding)
 
 void json_findings(struct text *text, const cw_finding *findings, size_t count)
 {
-    json_key(text, "findings");
-    text_char(text, '[');
+    json_array(text, "findings");
     for (size_t i = 0; i < count; i++) {
-        json_element(text);
+        json_object(text, NULL);
         json_finding(text, &findings[i]);
-        text_char(text, '}');
+        json_end_object(text);
     }
-    text_char(text, ']');
+    json_end_array(text);
 }

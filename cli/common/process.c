@@ -74,6 +74,11 @@ void *must(void *allocation)
     _exit(EXIT_FAILURE);
 }
 
+void text_out_of_memory(void)
+{
+    must(NULL);
+}
+
 void check(cw_status status)
 {
     if (status != CW_OK)

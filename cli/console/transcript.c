@@ -63,7 +63,7 @@ static void move_escaped(struct text *to, struct text *from)
 static void add_json_line(const struct fields *fields, struct line *line)
 {
     const cw_stimulus *stimulus = &line->first.stimulus;
-    text_char(fields->text, '{');
+    json_begin(fields->text);
     field_word(fields, "type", "line");
     field_source(fields, line->first.source, line->first.id);
     field_number(fields, "master", stimulus->master);

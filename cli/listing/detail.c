@@ -76,13 +76,15 @@ static void add_instruction(const struct detail *detail, const struct fields *fi
     struct disassembly disassembly = disassembler_next(detail->disassembler, instruction->bytes,
                                                        instruction->size, instruction->address);
     if (fields->json) {
-        json_element(text);
+        json_object(text, NULL);
         json_hex(text, "address", instruction->address);
-        text_add(text, ",\"opcode\":\"");
+        json_open_string(text, "opcode");
         add_opcode(text, instruction, "");
-        text_add(text, "\",\"text\":\"");
+        json_end_string(text);
+        json_open_string(text, "text");
         add_disassembly(text, disassembly, instruction, 0);
-        text_add(text, "\"}");
+        json_end_string(text);
+        json_end_object(text);
         return;
     }
     text_char(text, '\n');
@@ -100,7 +102,7 @@ static void add_instruction(const struct detail *detail, const struct fields *fi
 
 static void json_line(struct text *text, const cw_line *line)
 {
-    json_element(text);
+    json_object(text, NULL);
     json_string(text, "file", line->file);
     json_number(text, "line", line->line);
     json_string(text, "function", line->function);
@@ -111,14 +113,14 @@ static void json_origin(struct text *text, const struct source_position *origin,
     json_line(text, &origin->lines[0]);
     json_hex(text, "address", address);
     if (origin->depth > 1) {
-        text_add(text, ",\"inlined_at\":[");
+        json_array(text, "inlined_at");
         for (size_t i = 1; i < origin->depth; i++) {
             json_line(text, &origin->lines[i]);
-            text_char(text, '}');
+            json_end_object(text);
         }
-        text_char(text, ']');
+        json_end_array(text);
     }
-    text_char(text, '}');
+    json_end_object(text);
 }
 
 static void add_position(struct text *text, const cw_line *line)
@@ -207,10 +209,9 @@ static void json_part(struct detail *detail, const struct fields *fields, const 
 {
     if (!part)
         return;
-    json_key(fields->text, key);
-    text_char(fields->text, '[');
+    json_array(fields->text, key);
     add_parts(detail, fields, event, part);
-    text_char(fields->text, ']');
+    json_end_array(fields->text);
 }
 
 void detail_add(struct detail *detail, const struct fields *fields, const cw_event *event)

@@ -19,7 +19,10 @@ void field_source(const struct fields *fields, uint16_t source, uint8_t id)
 {
     struct text *text = fields->text;
     if (source == CW_NO_SOURCE) {
-        text_add(text, fields->json ? ",\"source\":null" : "frames  ");
+        if (fields->json)
+            json_null(text, "source");
+        else
+            text_add(text, "frames  ");
         return;
     }
     int cpu = cw_capture_source(fields->capture, source)->cpu;

@@ -92,8 +92,9 @@ void field_address(const struct fields *fields, const char *key, uint32_t view, 
 static inline void fields_end(const struct fields *fields)
 {
     if (fields->json)
-        text_char(fields->text, '}');
-    text_char(fields->text, '\n');
+        json_end(fields->text);
+    else
+        text_char(fields->text, '\n');
 }
 
 #endif

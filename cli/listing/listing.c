@@ -73,7 +73,7 @@ static void add_heading(const struct fields *fields, const cw_event *event)
     struct text *text = fields->text;
     const char *type = cw_event_type_name(event->type);
     if (fields->json) {
-        text_char(text, '{');
+        json_begin(text);
         field_word(fields, "type", type);
     }
     text_style(text, fields->colour, STYLE_DIM);

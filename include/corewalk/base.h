@@ -1,4 +1,8 @@
-/* Version, return codes, and the macros that the other headers share. */
+/* Version, return codes, and the macros that the other headers share.
+ *
+ * Structs may gain members at their ends. So a function that takes or gives one is an inline
+ * wrapper, which passes the sizes that your program was compiled with to a function whose name ends
+ * in _sized. Only a binding for another language need call those. docs/library.md has the rules. */
 #ifndef COREWALK_BASE_H
 #define COREWALK_BASE_H
 

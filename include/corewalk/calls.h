@@ -25,7 +25,14 @@ typedef struct cw_limits_met {
     uint64_t shortest_slice; /* the timeline lacks calls of fewer instructions than this */
 } cw_limits_met;
 
-CW_API cw_limits_met cw_profile_limits_met(const cw_profile *profile);
+CW_API void cw_profile_limits_met_sized(const cw_profile *profile, cw_limits_met *met,
+                                        size_t met_size);
+static inline cw_limits_met cw_profile_limits_met(const cw_profile *profile)
+{
+    cw_limits_met met;
+    cw_profile_limits_met_sized(profile, &met, sizeof met);
+    return met;
+}
 
 typedef struct cw_call_node {
     cw_routine routine;
@@ -47,7 +54,13 @@ typedef struct cw_call_tree {
 } cw_call_tree;
 
 /* The threads, the busiest first. They have nodes only if the profile's detail has trees. */
-CW_API cw_status cw_profile_trees(cw_profile *profile, const cw_call_tree **trees, size_t *count);
+CW_API cw_status cw_profile_trees_sized(cw_profile *profile, const cw_call_tree **trees,
+                                        size_t *count, size_t tree_size, size_t node_size);
+static inline cw_status cw_profile_trees(cw_profile *profile, const cw_call_tree **trees,
+                                         size_t *count)
+{
+    return cw_profile_trees_sized(profile, trees, count, sizeof **trees, sizeof(cw_call_node));
+}
 
 /* The calls from one line to one function. */
 typedef struct cw_call_site {
@@ -59,8 +72,13 @@ typedef struct cw_call_site {
 } cw_call_site;
 
 /* Needs CW_PROFILE_LINE_TOTALS. Sorted by caller, line and callee. */
-CW_API cw_status cw_profile_call_sites(cw_profile *profile, const cw_call_site **sites,
-                                       size_t *count);
+CW_API cw_status cw_profile_call_sites_sized(cw_profile *profile, const cw_call_site **sites,
+                                             size_t *count, size_t site_size);
+static inline cw_status cw_profile_call_sites(cw_profile *profile, const cw_call_site **sites,
+                                              size_t *count)
+{
+    return cw_profile_call_sites_sized(profile, sites, count, sizeof **sites);
+}
 
 /* One call that holds a selected instruction, from its entry to its return. With timestamps, the
  * time while another thread had the processor is a slice too, named "[switched out]". */
@@ -80,6 +98,11 @@ typedef struct cw_timeline {
 } cw_timeline;
 
 /* Needs CW_PROFILE_TIMELINE. */
-CW_API cw_status cw_profile_timeline(cw_profile *profile, cw_timeline *timeline);
+CW_API cw_status cw_profile_timeline_sized(cw_profile *profile, cw_timeline *timeline,
+                                           size_t timeline_size, size_t slice_size);
+static inline cw_status cw_profile_timeline(cw_profile *profile, cw_timeline *timeline)
+{
+    return cw_profile_timeline_sized(profile, timeline, sizeof *timeline, sizeof(cw_slice));
+}
 
 #endif

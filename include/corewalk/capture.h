@@ -37,8 +37,14 @@ CW_API cw_status cw_capture_set(cw_capture *capture, const char *option, const c
 CW_API cw_status cw_capture_open(cw_capture *capture, const char *path);
 
 /* Instead of opening a path: describes the buffer whose bytes cw_decoder_feed will bring. */
-CW_API cw_status cw_capture_describe(cw_capture *capture, cw_framing framing,
-                                     const cw_source *sources, size_t count);
+CW_API cw_status cw_capture_describe_sized(cw_capture *capture, cw_framing framing,
+                                           const cw_source *sources, size_t count,
+                                           size_t source_size);
+static inline cw_status cw_capture_describe(cw_capture *capture, cw_framing framing,
+                                            const cw_source *sources, size_t count)
+{
+    return cw_capture_describe_sized(capture, framing, sources, count, sizeof *sources);
+}
 
 /* An option and its value, as cw_capture_set takes them; or "image" and FILE@ADDRESS. */
 typedef struct cw_setting {

@@ -18,6 +18,7 @@
 #include <corewalk/coverage.h>
 #include <corewalk/decoder.h>
 #include <corewalk/event.h>
+#include <corewalk/export.h>
 #include <corewalk/extractor.h>
 #include <corewalk/packet.h>
 #include <corewalk/profile.h>

@@ -42,8 +42,17 @@ typedef struct cw_covered_file {
 
 /* The source files of all modules that ran, or of `module` unless it is NULL, sorted by path. A
  * module with no line table has none. */
-CW_API cw_status cw_profile_coverage(cw_profile *profile, const cw_module *module,
-                                     const cw_covered_file **files, size_t *count);
+CW_API cw_status cw_profile_coverage_sized(cw_profile *profile, const cw_module *module,
+                                           const cw_covered_file **files, size_t *count,
+                                           size_t file_size, size_t line_size, size_t function_size,
+                                           size_t branch_size);
+static inline cw_status cw_profile_coverage(cw_profile *profile, const cw_module *module,
+                                            const cw_covered_file **files, size_t *count)
+{
+    return cw_profile_coverage_sized(profile, module, files, count, sizeof **files,
+                                     sizeof(cw_covered_line), sizeof(cw_covered_function),
+                                     sizeof(cw_covered_branch));
+}
 
 /* How many of a module's functions ran, leaving out stubs. This needs only symbols. */
 CW_API cw_status cw_profile_functions_run(cw_profile *profile, const cw_module *module,

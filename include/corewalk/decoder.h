@@ -46,16 +46,27 @@ typedef struct cw_decoder_options {
 } cw_decoder_options;
 
 /* `options` may be NULL. */
-CW_API cw_status cw_decoder_new(const cw_capture *capture, const cw_decoder_options *options,
-                                cw_decoder **decoder);
+CW_API cw_status cw_decoder_new_sized(const cw_capture *capture, const cw_decoder_options *options,
+                                      cw_decoder **decoder, size_t options_size);
+static inline cw_status cw_decoder_new(const cw_capture *capture, const cw_decoder_options *options,
+                                       cw_decoder **decoder)
+{
+    return cw_decoder_new_sized(capture, options, decoder, sizeof *options);
+}
+
 CW_API void cw_decoder_free(cw_decoder *decoder);
 
 /* Stores up to `capacity` events, and how many in `count`. A count of 0 means that the trace has
  * ended, or that all fed bytes are used. Any capacity works; a few hundred is the fastest. */
 CW_API cw_status cw_decoder_read(cw_decoder *decoder, cw_event *events, size_t capacity,
                                  size_t *count);
-CW_API cw_status cw_decoder_read_packets(cw_decoder *decoder, cw_packet *packets, size_t capacity,
-                                         size_t *count);
+CW_API cw_status cw_decoder_read_packets_sized(cw_decoder *decoder, cw_packet *packets,
+                                               size_t capacity, size_t *count, size_t packet_size);
+static inline cw_status cw_decoder_read_packets(cw_decoder *decoder, cw_packet *packets,
+                                                size_t capacity, size_t *count)
+{
+    return cw_decoder_read_packets_sized(decoder, packets, capacity, count, sizeof *packets);
+}
 
 /* For a described capture: lends the next piece of trace, of any size, until a read gives 0. */
 CW_API cw_status cw_decoder_feed(cw_decoder *decoder, const void *bytes, size_t size);
@@ -78,11 +89,16 @@ typedef struct cw_loss {
 typedef struct cw_totals {
     uint64_t bytes, packets, syncs;
     uint64_t instructions, cycles;
-    cw_loss losses[CW_GAP_REASON_COUNT];
+    cw_loss losses[CW_GAP_REASON_LIMIT]; /* indexed by cw_gap_reason */
 } cw_totals;
 
 /* `source` may be CW_NO_SOURCE, for gaps in the framing. */
-CW_API void cw_decoder_totals(const cw_decoder *decoder, size_t source, cw_totals *totals);
+CW_API void cw_decoder_totals_sized(const cw_decoder *decoder, size_t source, cw_totals *totals,
+                                    size_t totals_size);
+static inline void cw_decoder_totals(const cw_decoder *decoder, size_t source, cw_totals *totals)
+{
+    cw_decoder_totals_sized(decoder, source, totals, sizeof *totals);
+}
 
 /* Why a result is empty or partial. */
 typedef struct cw_finding {
@@ -93,7 +109,12 @@ typedef struct cw_finding {
 
 /* Explains what has been decoded so far. The array lasts until the next call or the decoder's
  * end. */
-CW_API cw_status cw_decoder_findings(cw_decoder *decoder, const cw_finding **findings,
-                                     size_t *count);
+CW_API cw_status cw_decoder_findings_sized(cw_decoder *decoder, const cw_finding **findings,
+                                           size_t *count, size_t finding_size);
+static inline cw_status cw_decoder_findings(cw_decoder *decoder, const cw_finding **findings,
+                                            size_t *count)
+{
+    return cw_decoder_findings_sized(decoder, findings, count, sizeof **findings);
+}
 
 #endif

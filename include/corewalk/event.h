@@ -86,6 +86,9 @@ typedef enum cw_gap_reason {
     CW_GAP_REASONS(CW_ENUMERATOR) CW_GAP_REASON_COUNT
 } cw_gap_reason;
 
+/* No release will have more reasons than this. */
+#define CW_GAP_REASON_LIMIT 32
+
 /* Execution that cannot be told. Decoding goes on at the next point that can be trusted. */
 typedef struct cw_gap {
     uint64_t address;   /* or CW_NO_ADDRESS */
@@ -273,6 +276,7 @@ typedef struct cw_branch {
     uint32_t to_view;
 } cw_branch;
 
+/* Its size never changes. Later releases may add types, so skip those that you do not know. */
 typedef struct cw_event {
     uint8_t type;    /* cw_event_type */
     uint8_t id;      /* the trace ID */

@@ -75,9 +75,21 @@ typedef struct cw_profile_row {
 
 /* Both give the most self instructions first, and then the most samples. Lines need one of the
  * first two details, or CW_PROFILE_LINE_TOTALS. */
-CW_API cw_status cw_profile_functions(cw_profile *profile, const cw_profile_row **rows,
-                                      size_t *count);
-CW_API cw_status cw_profile_lines(cw_profile *profile, const cw_profile_row **rows, size_t *count);
+CW_API cw_status cw_profile_functions_sized(cw_profile *profile, const cw_profile_row **rows,
+                                            size_t *count, size_t row_size);
+static inline cw_status cw_profile_functions(cw_profile *profile, const cw_profile_row **rows,
+                                             size_t *count)
+{
+    return cw_profile_functions_sized(profile, rows, count, sizeof **rows);
+}
+
+CW_API cw_status cw_profile_lines_sized(cw_profile *profile, const cw_profile_row **rows,
+                                        size_t *count, size_t row_size);
+static inline cw_status cw_profile_lines(cw_profile *profile, const cw_profile_row **rows,
+                                         size_t *count)
+{
+    return cw_profile_lines_sized(profile, rows, count, sizeof **rows);
+}
 
 typedef struct cw_module_count {
     const cw_module *module;
@@ -85,8 +97,13 @@ typedef struct cw_module_count {
 } cw_module_count;
 
 /* The modules that ran, the busiest first. */
-CW_API cw_status cw_profile_modules(cw_profile *profile, const cw_module_count **modules,
-                                    size_t *count);
+CW_API cw_status cw_profile_modules_sized(cw_profile *profile, const cw_module_count **modules,
+                                          size_t *count, size_t row_size);
+static inline cw_status cw_profile_modules(cw_profile *profile, const cw_module_count **modules,
+                                           size_t *count)
+{
+    return cw_profile_modules_sized(profile, modules, count, sizeof **modules);
+}
 
 /* A range, in its module's addresses. */
 typedef struct cw_range_count {
@@ -104,9 +121,22 @@ typedef struct cw_branch_count {
 
 /* Both are sorted by address. `module` is one that cw_profile_modules gave. These, and coverage,
  * need CW_PROFILE_FLAT or CW_PROFILE_BRANCHES. */
-CW_API cw_status cw_profile_ranges(cw_profile *profile, const cw_module *module,
-                                   const cw_range_count **ranges, size_t *count);
-CW_API cw_status cw_profile_branches(cw_profile *profile, const cw_module *module,
-                                     const cw_branch_count **branches, size_t *count);
+CW_API cw_status cw_profile_ranges_sized(cw_profile *profile, const cw_module *module,
+                                         const cw_range_count **ranges, size_t *count,
+                                         size_t row_size);
+static inline cw_status cw_profile_ranges(cw_profile *profile, const cw_module *module,
+                                          const cw_range_count **ranges, size_t *count)
+{
+    return cw_profile_ranges_sized(profile, module, ranges, count, sizeof **ranges);
+}
+
+CW_API cw_status cw_profile_branches_sized(cw_profile *profile, const cw_module *module,
+                                           const cw_branch_count **branches, size_t *count,
+                                           size_t row_size);
+static inline cw_status cw_profile_branches(cw_profile *profile, const cw_module *module,
+                                            const cw_branch_count **branches, size_t *count)
+{
+    return cw_profile_branches_sized(profile, module, branches, count, sizeof **branches);
+}
 
 #endif

@@ -51,6 +51,9 @@ typedef enum cw_register {
     CW_REGISTERS(CW_ENUMERATOR) CW_REGISTER_COUNT
 } cw_register;
 
+/* No release will have more registers than this. */
+#define CW_REGISTER_LIMIT 32
+
 #define CW_TRACE_ID_COUNT 128
 
 typedef struct cw_source {
@@ -59,7 +62,7 @@ typedef struct cw_source {
     uint8_t id;       /* the CoreSight trace ID */
     cw_protocol protocol;
     cw_core_profile core;
-    uint32_t registers[16]; /* indexed by cw_register */
+    uint32_t registers[CW_REGISTER_LIMIT]; /* indexed by cw_register */
 } cw_source;
 
 CW_API const char *cw_protocol_name(cw_protocol protocol);

@@ -33,7 +33,15 @@ typedef struct cw_location {
     uint64_t span; /* the addresses this far on have the same module and function; at least 1 */
 } cw_location;
 
-CW_API cw_location cw_capture_locate(const cw_capture *capture, uint32_t view, uint64_t address);
+CW_API void cw_capture_locate_sized(const cw_capture *capture, uint32_t view, uint64_t address,
+                                    cw_location *location, size_t location_size);
+static inline cw_location cw_capture_locate(const cw_capture *capture, uint32_t view,
+                                            uint64_t address)
+{
+    cw_location location;
+    cw_capture_locate_sized(capture, view, address, &location, sizeof location);
+    return location;
+}
 
 /* Points `bytes` at the code at an address, and returns how many there are. */
 CW_API size_t cw_capture_code(const cw_capture *capture, uint32_t view, uint64_t address,
@@ -60,8 +68,13 @@ typedef struct cw_line {
 
 /* The source line of an address, then the lines that it was inlined at, outwards. Returns how many
  * were stored. Debug information is read on the first call. */
-CW_API size_t cw_module_lines(const cw_module *module, uint64_t address, cw_line *lines,
-                              size_t capacity);
+CW_API size_t cw_module_lines_sized(const cw_module *module, uint64_t address, cw_line *lines,
+                                    size_t capacity, size_t line_size);
+static inline size_t cw_module_lines(const cw_module *module, uint64_t address, cw_line *lines,
+                                     size_t capacity)
+{
+    return cw_module_lines_sized(module, address, lines, capacity, sizeof *lines);
+}
 
 /* Instructions that came from one source line; for inlined code, the innermost. */
 typedef struct cw_line_range {

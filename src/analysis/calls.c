@@ -1,15 +1,16 @@
 /* Lays out a profile's call trees and timeline for callers. */
 #include "analysis/profile.h"
 
-cw_limits_met cw_profile_limits_met(const cw_profile *profile)
+void cw_profile_limits_met_sized(const cw_profile *profile, cw_limits_met *met, size_t met_size)
 {
     const struct call_stacks *stacks = &profile->tracker.stacks;
-    return (cw_limits_met){
+    cw_limits_met own = {
         .tree = stacks->open.met_limit || stacks->kept.met_limit,
         .stack = stacks->met_stack_limit,
         .threads = profile->tracker.met_thread_limit,
         .shortest_slice = stacks->timeline.too_short + 1,
     };
+    copy_sized(met, met_size, &own, sizeof own);
 }
 
 static int compare_nodes(const void *left, const void *right, void *context)
@@ -65,7 +66,8 @@ static uint32_t *order_results(const struct call_stacks *stacks, size_t extra)
     return order;
 }
 
-cw_status cw_profile_trees(cw_profile *profile, const cw_call_tree **trees, size_t *count)
+cw_status cw_profile_trees_sized(cw_profile *profile, const cw_call_tree **trees, size_t *count,
+                                 size_t tree_size, size_t node_size)
 {
     cw_status status = profile_check(profile, profile_follows_stacks(profile));
     if (status)
@@ -86,16 +88,20 @@ cw_status cw_profile_trees(cw_profile *profile, const cw_call_tree **trees, size
         size_t first = profile->nodes.count;
         list_nodes(profile, result->root, 0, order + result_count);
         *tree = result->shown;
-        tree->nodes = profile->nodes.items + first;
         tree->node_count = profile->nodes.count - first;
     }
     free(order);
-    *trees = profile->trees.items;
-    *count = profile->trees.count;
-    return CW_OK;
+    if (!ARRAY_RESIZE_ITEMS(profile->nodes, node_size))
+        return CW_ERROR_MEMORY;
+    for (size_t i = 0, first = 0; i < profile->trees.count; i++) {
+        profile->trees.items[i].nodes = sized_item(profile->nodes.items, first, node_size);
+        first += profile->trees.items[i].node_count;
+    }
+    return profile_status(profile, ARRAY_GIVE(profile->trees, tree_size, trees, count));
 }
 
-cw_status cw_profile_timeline(cw_profile *profile, cw_timeline *timeline)
+cw_status cw_profile_timeline_sized(cw_profile *profile, cw_timeline *timeline,
+                                    size_t timeline_size, size_t slice_size)
 {
     struct call_stacks *stacks = &profile->tracker.stacks;
     cw_status status = profile_check(profile, stacks->output == OUTPUT_TIMELINE);
@@ -110,7 +116,10 @@ cw_status cw_profile_timeline(cw_profile *profile, cw_timeline *timeline)
     for (size_t i = 0; i < result_count; i++)
         threads[order[i]] = i;
     timeline_list(&stacks->timeline, &profile->table, threads, profile->slices.items);
-    *timeline = (cw_timeline){profile->slices.items, count, stacks->timeline.has_timestamps};
     free(order);
-    return CW_OK;
+    profile->slices.count = count;
+    cw_timeline own = {.has_timestamps = stacks->timeline.has_timestamps};
+    bool done = ARRAY_GIVE(profile->slices, slice_size, &own.slices, &own.count);
+    copy_sized(timeline, timeline_size, &own, sizeof own);
+    return profile_status(profile, done);
 }

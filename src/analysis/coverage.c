@@ -243,22 +243,6 @@ static bool publish_item(cw_profile *profile, cw_covered_file *file,
                       (cw_covered_branch){item->line, counts[1], counts[0]});
 }
 
-/* Once the arrays have stopped growing. */
-static void point_files(cw_profile *profile)
-{
-    size_t lines = 0, functions = 0, branches = 0;
-    for (size_t i = 0; i < profile->covered_files.count; i++) {
-        cw_covered_file *file = &profile->covered_files.items[i];
-        file->lines = file->line_count ? &profile->covered_lines.items[lines] : NULL;
-        file->functions =
-            file->function_count ? &profile->covered_functions.items[functions] : NULL;
-        file->branches = file->branch_count ? &profile->covered_branches.items[branches] : NULL;
-        lines += file->line_count;
-        functions += file->function_count;
-        branches += file->branch_count;
-    }
-}
-
 static bool publish(cw_profile *profile, const struct coverage_item *items, size_t count)
 {
     profile->covered_files.count = profile->covered_lines.count = 0;
@@ -276,12 +260,33 @@ static bool publish(cw_profile *profile, const struct coverage_item *items, size
                           &sum))
             return false;
     }
-    point_files(profile);
     return true;
 }
 
-cw_status cw_profile_coverage(cw_profile *profile, const cw_module *module,
-                              const cw_covered_file **files, size_t *count)
+/* Points each file at its lines, functions and branches, in the caller's sizes. */
+static bool link_files(cw_profile *profile, size_t line_size, size_t function_size,
+                       size_t branch_size)
+{
+    if (!ARRAY_RESIZE_ITEMS(profile->covered_lines, line_size) ||
+        !ARRAY_RESIZE_ITEMS(profile->covered_functions, function_size) ||
+        !ARRAY_RESIZE_ITEMS(profile->covered_branches, branch_size))
+        return false;
+    size_t line = 0, function = 0, branch = 0;
+    for (size_t i = 0; i < profile->covered_files.count; i++) {
+        cw_covered_file *file = &profile->covered_files.items[i];
+        file->lines = sized_item(profile->covered_lines.items, line, line_size);
+        file->functions = sized_item(profile->covered_functions.items, function, function_size);
+        file->branches = sized_item(profile->covered_branches.items, branch, branch_size);
+        line += file->line_count;
+        function += file->function_count;
+        branch += file->branch_count;
+    }
+    return true;
+}
+
+cw_status cw_profile_coverage_sized(cw_profile *profile, const cw_module *module,
+                                    const cw_covered_file **files, size_t *count, size_t file_size,
+                                    size_t line_size, size_t function_size, size_t branch_size)
 {
     struct function_table *table = &profile->table;
     cw_status status =
@@ -302,8 +307,9 @@ cw_status cw_profile_coverage(cw_profile *profile, const cw_module *module,
     free(builder.items.items);
 
     TABLE_FREE(builder.texts);
-    *files = profile->covered_files.items;
-    *count = done ? profile->covered_files.count : 0;
+    *count = 0;
+    done = done && link_files(profile, line_size, function_size, branch_size) &&
+           ARRAY_GIVE(profile->covered_files, file_size, files, count);
     return profile_status(profile, done);
 }
 

@@ -8,8 +8,8 @@ static int compare_ranges(const void *left, const void *right)
     return COMPARE(a->first, b->first) ?: COMPARE(a->last, b->last);
 }
 
-cw_status cw_profile_ranges(cw_profile *profile, const cw_module *module,
-                            const cw_range_count **ranges, size_t *count)
+cw_status cw_profile_ranges_sized(cw_profile *profile, const cw_module *module,
+                                  const cw_range_count **ranges, size_t *count, size_t row_size)
 {
     uint32_t number = function_table_find_module(&profile->table, module);
     cw_status status = profile_check(profile, number && !profile_follows_stacks(profile));
@@ -26,9 +26,7 @@ cw_status cw_profile_ranges(cw_profile *profile, const cw_module *module,
             return CW_ERROR_MEMORY;
     }
     SORT(profile->ranges, compare_ranges);
-    *ranges = profile->ranges.items;
-    *count = profile->ranges.count;
-    return CW_OK;
+    return profile_status(profile, ARRAY_GIVE(profile->ranges, row_size, ranges, count));
 }
 
 static cw_branch_count *find_branch(cw_profile *profile, uint64_t from, uint64_t to)
@@ -67,8 +65,9 @@ static int compare_branches(const void *left, const void *right)
     return COMPARE(a->from + 1, b->from + 1) ?: COMPARE(a->to + 1, b->to + 1);
 }
 
-cw_status cw_profile_branches(cw_profile *profile, const cw_module *module,
-                              const cw_branch_count **branches, size_t *count)
+cw_status cw_profile_branches_sized(cw_profile *profile, const cw_module *module,
+                                    const cw_branch_count **branches, size_t *count,
+                                    size_t row_size)
 {
     uint32_t number = function_table_find_module(&profile->table, module);
     cw_status status = profile_check(profile, number && !profile_follows_stacks(profile));
@@ -91,7 +90,5 @@ cw_status cw_profile_branches(cw_profile *profile, const cw_module *module,
             profile->branches.items[kept++] = profile->branches.items[i];
     profile->branches.count = kept;
     SORT(profile->branches, compare_branches);
-    *branches = profile->branches.items;
-    *count = kept;
-    return CW_OK;
+    return profile_status(profile, ARRAY_GIVE(profile->branches, row_size, branches, count));
 }

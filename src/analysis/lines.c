@@ -67,7 +67,8 @@ static bool add_sample(cw_profile *profile, const struct pc_sample *sample)
     return row;
 }
 
-cw_status cw_profile_lines(cw_profile *profile, const cw_profile_row **rows, size_t *count)
+cw_status cw_profile_lines_sized(cw_profile *profile, const cw_profile_row **rows, size_t *count,
+                                 size_t row_size)
 {
     cw_status status = profile_check(profile, !profile_follows_stacks(profile) ||
                                                   profile->detail == CW_PROFILE_LINE_TOTALS);
@@ -87,8 +88,7 @@ cw_status cw_profile_lines(cw_profile *profile, const cw_profile_row **rows, siz
         row->total = cost_plus(row->total, row->self);
     }
     SORT(profile->lines, compare_rows);
-    *rows = profile->lines.items;
-    *count = profile->lines.count;
+    done &= ARRAY_GIVE(profile->lines, row_size, rows, count);
     return profile_status(profile, done);
 }
 
@@ -119,7 +119,8 @@ static bool add_call_site(cw_profile *profile, struct map *lines, const struct c
     return true;
 }
 
-cw_status cw_profile_call_sites(cw_profile *profile, const cw_call_site **sites, size_t *count)
+cw_status cw_profile_call_sites_sized(cw_profile *profile, const cw_call_site **sites,
+                                      size_t *count, size_t site_size)
 {
     const struct call_stacks *stacks = &profile->tracker.stacks;
     cw_status status = profile_check(profile, stacks->output == OUTPUT_SITES);
@@ -133,7 +134,6 @@ cw_status cw_profile_call_sites(cw_profile *profile, const cw_call_site **sites,
             done = add_call_site(profile, &lines, &stacks->sites.items[i]);
     map_free(&lines);
     SORT(profile->call_sites, compare_call_sites);
-    *sites = profile->call_sites.items;
-    *count = profile->call_sites.count;
+    done &= ARRAY_GIVE(profile->call_sites, site_size, sites, count);
     return profile_status(profile, done);
 }

@@ -70,6 +70,7 @@ cw_status cw_profile_add(cw_profile *profile, const cw_capture *capture, const c
     if (!table->capture)
         profile->may_sample = samples_may_come(capture);
     table->capture = capture;
+    profile->counts_nanoseconds = cw_capture_counts_nanoseconds(capture);
     if (table->failed)
         return CW_ERROR_MEMORY;
     if (profile->may_sample)
@@ -130,7 +131,8 @@ void profile_sum_routines(cw_profile *profile)
         range_counts_sum_routines(&profile->counts, &profile->table);
 }
 
-cw_status cw_profile_functions(cw_profile *profile, const cw_profile_row **rows, size_t *count)
+cw_status cw_profile_functions_sized(cw_profile *profile, const cw_profile_row **rows,
+                                     size_t *count, size_t row_size)
 {
     cw_status status = profile_check(profile, true);
     if (status)
@@ -146,8 +148,7 @@ cw_status cw_profile_functions(cw_profile *profile, const cw_profile_row **rows,
             done = ARRAY_PUSH(profile->functions, row);
     }
     SORT(profile->functions, compare_rows);
-    *rows = profile->functions.items;
-    *count = profile->functions.count;
+    done &= ARRAY_GIVE(profile->functions, row_size, rows, count);
     return profile_status(profile, done);
 }
 
@@ -158,7 +159,8 @@ static int compare_modules(const void *left, const void *right)
                ?: strcmp(cw_module_path(a->module), cw_module_path(b->module));
 }
 
-cw_status cw_profile_modules(cw_profile *profile, const cw_module_count **modules, size_t *count)
+cw_status cw_profile_modules_sized(cw_profile *profile, const cw_module_count **modules,
+                                   size_t *count, size_t row_size)
 {
     cw_status status = profile_check(profile, true);
     if (status)
@@ -178,7 +180,5 @@ cw_status cw_profile_modules(cw_profile *profile, const cw_module_count **module
         if (counts[i].module && counts[i].instructions)
             counts[profile->modules.count++] = counts[i];
     SORT(profile->modules, compare_modules);
-    *modules = counts;
-    *count = profile->modules.count;
-    return profile_status(profile, true);
+    return profile_status(profile, ARRAY_GIVE(profile->modules, row_size, modules, count));
 }

@@ -7,6 +7,7 @@
 #include "analysis/pc_samples.h"
 #include "analysis/range_counts.h"
 #include "analysis/thread_tracker.h"
+#include "base/sized.h"
 
 struct cw_profile {
     cw_profile_detail detail;
@@ -14,7 +15,8 @@ struct cw_profile {
     struct range_counts counts;    /* if it counts ranges */
     struct thread_tracker tracker; /* if it follows stacks */
     struct pc_samples samples;
-    bool may_sample; /* the current capture */
+    bool may_sample;         /* the current capture */
+    bool counts_nanoseconds; /* the last capture */
 
     ARRAY(cw_profile_row) functions;
     TABLE(cw_profile_row) lines;

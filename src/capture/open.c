@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/sized.h"
 #include "capture/dump.h"
 #include "capture/perf/perf.h"
 #include "capture/snapshot/snapshot.h"
@@ -66,18 +67,26 @@ static const char *fault_in(cw_framing framing, const cw_source *sources, size_t
     return NULL;
 }
 
-cw_status cw_capture_describe(cw_capture *capture, cw_framing framing, const cw_source *sources,
-                              size_t count)
+cw_status cw_capture_describe_sized(cw_capture *capture, cw_framing framing,
+                                    const cw_source *sources, size_t count, size_t source_size)
 {
     if (capture->opened)
         return capture_too_late(capture);
-    const char *fault = fault_in(framing, sources, count);
+    cw_source own[CW_TRACE_ID_COUNT];
+    if (count > COUNT_OF(own))
+        return capture_fail(capture, CW_ERROR_ARGUMENT, "there are more sources than trace IDs");
+    for (size_t i = 0; i < count; i++)
+        if (!take_sized(&own[i], sizeof *own, (const char *)sources + i * source_size, source_size))
+            return capture_fail(capture, CW_ERROR_ARGUMENT,
+                                "a source sets a member that corewalk " CW_VERSION
+                                " does not have");
+    const char *fault = fault_in(framing, own, count);
     if (fault)
         return capture_fail(capture, CW_ERROR_ARGUMENT, "%s", fault);
     capture->opened = capture->described = true;
     cw_status status = capture_add_view(capture);
     for (size_t i = 0; status == CW_OK && i < count; i++)
-        status = capture_add_source(capture, sources[i]);
+        status = capture_add_source(capture, own[i]);
     cw_buffer buffer = {.name = "fed", .framing = framing, .source_count = (uint16_t)count};
     if (status == CW_OK && (status = capture_add_buffer(capture, buffer, NULL)) == CW_OK)
         capture->buffers.items[0].description.size = SIZE_OF_STREAM;

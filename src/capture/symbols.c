@@ -1,4 +1,5 @@
 /* What symbols.h offers for a capture. */
+#include "base/sized.h"
 #include "capture/builder.h"
 
 cw_thread cw_capture_thread(const cw_capture *capture, uint32_t view)
@@ -6,9 +7,11 @@ cw_thread cw_capture_thread(const cw_capture *capture, uint32_t view)
     return image_view(&capture->image, view).thread;
 }
 
-cw_location cw_capture_locate(const cw_capture *capture, uint32_t view, uint64_t address)
+void cw_capture_locate_sized(const cw_capture *capture, uint32_t view, uint64_t address,
+                             cw_location *location, size_t location_size)
 {
-    return image_locate(&capture->image, view, address);
+    cw_location own = image_locate(&capture->image, view, address);
+    copy_sized(location, location_size, &own, sizeof own);
 }
 
 size_t cw_capture_code(const cw_capture *capture, uint32_t view, uint64_t address,

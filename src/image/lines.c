@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/compiler.h"
+#include "base/sized.h"
 #include "base/texts.h"
 #include "image/debug_file.h"
 #include "image/discarded.h"
@@ -238,17 +239,21 @@ static size_t look_up(const cw_module *module, struct lines *lines, uint64_t add
     return count;
 }
 
-size_t cw_module_lines(const cw_module *module, uint64_t address, cw_line *lines, size_t capacity)
+size_t cw_module_lines_sized(const cw_module *module, uint64_t address, cw_line *lines,
+                             size_t capacity, size_t line_size)
 {
+    cw_line own[SCOPE_DEPTH_LIMIT + 1];
     struct lines *known = lock_lines(module);
-    size_t count = known ? look_up(module, known, address, lines, capacity) : 0;
+    size_t count = known ? look_up(module, known, address, own, MIN(capacity, COUNT_OF(own))) : 0;
     pthread_mutex_unlock(&module->cache->lock);
     /* Assembly has lines but may have no functions. */
-    if (count && !lines[count - 1].function) {
+    if (count && !own[count - 1].function) {
         const cw_function *function = functions_seek(module, address);
         if (function && function->start <= address)
-            lines[count - 1].function = cw_function_name(module, function);
+            own[count - 1].function = cw_function_name(module, function);
     }
+    for (size_t i = 0; i < count; i++)
+        copy_sized(sized_item(lines, i, line_size), line_size, &own[i], sizeof *own);
     return count;
 }
 

@@ -1,6 +1,7 @@
 /* The public decoder. */
 #include <stdlib.h>
 
+#include "base/sized.h"
 #include "reader/findings.h"
 #include "reader/image_check.h"
 #include "reader/merge.h"
@@ -17,7 +18,7 @@ struct cw_decoder {
     struct findings findings;
 
     cw_packet *packets; /* the caller's, during a read */
-    size_t packet_count, packet_capacity;
+    size_t packet_size, packet_count, packet_capacity;
 };
 
 static void list_packet(void *self, const struct parsed_packet *parsed)
@@ -25,7 +26,14 @@ static void list_packet(void *self, const struct parsed_packet *parsed)
     cw_decoder *decoder = self;
     if (!parsed->fields || !plan_keeps_packet(&decoder->plan, parsed->source, parsed->offset))
         return;
-    packet_describe(parsed, &decoder->packets[decoder->packet_count++]);
+    void *place = sized_item(decoder->packets, decoder->packet_count++, decoder->packet_size);
+    if (decoder->packet_size == sizeof(cw_packet)) {
+        packet_describe(parsed, place);
+    } else {
+        cw_packet own;
+        packet_describe(parsed, &own);
+        copy_sized(place, decoder->packet_size, &own, sizeof own);
+    }
     if (decoder->packet_count == decoder->packet_capacity)
         pipeline_pause(decoder->reader->pipeline);
 }
@@ -54,11 +62,13 @@ static struct stage *make_bottom_stage(void *self, struct code_cache *cache)
     return &decoder->reader->stage;
 }
 
-cw_status cw_decoder_new(const cw_capture *capture, const cw_decoder_options *options,
-                         cw_decoder **decoder)
+cw_status cw_decoder_new_sized(const cw_capture *capture, const cw_decoder_options *options,
+                               cw_decoder **decoder, size_t options_size)
 {
     *decoder = NULL;
-    cw_decoder_options chosen = options ? *options : (cw_decoder_options){0};
+    cw_decoder_options chosen = {0};
+    if (options && !take_sized(&chosen, sizeof chosen, options, options_size))
+        return CW_ERROR_ARGUMENT;
     if (!capture || chosen.mode > CW_DECODE_PACKETS)
         return CW_ERROR_ARGUMENT;
     cw_decoder *made = calloc(1, sizeof *made);
@@ -104,13 +114,14 @@ cw_status cw_decoder_read(cw_decoder *decoder, cw_event *events, size_t capacity
     return decoder->top->kind->read(decoder->top, events, capacity, count);
 }
 
-cw_status cw_decoder_read_packets(cw_decoder *decoder, cw_packet *packets, size_t capacity,
-                                  size_t *count)
+cw_status cw_decoder_read_packets_sized(cw_decoder *decoder, cw_packet *packets, size_t capacity,
+                                        size_t *count, size_t packet_size)
 {
     *count = 0;
     if (!capacity || decoder->options.mode != CW_DECODE_PACKETS)
         return CW_ERROR_ARGUMENT;
     decoder->packets = packets;
+    decoder->packet_size = packet_size;
     decoder->packet_count = 0;
     decoder->packet_capacity = capacity;
 
@@ -148,17 +159,19 @@ uint64_t cw_decoder_progress(const cw_decoder *decoder)
     return decoder->top->kind->progress(decoder->top);
 }
 
-void cw_decoder_totals(const cw_decoder *decoder, size_t source, cw_totals *totals)
+void cw_decoder_totals_sized(const cw_decoder *decoder, size_t source, cw_totals *totals,
+                             size_t totals_size)
 {
-    *totals = ledger_totals(decoder->top->kind->ledger(decoder->top), source);
+    cw_totals own = ledger_totals(decoder->top->kind->ledger(decoder->top), source);
+    copy_sized(totals, totals_size, &own, sizeof own);
 }
 
-cw_status cw_decoder_findings(cw_decoder *decoder, const cw_finding **findings, size_t *count)
+cw_status cw_decoder_findings_sized(cw_decoder *decoder, const cw_finding **findings, size_t *count,
+                                    size_t finding_size)
 {
     bool made = findings_make(&decoder->findings, decoder->capture, decoder->options.mode,
                               decoder->top->kind->ledger(decoder->top));
     made = made && plan_explain(&decoder->plan, &decoder->findings);
-    *findings = decoder->findings.list.items;
-    *count = decoder->findings.list.count;
+    made &= ARRAY_GIVE(decoder->findings.list, finding_size, findings, count);
     return made ? CW_OK : CW_ERROR_MEMORY;
 }

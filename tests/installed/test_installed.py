@@ -66,7 +66,7 @@ class Installed:
 
     def check_examples(self, shared):
         def output(name, *arguments, **options):
-            self.assertEqual("libcorewalk.so.0" in needed(self.scratch / name), shared)
+            self.assertEqual("libcorewalk.so.1" in needed(self.scratch / name), shared)
             return run(self.scratch / name, *arguments, env={"LD_LIBRARY_PATH": str(self.lib)},
                        **options).stdout
 

@@ -1,9 +1,7 @@
 /* Adds up AutoFDO entries, and writes them as simpleperf does. */
-#include "analysis/autofdo.h"
+#include "export/autofdo.h"
 
 #include <ctype.h>
-
-#include "common/process.h"
 
 /* simpleperf pads or cuts every build ID to 20 bytes. */
 enum {
@@ -35,20 +33,20 @@ static void settle(struct autofdo_entries *list)
     list->count = last - list->items + 1;
 }
 
-void autofdo_add(struct autofdo_entries *list, struct autofdo_entry entry)
+void autofdo_add(cw_exporter *exporter, struct autofdo_entries *list, struct autofdo_entry entry)
 {
     /* Settling first keeps memory in step with the distinct entries, however many files come. */
     if (list->count == list->capacity) {
         settle(list);
-        list->capacity = 4 * list->count + 64;
-        list->items = must(reallocarray(list->items, list->capacity, sizeof *list->items));
+        if (!export_check_memory(exporter, ARRAY_RESERVE(*list, 4 * list->count + 64)))
+            return;
     }
     list->items[list->count++] = entry;
 }
 
-void autofdo_write_list(struct output *output, struct autofdo_entries *list, const char *separator)
+void autofdo_write_list(cw_exporter *exporter, struct autofdo_entries *list, const char *separator)
 {
-    struct text *text = &output->text;
+    struct text *text = &exporter->text;
     settle(list);
     text_printf(text, "%zu\n", list->count);
     for (size_t i = 0; i < list->count; i++) {
@@ -60,37 +58,44 @@ void autofdo_write_list(struct output *output, struct autofdo_entries *list, con
         text_char(text, ':');
         text_decimal(text, list->items[i].count);
         text_char(text, '\n');
-        output_drain(output);
+        export_drain(exporter);
     }
     free(list->items);
     *list = (struct autofdo_entries){0};
 }
 
-struct autofdo_binary *autofdo_binary(struct autofdo *profile, const char *path,
-                                      const char *build_id)
+struct autofdo_binary *autofdo_binary(cw_exporter *exporter, struct autofdo *profile,
+                                      const char *path, const char *build_id)
 {
     char digits[BUILD_ID_DIGITS + 1] = {0};
     memset(digits, '0', BUILD_ID_DIGITS);
     for (size_t i = 0; i < BUILD_ID_DIGITS && build_id[i]; i++)
         digits[i] = (char)tolower((unsigned char)build_id[i]);
     bool has_build_id = digits[strspn(digits, "0")];
-    for (size_t i = 0; i < profile->count; i++) {
-        struct autofdo_binary *binary = &profile->binaries[i];
+    for (size_t i = 0; i < profile->binaries.count; i++) {
+        struct autofdo_binary *binary = &profile->binaries.items[i];
         if (strcmp(binary->build_id, digits) != 0 ||
             (!has_build_id && strcmp(binary->path, path) != 0))
             continue;
         /* Of a binary's paths keep one that does not depend on the order of the inputs. */
-        if (strcmp(path, binary->path) < 0) {
-            free(binary->path);
-            binary->path = must(strdup(path));
+        if (strcmp(path, binary->path) >= 0)
+            return binary;
+        char *first = strdup(path);
+        if (!export_check_memory(exporter, first)) {
+            free(first);
+            return NULL;
         }
+        free(binary->path);
+        binary->path = first;
         return binary;
     }
-    profile->binaries =
-        must(reallocarray(profile->binaries, profile->count + 1, sizeof *profile->binaries));
-    profile->binaries[profile->count] =
-        (struct autofdo_binary){.path = must(strdup(path)), .build_id = must(strdup(digits))};
-    return &profile->binaries[profile->count++];
+    struct autofdo_binary added = {.path = strdup(path), .build_id = strdup(digits)};
+    if (added.path && added.build_id && ARRAY_PUSH(profile->binaries, added))
+        return &profile->binaries.items[profile->binaries.count - 1];
+    free(added.path);
+    free(added.build_id);
+    export_check(exporter, CW_ERROR_MEMORY);
+    return NULL;
 }
 
 static int compare_binaries(const void *left, const void *right)
@@ -99,25 +104,26 @@ static int compare_binaries(const void *left, const void *right)
     return strcmp(a->path, b->path) ?: strcmp(a->build_id, b->build_id);
 }
 
-void autofdo_write(struct output *output, struct autofdo *profile)
+void autofdo_write(cw_exporter *exporter, struct autofdo *profile)
 {
-    struct text *text = &output->text;
-    if (profile->count > 1) {
-        say("the profile holds %zu binaries; AutoFDO reads one, which --module chooses",
-            profile->count);
+    struct text *text = &exporter->text;
+    if (profile->binaries.count > 1) {
+        export_note(exporter,
+                    "the profile holds %zu binaries; AutoFDO reads one, which --module chooses",
+                    profile->binaries.count);
         text_add(text,
                  "// Several binaries follow. 'corewalk merge --module NAME' takes one out.\n");
-        qsort(profile->binaries, profile->count, sizeof *profile->binaries, compare_binaries);
+        ARRAY_SORT(profile->binaries, compare_binaries);
     }
-    for (size_t i = 0; i < profile->count; i++) {
-        struct autofdo_binary *binary = &profile->binaries[i];
+    for (size_t i = 0; i < profile->binaries.count; i++) {
+        struct autofdo_binary *binary = &profile->binaries.items[i];
         for (int list = 0; list < AUTOFDO_LISTS; list++)
-            autofdo_write_list(output, &binary->lists[list], autofdo_separators[list]);
+            autofdo_write_list(exporter, &binary->lists[list], autofdo_separators[list]);
         text_printf(text, "// build_id: 0x%s\n// ", binary->build_id);
         text_escaped(text, binary->path);
         text_add(text, "\n\n");
         free(binary->path);
         free(binary->build_id);
     }
-    free(profile->binaries);
+    free(profile->binaries.items);
 }

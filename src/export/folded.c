@@ -1,5 +1,7 @@
 /* Folded stacks, as flamegraph.pl and speedscope read them: "main;sort;compare 1200". */
-#include "analysis/exports.h"
+#include <corewalk/calls.h>
+
+#include "export/exporter.h"
 
 /* A semicolon, which Rust's array types have, would split the name. */
 static void add_frame(struct text *stack, const char *name)
@@ -13,10 +15,14 @@ static void add_frame(struct text *stack, const char *name)
             stack->bytes[i] = ':';
 }
 
-static void add_tree(struct output *output, const cw_call_tree *tree)
+static void add_tree(cw_exporter *exporter, const cw_call_tree *tree)
 {
     struct text stack = {0};
-    size_t *sizes = must(calloc(tree->node_count + 1, sizeof *sizes)); /* of the stack, by depth */
+    size_t *sizes = calloc(tree->node_count + 1, sizeof *sizes); /* of the stack, by depth */
+    if (!sizes) {
+        export_check(exporter, CW_ERROR_MEMORY);
+        return;
+    }
     if (tree->thread.name)
         add_frame(&stack, tree->thread.name);
     sizes[0] = stack.size;
@@ -25,23 +31,26 @@ static void add_tree(struct output *output, const cw_call_tree *tree)
         stack.size = sizes[node->depth];
         add_frame(&stack, node->routine.name);
         sizes[node->depth + 1] = stack.size;
+        if (!export_check_memory(exporter, !stack.failed))
+            break;
         if (!node->self.instructions)
             continue;
-        text_bytes(&output->text, stack.bytes, stack.size);
-        text_char(&output->text, ' ');
-        text_decimal(&output->text, node->self.instructions);
-        text_char(&output->text, '\n');
-        output_drain(output);
+        text_bytes(&exporter->text, stack.bytes, stack.size);
+        text_char(&exporter->text, ' ');
+        text_decimal(&exporter->text, node->self.instructions);
+        text_char(&exporter->text, '\n');
+        export_drain(exporter);
     }
     free(sizes);
     text_free(&stack);
 }
 
-void export_folded(const struct loaded_profile *loaded, struct output *output)
+void export_folded(cw_exporter *exporter, cw_profile *profile)
 {
     const cw_call_tree *trees;
     size_t count;
-    check(cw_profile_trees(loaded->profile, &trees, &count));
+    if (!export_check(exporter, cw_profile_trees(profile, &trees, &count)))
+        return;
     for (size_t i = 0; i < count; i++)
-        add_tree(output, &trees[i]);
+        add_tree(exporter, &trees[i]);
 }

@@ -1,5 +1,5 @@
-/* AutoFDO's text format, which `profile` and `merge` both write. For each binary it has three
- * lists, each after a line with its length, and then two comments:
+/* AutoFDO's text format, which profiles and sums of files are written in. For each binary it has
+ * three lists, each after a line with its length, and then two comments:
  *
  *     1000-1004:1      a range, by the file offsets of its first and last instructions
  *     1000:1           a single address, which only sampling gives
@@ -7,10 +7,10 @@
  *     // build_id: 0x0c9a20bf9c009d0e4e8bbf9fad0300ae00000000
  *     // /data/local/tmp/app
  */
-#ifndef CLI_AUTOFDO_H
-#define CLI_AUTOFDO_H
+#ifndef EXPORT_AUTOFDO_H
+#define EXPORT_AUTOFDO_H
 
-#include "common/output.h"
+#include "export/exporter.h"
 
 enum autofdo_list {
     AUTOFDO_RANGES,
@@ -39,21 +39,21 @@ struct autofdo_binary {
 
 /* Zeroed, it is empty. */
 struct autofdo {
-    struct autofdo_binary *binaries;
-    size_t count;
+    ARRAY(struct autofdo_binary) binaries;
 };
 
 /* Entries may repeat: they add up, and stop at the largest count. */
-void autofdo_add(struct autofdo_entries *list, struct autofdo_entry entry);
+void autofdo_add(cw_exporter *exporter, struct autofdo_entries *list, struct autofdo_entry entry);
 
-/* Sorts a list, adds up its repeats, and writes it after its length. */
-void autofdo_write_list(struct output *output, struct autofdo_entries *list, const char *separator);
+/* Sorts a list, adds up its repeats, writes it after its length, and frees it. */
+void autofdo_write_list(cw_exporter *exporter, struct autofdo_entries *list, const char *separator);
 
-/* The binary with a build ID in hex, or with none and this path. It lasts until the next call. */
-struct autofdo_binary *autofdo_binary(struct autofdo *profile, const char *path,
-                                      const char *build_id);
+/* The binary with a build ID in hex, or with none and this path. It lasts until the next call. NULL
+ * if out of memory. */
+struct autofdo_binary *autofdo_binary(cw_exporter *exporter, struct autofdo *profile,
+                                      const char *path, const char *build_id);
 
 /* Writes a profile and frees it. */
-void autofdo_write(struct output *output, struct autofdo *profile);
+void autofdo_write(cw_exporter *exporter, struct autofdo *profile);
 
 #endif

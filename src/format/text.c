@@ -1,17 +1,32 @@
 /* Numbers, columns and escaping. */
-#include "common/text.h"
+#include "format/text.h"
 
 #include <stdio.h>
-#include <unictype.h>
-#include <unistr.h>
+#include <stdlib.h>
 #include <uniwidth.h>
 
-#include "common/process.h"
+#include "format/character.h"
 
-void text_grow(struct text *text, size_t room)
+__attribute__((weak)) void text_out_of_memory(void)
 {
-    text->capacity = 2 * (text->size + room) + 64;
-    text->bytes = must(realloc(text->bytes, text->capacity));
+}
+
+static bool fail(struct text *text)
+{
+    text_out_of_memory();
+    text->failed = true;
+    return false;
+}
+
+bool text_grow(struct text *text, size_t room)
+{
+    size_t capacity = 2 * (text->size + room) + 64;
+    char *bytes = realloc(text->bytes, capacity);
+    if (!bytes)
+        return fail(text);
+    text->bytes = bytes;
+    text->capacity = capacity;
+    return true;
 }
 
 void text_free(struct text *text)
@@ -25,7 +40,9 @@ void text_decimal(struct text *text, uint64_t value)
     unsigned digits = 1;
     for (uint64_t rest = value; rest >= 10; rest /= 10)
         digits++;
-    char *start = text_reserve(text, digits);
+    if (!text_make_room(text, digits))
+        return;
+    char *start = text->bytes + text->size;
     text->size += digits;
     for (; digits--; value /= 10)
         start[digits] = (char)('0' + value % 10);
@@ -55,7 +72,9 @@ void text_hex_digits(struct text *text, uint64_t value, unsigned least_digits)
     unsigned digits = (67 - __builtin_clzll(value | 1)) / 4;
     if (digits < least_digits)
         digits = least_digits;
-    char *start = text_reserve(text, digits);
+    if (!text_make_room(text, digits))
+        return;
+    char *start = text->bytes + text->size;
     text->size += digits;
     for (; digits--; value >>= 4)
         start[digits] = "0123456789abcdef"[value & 15];
@@ -64,7 +83,11 @@ void text_hex_digits(struct text *text, uint64_t value, unsigned least_digits)
 void text_vprintf(struct text *text, const char *format, va_list arguments)
 {
     char *string;
-    text_add(text, must(vasprintf(&string, format, arguments) < 0 ? NULL : string));
+    if (vasprintf(&string, format, arguments) < 0) {
+        fail(text);
+        return;
+    }
+    text_add(text, string);
     free(string);
 }
 
@@ -90,35 +113,20 @@ static size_t columns_short(const struct text *text, size_t start, size_t width)
 void text_pad(struct text *text, size_t start, size_t width)
 {
     size_t spaces = columns_short(text, start, width);
-    memset(text_reserve(text, spaces), ' ', spaces);
+    if (!text_make_room(text, spaces))
+        return;
+    memset(text->bytes + text->size, ' ', spaces);
     text->size += spaces;
 }
 
 void text_align_right(struct text *text, size_t start, size_t width)
 {
     size_t spaces = columns_short(text, start, width);
-    text_reserve(text, spaces);
+    if (!text_make_room(text, spaces))
+        return;
     memmove(text->bytes + start + spaces, text->bytes + start, text->size - start);
     memset(text->bytes + start, ' ', spaces);
     text->size += spaces;
-}
-
-struct character {
-    ucs4_t code; /* U+FFFD for a byte that is not UTF-8 */
-    size_t size;
-    bool shown; /* it does nothing to a terminal but appear */
-};
-
-static inline struct character first_character(const char *bytes, size_t size)
-{
-    ucs4_t code = (uint8_t)*bytes;
-    if (code < 0x80)
-        return (struct character){code, 1, code >= ' ' && code != 0x7f};
-    int length = u8_mbtoucr(&code, (const uint8_t *)bytes, size);
-    if (length < 0)
-        return (struct character){0xfffd, 1, false};
-    return (struct character){code, length,
-                              uc_is_print(code) && !uc_is_property_bidi_control(code)};
 }
 
 void text_escaped_bytes(struct text *text, const char *bytes, size_t size)
@@ -143,31 +151,4 @@ void text_escaped_bytes(struct text *text, const char *bytes, size_t size)
 void text_escaped(struct text *text, const char *string)
 {
     text_escaped_bytes(text, string, strlen(string));
-}
-
-void text_json_bytes(struct text *text, const char *bytes, size_t size)
-{
-    text_char(text, '"');
-    for (const char *end = bytes + size; bytes < end;) {
-        struct character character = first_character(bytes, end - bytes);
-        if (character.code == '"' || character.code == '\\') {
-            text_char(text, '\\');
-            text_char(text, *bytes);
-        } else if (character.code == '<' || (!character.shown && character.code <= 0xffff)) {
-            text_add(text, "\\u");
-            text_hex_digits(text, character.code, 4);
-        } else {
-            text_bytes(text, bytes, character.size);
-        }
-        bytes += character.size;
-    }
-    text_char(text, '"');
-}
-
-void text_json(struct text *text, const char *string)
-{
-    if (string)
-        text_json_bytes(text, string, strlen(string));
-    else
-        text_add(text, "null");
 }

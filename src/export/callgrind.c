@@ -1,8 +1,10 @@
 /* The Callgrind format, version 1, for KCachegrind and callgrind_annotate. */
-#include "analysis/exports.h"
+#include <corewalk/calls.h>
+
+#include "export/exporter.h"
 
 struct writer {
-    struct output *output;
+    cw_exporter *exporter;
     bool has_cycles;
     cw_line *homes; /* by routine: where it begins, once that has been looked up */
     uint32_t routine;
@@ -44,7 +46,7 @@ static cw_line home_of(struct writer *writer, const cw_routine *routine)
 
 static void move_to(struct writer *writer, const cw_routine *routine, const char *file)
 {
-    struct text *text = &writer->output->text;
+    struct text *text = &writer->exporter->text;
     const char *home = home_of(writer, routine).file;
     if (!writer->file || writer->routine != routine->number) {
         add_name(text, "\nob=", path_of(routine));
@@ -61,7 +63,7 @@ static void move_to(struct writer *writer, const cw_routine *routine, const char
 
 static void add_cost(struct writer *writer, cw_cost cost)
 {
-    struct text *text = &writer->output->text;
+    struct text *text = &writer->exporter->text;
     text_char(text, ' ');
     text_decimal(text, cost.instructions);
     if (writer->has_cycles) {
@@ -69,14 +71,14 @@ static void add_cost(struct writer *writer, cw_cost cost)
         text_decimal(text, cost.cycles);
     }
     text_char(text, '\n');
-    output_drain(writer->output);
+    export_drain(writer->exporter);
 }
 
 /* Readers take a call that was made 0 times for the caller's own cost. A call whose entry is not in
  * the trace was still made once. */
 static void add_call(struct writer *writer, const cw_call_site *site)
 {
-    struct text *text = &writer->output->text;
+    struct text *text = &writer->exporter->text;
     cw_line home = home_of(writer, &site->callee);
     move_to(writer, &site->caller, site->file);
     add_name(text, "cob=", path_of(&site->callee));
@@ -101,14 +103,19 @@ static size_t at_least(size_t count, const cw_routine *routine)
     return routine->number < count ? count : routine->number + 1;
 }
 
-void export_callgrind(const struct loaded_profile *loaded, struct output *output)
+void export_callgrind(cw_exporter *exporter, cw_profile *profile)
 {
     const cw_profile_row *busiest;
     const cw_call_site *sites;
     size_t row_count, site_count, routine_count = 1;
-    check(cw_profile_lines(loaded->profile, &busiest, &row_count));
-    check(cw_profile_call_sites(loaded->profile, &sites, &site_count));
-    cw_profile_row *rows = must(calloc(row_count + 1, sizeof *rows));
+    if (!export_check(exporter, cw_profile_lines(profile, &busiest, &row_count)) ||
+        !export_check(exporter, cw_profile_call_sites(profile, &sites, &site_count)))
+        return;
+    cw_profile_row *rows = calloc(row_count + 1, sizeof *rows);
+    if (!rows) {
+        export_check(exporter, CW_ERROR_MEMORY);
+        return;
+    }
     for (size_t i = 0; i < row_count; i++) {
         rows[i] = busiest[i];
         routine_count = at_least(routine_count, &rows[i].routine);
@@ -117,18 +124,20 @@ void export_callgrind(const struct loaded_profile *loaded, struct output *output
         routine_count = at_least(at_least(routine_count, &sites[i].caller), &sites[i].callee);
     qsort(rows, row_count, sizeof *rows, compare_rows);
 
-    cw_cost total = cw_profile_total(loaded->profile);
-    struct writer writer = {output, total.cycles != 0,
-                            .homes = must(calloc(routine_count, sizeof *writer.homes))};
-    text_printf(&output->text, "# callgrind format\nversion: 1\ncreator: corewalk %s\n",
+    cw_cost total = cw_profile_total(profile);
+    struct writer writer = {exporter, total.cycles != 0,
+                            .homes = calloc(routine_count, sizeof *writer.homes)};
+    if (!export_check_memory(exporter, writer.homes))
+        row_count = site_count = 0;
+    text_printf(&exporter->text, "# callgrind format\nversion: 1\ncreator: corewalk %s\n",
                 cw_version());
-    add_name(&output->text, "cmd: ", loaded->options->inputs[0]);
-    text_printf(&output->text,
+    add_name(&exporter->text, "cmd: ", exporter->input);
+    text_printf(&exporter->text,
                 "positions: line\nevents: Ir%s\nsummary:", writer.has_cycles ? " Cycles" : "");
     add_cost(&writer, total);
     for (size_t i = 0; i < row_count; i++) {
         move_to(&writer, &rows[i].routine, rows[i].file);
-        text_decimal(&output->text, rows[i].line);
+        text_decimal(&exporter->text, rows[i].line);
         add_cost(&writer, rows[i].self);
     }
     for (size_t i = 0; i < site_count; i++)

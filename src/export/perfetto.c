@@ -1,6 +1,8 @@
 /* A timeline in the JSON trace event format, which Perfetto's UI opens. */
-#include "analysis/columns.h"
-#include "analysis/exports.h"
+#include "analysis/profile.h"
+#include "export/exporter.h"
+#include "format/json.h"
+#include "format/names.h"
 
 /* The format counts in microseconds. One unit of ours is shown as one nanosecond. */
 static void json_time(struct text *text, const char *key, uint64_t time)
@@ -27,47 +29,56 @@ static void add_thread(struct text *text, const cw_call_tree *trees, size_t inde
 {
     struct text name = {0};
     add_thread_name(&name, &trees[index]);
-    text_add(text, index ? ",\n" : "\n");
-    text_add(text, "{\"ph\":\"M\",\"name\":\"thread_name\"");
+    json_object_on_line(text);
+    json_string(text, "ph", "M");
+    json_string(text, "name", "thread_name");
     json_track(text, trees, index);
-    text_add(text, ",\"args\":{");
+    json_object(text, "args");
     json_string(text, "name", text_terminated(&name));
-    text_add(text, "}}");
+    json_end_object(text);
+    json_end_object(text);
+    text->failed |= name.failed;
     text_free(&name);
 }
 
-void export_perfetto(const struct loaded_profile *loaded, struct output *output)
+void export_perfetto(cw_exporter *exporter, cw_profile *profile)
 {
-    struct text *text = &output->text;
+    struct text *text = &exporter->text;
     const cw_call_tree *trees;
     size_t tree_count;
     cw_timeline timeline;
-    check(cw_profile_trees(loaded->profile, &trees, &tree_count));
-    check(cw_profile_timeline(loaded->profile, &timeline));
+    if (!export_check(exporter, cw_profile_trees(profile, &trees, &tree_count)) ||
+        !export_check(exporter, cw_profile_timeline(profile, &timeline)))
+        return;
     /* Readers parse times as doubles, which would lose the low digits of a late timestamp. */
     uint64_t origin = timeline.count ? UINT64_MAX : 0;
     for (size_t i = 0; i < timeline.count; i++)
         origin = timeline.slices[i].begin < origin ? timeline.slices[i].begin : origin;
 
-    text_add(text, "{\"traceEvents\":[");
+    json_begin(text);
+    json_array(text, "traceEvents");
     for (size_t i = 0; i < tree_count; i++)
         add_thread(text, trees, i);
     for (size_t i = 0; i < timeline.count; i++) {
         const cw_slice *slice = &timeline.slices[i];
-        text_add(text, ",\n{\"ph\":\"X\"");
+        json_object_on_line(text);
+        json_string(text, "ph", "X");
         json_string(text, "name", slice->name);
         json_track(text, trees, slice->thread);
         json_time(text, "ts", slice->begin - origin);
         json_time(text, "dur", slice->end - slice->begin);
-        text_add(text, ",\"args\":{");
+        json_object(text, "args");
         json_number(text, "instructions", slice->instructions);
-        text_add(text, "}}");
-        output_drain(output);
+        json_end_object(text);
+        json_end_object(text);
+        export_drain(exporter);
     }
-    text_add(text, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{");
-    const char *tick =
-        cw_capture_counts_nanoseconds(loaded->last_capture) ? "nanosecond" : "timestamp tick";
+    json_end_array(text);
+    json_string(text, "displayTimeUnit", "ns");
+    json_object(text, "otherData");
+    const char *tick = profile->counts_nanoseconds ? "nanosecond" : "timestamp tick";
     json_string(text, "nanosecond", timeline.has_timestamps ? tick : "instruction");
     json_hex(text, "origin", origin);
-    text_add(text, "}}\n");
+    json_end_object(text);
+    json_end(text);
 }

@@ -8,8 +8,9 @@
 #include <inttypes.h>
 #include <search.h>
 
-#include "analysis/exports.h"
-#include "common/process.h"
+#include <corewalk/coverage.h>
+
+#include "export/exporter.h"
 
 struct lcov_writer {
     struct text *text;
@@ -71,7 +72,7 @@ static bool write_group(struct lcov_writer *writer, const cw_covered_function *f
             writer->left_out++;
             continue;
         }
-        must(tsearch(function->symbol, &writer->symbols, compare_symbols));
+        writer->text->failed |= !tsearch(function->symbol, &writer->symbols, compare_symbols);
         write_function(writer, function->line, function->symbol, function->calls ?: function->ran);
         is_written = true;
         is_hit |= function->ran;
@@ -107,6 +108,7 @@ static void write_functions(struct lcov_writer *writer)
             struct text name = {0};
             text_printf(&name, "code_from_line_%u", first_hit->line);
             write_function(writer, first_hit->line, text_terminated(&name), first_hit->count);
+            writer->text->failed |= name.failed;
             text_free(&name);
             is_hit = true;
         }
@@ -162,11 +164,18 @@ static void write_lines(struct lcov_writer *writer)
     write_ratio(writer, "L");
 }
 
-void export_lcov(const cw_covered_file *files, size_t count, struct output *output)
+void export_lcov(cw_exporter *exporter, cw_profile *profile)
 {
-    struct lcov_writer writer = {.text = &output->text};
+    const cw_module *module;
+    const cw_covered_file *files;
+    size_t count;
+    if (!export_find_module(exporter, profile, &module) ||
+        !export_check(exporter, cw_profile_coverage(profile, module, &files, &count)))
+        return;
+    struct lcov_writer writer = {.text = &exporter->text};
     if (!count)
-        fail(EXIT_FAILURE, "no code with a line table ran, so there is no tracefile to write");
+        export_fail(exporter, CW_ERROR_FORMAT,
+                    "no code with a line table ran, so there is no tracefile to write");
     for (size_t i = 0; i < count; i++) {
         writer.file = &files[i];
         text_add(writer.text, "TN:\nSF:");
@@ -176,10 +185,12 @@ void export_lcov(const cw_covered_file *files, size_t count, struct output *outp
         write_branches(&writer);
         write_lines(&writer);
         text_add(writer.text, "end_of_record\n");
-        output_drain(output);
+        export_drain(exporter);
     }
     if (writer.left_out)
-        say("lcov would refuse %zu of the function and branch records as inconsistent with their "
+        export_note(
+            exporter,
+            "lcov would refuse %zu of the function and branch records as inconsistent with their "
             "lines, so they are left out; --format json has them all",
             writer.left_out);
 }

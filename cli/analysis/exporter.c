@@ -1,0 +1,47 @@
+#include "analysis/exporter.h"
+
+#include "analysis/load_profile.h"
+
+static cw_status write_piece(void *output, const void *bytes, size_t size)
+{
+    output_write(output, bytes, size);
+    return CW_OK;
+}
+
+void exporter_check(const cw_exporter *exporter, cw_status status)
+{
+    for (size_t i = 0; cw_exporter_note(exporter, i); i++)
+        say("%s", cw_exporter_note(exporter, i));
+    if (status != CW_OK)
+        fail(EXIT_FAILURE, "%s", cw_exporter_error(exporter));
+}
+
+cw_exporter *exporter_for(const struct options *options, struct output *output)
+{
+    cw_exporter *exporter = must(cw_exporter_new(write_piece, output));
+    const char *module = option_value(options, OPTION_MODULE);
+    check(cw_exporter_set(exporter, "input", options->inputs[0]));
+    if (module)
+        check(cw_exporter_set(exporter, "module", module));
+    if (option_value(options, OPTION_ALL_EDGES))
+        check(cw_exporter_set(exporter, "all-edges", "yes"));
+    return exporter;
+}
+
+bool is_export(const struct options *options, cw_export_format *format)
+{
+    for (*format = 0; *format < CW_EXPORT_FORMAT_COUNT; ++*format)
+        if (strcmp(cw_export_format_name(*format), options->command->formats[options->format]) == 0)
+            return true;
+    return false;
+}
+
+int run_export(const struct options *options, struct output *output, cw_export_format format)
+{
+    cw_exporter *exporter = exporter_for(options, output);
+    struct loaded_profile loaded;
+    load_profile(&loaded, options, output, cw_exporter_detail(exporter, format));
+    exporter_check(exporter, cw_export_profile(exporter, loaded.profile, format));
+    cw_exporter_free(exporter);
+    return loaded_profile_free(&loaded);
+}
