@@ -30,6 +30,35 @@ def recorded(program, *options):
     return path
 
 
+needs_firmware = unittest.skipUnless(
+    GENERATOR.exists() and (PROGRAMS / "fan.elf").exists() and shutil.which("qemu-system-arm"),
+    "the firmware needs qemu-system-arm and the Arm cross compiler")
+
+
+@functools.lru_cache(maxsize=None)
+def recorded_firmware(application):
+    path = Path(_runs.name) / f"{application}.run"
+    generate("record-firmware", "-o", path, PROGRAMS / "boot.elf", PROGRAMS / f"{application}.elf")
+    return path
+
+
+class Firmware:
+    """A snapshot of the firmware's run, as `Firmware("--protocol etm3 --timestamps")`.
+
+    `input` is the snapshot with its images, as arguments for corewalk; `dump` is the raw buffer."""
+
+    def __init__(self, options="", application="fan"):
+        self.directory = Path(tempfile.mkdtemp(dir=_runs.name))
+        generate("firmware", "-o", self.directory, *options.split(), recorded_firmware(application))
+        self.truth = Truth(self.directory / "truth.txt")
+        self.elf = PROGRAMS / f"{application}.elf"
+        self.images = ("--image", self.elf, "--image", PROGRAMS / "boot.elf")
+        self.dump = self.directory / "trace.bin"
+        self.input = (self.directory, *self.images)
+        if "mtb" in options:
+            self.input = (self.dump, "--protocol", "mtb", *self.images)
+
+
 def joined(ranges):
     """Turns (ID, start, end, instructions) ranges into what `Truth.runs` should be."""
     runs = collections.defaultdict(list)

@@ -1,19 +1,11 @@
 /* An ETMv3.5 trace unit, which gives an atom for every instruction (IHI 0014Q, chapter 7). */
-#include "etm3_ptm.h"
+#include "etm3.h"
 
 #include <err.h>
 
 enum {
     HEADER_I_SYNC_WITH_CYCLES = 0x70,
     MAX_WAITS = 8,
-};
-
-struct etm3 {
-    struct source source;
-    struct branch_history history;
-    unsigned executed; /* E atoms that are not yet in a P-header */
-    uint32_t data_address;
-    bool data_synchronised;
 };
 
 static const char *check(const struct options *options, const struct run *run)
@@ -37,7 +29,7 @@ static struct registers registers(const struct source *source)
 }
 
 /* Format 1. In cycle-accurate mode each of its atoms takes a cycle. */
-static void put_p_header(struct etm3 *etm, bool then_failed)
+void etm3_put_p_header(struct etm3 *etm, bool then_failed)
 {
     if (etm->executed || then_failed)
         put_byte(&etm->source.out, 0x80 | then_failed << 6 | etm->executed << 2);
@@ -46,7 +38,7 @@ static void put_p_header(struct etm3 *etm, bool then_failed)
 
 static void put_header(struct etm3 *etm, unsigned header)
 {
-    put_p_header(etm, false);
+    etm3_put_p_header(etm, false);
     put_byte(&etm->source.out, header);
 }
 
@@ -57,7 +49,7 @@ static void put_atom(struct etm3 *etm, bool passed)
     bool cycles = etm->source.options->cycles;
 
     if (!passed && varies(variation, VARY_FORMATS, 3))
-        put_p_header(etm, false);
+        etm3_put_p_header(etm, false);
     if (!passed && etm->executed == 1 && !cycles) {
         put_byte(out, 0x86); /* format 2: E, N */
         etm->executed = 0;
@@ -66,12 +58,12 @@ static void put_atom(struct etm3 *etm, bool passed)
         etm->executed = 0;
     } else if (!passed || ++etm->executed == (cycles ? 7 : 15) ||
                varies(variation, VARY_FORMATS, 6)) {
-        put_p_header(etm, !passed);
+        etm3_put_p_header(etm, !passed);
     }
 }
 
 /* Format 3, for cycles in which no instruction ran. */
-static void put_waits(struct etm3 *etm, uint64_t cycles)
+void etm3_put_waits(struct etm3 *etm, uint64_t cycles)
 {
     while (cycles > 0) {
         unsigned count = cycles < MAX_WAITS ? (unsigned)cycles : MAX_WAITS;
@@ -82,7 +74,7 @@ static void put_waits(struct etm3 *etm, uint64_t cycles)
     }
 }
 
-static void put_timestamp(struct etm3 *etm, bool whole)
+void etm3_put_timestamp(struct etm3 *etm, bool whole)
 {
     if (!etm->source.options->timestamps)
         return;
@@ -96,7 +88,7 @@ static void put_sync(struct etm3 *etm, struct location at, bool periodic)
     bool aligns = sync_is_due(source);
     bool counts_gap = source->options->cycles && !periodic;
 
-    put_p_header(etm, false);
+    etm3_put_p_header(etm, false);
     if (aligns)
         source_put_alignment(source, ALIGNMENT_ZEROS);
     put_header(etm, counts_gap ? HEADER_I_SYNC_WITH_CYCLES : HEADER_I_SYNC);
@@ -107,7 +99,7 @@ static void put_sync(struct etm3 *etm, struct location at, bool periodic)
     put_sync_information(source, periodic);
     put_sync_address(source, &etm->history, at);
     etm->data_synchronised = false;
-    put_timestamp(etm, aligns);
+    etm3_put_timestamp(etm, aligns);
 }
 
 static void resume(struct source *source, struct location at)
@@ -123,9 +115,9 @@ static void suspend(struct source *source, enum exception exception, struct loca
     struct etm3 *etm = (struct etm3 *)source;
 
     (void)return_to;
-    put_p_header(etm, false);
+    etm3_put_p_header(etm, false);
     put_exception_branch(source, &etm->history, exception);
-    put_timestamp(etm, false);
+    etm3_put_timestamp(etm, false);
 }
 
 /* The fifth byte's BE bit stays clear (7.4.2). */
@@ -177,7 +169,7 @@ static void execute(struct source *source, const struct step *step)
     struct etm3 *etm = (struct etm3 *)source;
 
     if (source->options->cycles)
-        put_waits(etm, source_take_cycles(source) - step_count(step));
+        etm3_put_waits(etm, source_take_cycles(source) - step_count(step));
     for (const struct instruction *next = step->first; next <= step->last; next++) {
         put_atom(etm, !next->conditional || source_condition_passes(source, step, next));
         if (source->options->data && (next->loads || next->stores))
@@ -188,7 +180,7 @@ static void execute(struct source *source, const struct step *step)
     /* A change of instruction set gives an address, even after a direct branch (4.5.2). */
     if ((step->taken && branch_needs_address(source, step)) ||
         step->next.isa != step->block->start.isa) {
-        put_p_header(etm, false);
+        etm3_put_p_header(etm, false);
         /* All but the last of an instruction's branch packets are ignored (7.3.5). */
         while (varies(&source->variation, VARY_TARGETS, 3))
             put_branch_address(source, &etm->history, step->block->start.isa, step->block->start);
@@ -202,7 +194,7 @@ static void execute(struct source *source, const struct step *step)
         source_put_context_id(source);
     }
     if (timestamp_is_due(source))
-        put_timestamp(etm, false);
+        etm3_put_timestamp(etm, false);
     if (varies(&source->variation, VARY_PADDING, 16))
         put_header(etm, HEADER_IGNORE);
 }

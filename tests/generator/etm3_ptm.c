@@ -70,5 +70,5 @@ void put_sync_address(struct source *source, struct branch_history *history, str
 
 void put_sync_information(struct source *source, bool periodic)
 {
-    put_byte(&source->out, !periodic << 5 | NON_SECURE << 3 | 1);
+    put_byte(&source->out, !periodic << 5 | !source->is_secure << 3 | 1);
 }

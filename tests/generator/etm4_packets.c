@@ -286,7 +286,9 @@ void etm4_put_exception(struct etm4 *etm, unsigned type, struct location return_
     etm4_put_late_target(etm);
     skip_held_n(etm);
     etm4_put_header(etm, 0x06);
-    put_byte(&etm->source.out, type << 1 | (at_target ? 0x40 : 0x01));
+    put_byte(&etm->source.out, (type > 0x1f) << 7 | (type & 0x1f) << 1 | (at_target ? 0x40 : 0x01));
+    if (type > 0x1f)
+        put_byte(&etm->source.out, type >> 5);
     etm4_put_address(etm, return_to);
     count_p0(etm);
 }

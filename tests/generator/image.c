@@ -52,3 +52,24 @@ struct image image_load(const char *path, uint64_t address, uint64_t file_offset
     close(file);
     return image;
 }
+
+void image_load_linked(const char *path, struct image **images, size_t *count)
+{
+    int file = open(path, O_RDONLY);
+    GElf_Phdr segment;
+
+    if (file < 0)
+        err(1, "%s", path);
+    elf_version(EV_CURRENT);
+
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
+
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) || !segment.p_filesz)
+            continue;
+        *images = make_room(*images, *count, sizeof **images);
+        (*images)[(*count)++] = image_load(path, segment.p_vaddr, segment.p_offset);
+    }
+    elf_end(elf);
+    close(file);
+}

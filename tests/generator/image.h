@@ -2,6 +2,7 @@
 #ifndef GENERATOR_IMAGE_H
 #define GENERATOR_IMAGE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -19,5 +20,8 @@ struct image {
 
 /* Loads the segment that has `file_offset` at `address`. The caller frees `code`. */
 struct image image_load(const char *path, uint64_t address, uint64_t file_offset);
+
+/* Appends each executable segment, where it was linked, to an array from `make_room`. */
+void image_load_linked(const char *path, struct image **images, size_t *count);
 
 #endif

@@ -13,9 +13,20 @@ enum {
     CODE_SIZE = 0x4000,
 };
 
-/* A local timestamp gives the cycles since the one before. */
-static void put_timestamp(struct source *source)
+void itm_put_packet(struct source *source, unsigned header, uint64_t value, unsigned size)
 {
+    if (sync_is_due(source))
+        source_put_alignment(source, SYNC_ZEROS);
+    put_byte(&source->out, header | (size == 4 ? 3 : size));
+    put_little_endian(&source->out, value, size);
+}
+
+/* A local timestamp gives the cycles since the one before. Packets of one cycle share it. */
+void itm_put_timestamp(struct source *source)
+{
+    if (!source->options->timestamps || source->time == source->counted_time)
+        return;
+
     uint64_t cycles = source_take_cycles(source);
 
     if (cycles <= MAX_SHORT_TIMESTAMP) {
@@ -34,18 +45,13 @@ static void put_sample(struct source *source)
     put_byte(&source->out, HEADER_PC_SAMPLE);
     put_little_endian(&source->out, address, 4);
     source->truth->totals[TOTAL_SAMPLES]++;
-    if (!source->truth->totals_only)
-        fprintf(source->truth->file, "sample %u 0x%" PRIx32 "\n", source->trace_id, address);
+    truth_line(source->truth, "sample", "0x%" PRIx32, address);
 }
 
 static void write_port(struct source *source, const struct stimulus *stimulus)
 {
-    if (sync_is_due(source))
-        source_put_alignment(source, SYNC_ZEROS);
-    put_byte(&source->out, stimulus->channel << 3 | (stimulus->size == 4 ? 3 : stimulus->size));
-    put_little_endian(&source->out, stimulus->value, stimulus->size);
-    if (source->options->timestamps)
-        put_timestamp(source);
+    itm_put_packet(source, stimulus->channel << 3, stimulus->value, stimulus->size);
+    itm_put_timestamp(source);
     if (random_below(&source->random, SAMPLE_ODDS) == 0)
         put_sample(source);
 }

@@ -1,4 +1,5 @@
 /* cw-generate: makes CoreSight trace whose right decoding is known. See docs/generator.md. */
+#include "cortex_m/firmware.h"
 #include "perf.h"
 #include "record.h"
 #include "snapshot.h"
@@ -12,10 +13,9 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(const struct options *options);
     } commands[] = {
-        {"record", record_run},
-        {"snapshot", write_snapshot},
-        {"perf", write_perf_data},
-        {"stimulus", write_stimulus},
+        {"record", record_run},       {"snapshot", write_snapshot},
+        {"perf", write_perf_data},    {"record-firmware", record_firmware},
+        {"firmware", write_firmware}, {"stimulus", write_stimulus},
     };
 
     for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++) {

@@ -54,6 +54,10 @@ static const struct {
     {"alternative-branches", OPTION_FLAG, FIELD(alternative_branches), 0, 0,
      "etm3: the alternative branch encoding"},
     {"vary", OPTION_TEXT, FIELD(vary), 0, 0, "draw other legal encodings: all, none or a list"},
+    {"with-itm", OPTION_FLAG, FIELD(with_itm), 0, 0, "firmware: an ITM as a second source"},
+    {"sample-period", OPTION_NUMBER, FIELD(sample_period), 0, LARGE,
+     "firmware: cycles between PC samples"},
+    {"watch", OPTION_NUMBER, FIELD(watch), 1, UINT32_MAX, "firmware: trace stores to this address"},
     {"cpu-wide", OPTION_FLAG, FIELD(cpu_wide), 0, 0, "perf: a buffer for each CPU"},
     {"aux-size", OPTION_NUMBER, FIELD(aux_size), 1, 1U << 30, "perf: bytes in an AUX record"},
     {"no-truth", OPTION_FLAG, FIELD(no_truth), 0, 0, "only totals in the truth file"},
@@ -64,6 +68,8 @@ void usage(void)
     fputs("usage: cw-generate record   -o RUN       [OPTION...] PROGRAM [ARGUMENT...]\n"
           "       cw-generate snapshot -o DIRECTORY [OPTION...] RUN...\n"
           "       cw-generate perf     -o FILE      [OPTION...] RUN...\n"
+          "       cw-generate record-firmware -o RUN ELF...\n"
+          "       cw-generate firmware -o DIRECTORY [OPTION...] RUN\n"
           "       cw-generate stimulus -o DIRECTORY --protocol stm|itm --bytes N [OPTION...]\n\n",
           stderr);
     for (size_t i = 0; i < COUNT_OF(table); i++)
@@ -76,7 +82,7 @@ static uint64_t parse_number(size_t row, const char *text)
 {
     static const char suffixes[] = "KMG";
     char *end;
-    uint64_t value = strtoull(text, &end, 10);
+    uint64_t value = strtoull(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
     const char *suffix = *end ? strchr(suffixes, *end) : NULL;
     unsigned shift = suffix ? 10 * (unsigned)(suffix - suffixes + 1) : 0;
 

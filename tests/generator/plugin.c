@@ -3,12 +3,15 @@
  *
  *   output=PATH
  *   data=on        record loads and stores too
+ *   cortex-m=on    record the registers before each block, and the end of each sleep
+ *   elf=PATH       a file that a Cortex-M runs; repeatable
  *   trigger=HEX    record only from one execution of this instruction word to the next */
 #include "qemu_plugin.h"
 #include "run_format.h"
 
 #include <err.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,9 +21,12 @@ enum {
     MAX_MAPPINGS = 256,
     MAX_CPUS = 4,
     GDB_PC = 32,
+    GDB_XPSR = 25,
+    M_FIRST_DEVICE = 0x40000000,
     VECTOR_TABLE_SIZE = 0x800,
 };
 
+#define T32_WFI 0xbf30U
 #define A64_ERET 0xd69f03e0U
 #define A64_BRANCH_TO_SELF 0x14000000U
 #define A64_MSR_CONTEXTIDR 0xd518d020U /* from X0 */
@@ -143,13 +149,48 @@ static void on_program_block(unsigned index, void *block)
 static uint64_t read_register(void *qemu_cpu, int number)
 {
     static struct byte_array *bytes;
-    uint64_t value;
+    uint64_t value = 0;
 
     bytes = bytes ? bytes : g_byte_array_new();
     bytes->size = 0;
-    aarch64_cpu_gdb_read_register(qemu_cpu, bytes, number);
-    memcpy(&value, bytes->data, sizeof value);
+    (flags & RUN_AARCH64 ? aarch64_cpu_gdb_read_register
+                         : arm_cpu_gdb_read_register)(qemu_cpu, bytes, number);
+    memcpy(&value, bytes->data, bytes->size);
     return value;
+}
+
+static void put_changed_registers(void)
+{
+    static uint64_t values[RUN_REGISTER_COUNT];
+
+    for (int i = 0; i < RUN_REGISTER_COUNT; i++) {
+        uint64_t value = read_register(qemu_get_cpu(0), i == RUN_XPSR ? GDB_XPSR : i);
+
+        if (value == values[i])
+            continue;
+        begin_record(RUN_REGISTER);
+        put_number(i);
+        put_number(values[i] = value);
+    }
+}
+
+static void *read_clock(void *nanoseconds)
+{
+    *(int64_t *)nanoseconds = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    return NULL;
+}
+
+/* Under -icount a CPU's own thread may not read the clock within a block. */
+static void put_wake_time(void)
+{
+    pthread_t thread;
+    int64_t nanoseconds;
+
+    if (pthread_create(&thread, NULL, read_clock, &nanoseconds) != 0 ||
+        pthread_join(thread, NULL) != 0)
+        errx(1, "cannot read the clock");
+    begin_record(RUN_WAKE);
+    put_number(nanoseconds);
 }
 
 static void count_begun(void)
@@ -235,6 +276,10 @@ static void on_system_block(unsigned index, void *data)
         begin_record(RUN_TIME);
         put_number(time_begun);
     }
+    if (flags & RUN_M_PROFILE && cpu->block && cpu->block->last_word == T32_WFI)
+        put_wake_time();
+    if (flags & RUN_M_PROFILE)
+        put_changed_registers();
     enter(block);
     cpu->block = block;
     cpu->begun = 0;
@@ -248,7 +293,10 @@ static void on_access(unsigned index, uint32_t access, uint64_t address, void *d
     uint64_t value = 0;
 
     (void)index;
-    memcpy(&value, guest_memory + address, size < sizeof value ? size : sizeof value);
+    if (!(flags & RUN_M_PROFILE))
+        memcpy(&value, guest_memory + address, size < sizeof value ? size : sizeof value);
+    else if (address < M_FIRST_DEVICE) /* to read a device again could change it */
+        cpu_memory_rw_debug(qemu_get_cpu(0), (uint32_t)address, &value, size, false);
     begin_record(qemu_plugin_mem_is_store(access) ? RUN_STORE : RUN_LOAD);
     put_number((char *)data - instruction_indices);
     put_number(address);
@@ -375,6 +423,8 @@ qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int argc, cha
             trigger = (uint32_t)strtoul(value, NULL, 16);
         else if (strcmp(argv[i], "data=on") == 0)
             flags |= RUN_HAS_DATA;
+        else if (strcmp(argv[i], "cortex-m=on") == 0)
+            flags |= RUN_M_PROFILE;
     }
     if (strcmp(info->target_name, "aarch64") == 0)
         flags |= RUN_AARCH64;
@@ -388,6 +438,14 @@ qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int argc, cha
         errx(1, "this QEMU does not show exceptions to a plugin; Debian 12's does");
     for (unsigned i = cpu_count; i-- > 0;)
         create_run(path, i);
+    for (int i = 0; i < argc; i++) {
+        if ((value = value_of(argv[i], "elf="))) {
+            begin_record(RUN_LINKED_FILE);
+            put_string(value);
+        }
+    }
+    if (flags & RUN_M_PROFILE && !arm_cpu_gdb_read_register)
+        errx(1, "this QEMU does not show registers to a plugin; Debian 12's does");
     qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);
     qemu_plugin_register_atexit_cb(plugin, on_program_exit, NULL);
     return 0;

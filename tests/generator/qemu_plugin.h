@@ -18,6 +18,7 @@ struct qemu_info {
 };
 
 enum {
+    QEMU_CLOCK_VIRTUAL = 1,
     QEMU_PLUGIN_CB_NO_REGS = 0,
     QEMU_PLUGIN_MEM_RW = 3,
     QEMU_PLUGIN_INLINE_ADD_U64 = 0,
@@ -59,6 +60,9 @@ struct byte_array {
 WEAK struct byte_array *g_byte_array_new(void);
 WEAK void *qemu_get_cpu(int index);
 WEAK int aarch64_cpu_gdb_read_register(void *cpu, struct byte_array *value, int number);
+WEAK int arm_cpu_gdb_read_register(void *cpu, struct byte_array *value, int number);
+WEAK int cpu_memory_rw_debug(void *cpu, uint32_t address, void *bytes, size_t size, bool is_write);
+WEAK int64_t qemu_clock_get_ns(int clock);
 WEAK void arm_register_pre_el_change_hook(void *cpu, void (*hook)(void *, void *), void *data);
 
 #endif

@@ -1,6 +1,7 @@
 /* Starts QEMU so that the same program and arguments give the same run every time. */
 #include "record.h"
 
+#include "run_format.h"
 #include "support.h"
 
 #include <elf.h>
@@ -39,16 +40,25 @@ static void put_escaped(struct bytes *text, const char *value)
     }
 }
 
+static void put_setting(struct bytes *text, const char *name, const char *value)
+{
+    put_bytes(text, name, strlen(name));
+    put_escaped(text, value);
+}
+
+static const char *terminated(struct bytes *text)
+{
+    put_byte(text, 0);
+    return (const char *)text->data;
+}
+
 static const char *plugin_option(const struct options *options)
 {
-    const char *settings = options->data ? ",data=on,output=" : ",output=";
     struct bytes text = {0};
 
     put_escaped(&text, PLUGIN_PATH);
-    put_bytes(&text, settings, strlen(settings));
-    put_escaped(&text, options->output);
-    put_byte(&text, 0);
-    return (const char *)text.data;
+    put_setting(&text, options->data ? ",data=on,output=" : ",output=", options->output);
+    return terminated(&text);
 }
 
 void record_run(const struct options *options)
@@ -79,4 +89,38 @@ void record_run(const struct options *options)
         err(1, "/dev/null");
     execvpe(qemu[0], (char **)words.data, (char *[]){NULL});
     err(1, "%s (Debian package qemu-user)", qemu[0]);
+}
+
+/* With one instruction to a block, the plugin sees the registers before each. Under -icount time
+ * is a count of instructions, so the interrupts come at the same ones in every run. */
+void record_firmware(const struct options *options)
+{
+    static const char *const qemu[] = {
+        "qemu-system-arm", "-machine",    "mps2-an385", "-nodefaults",       "-display", "none",
+        "-semihosting",    "-singlestep", "-icount",    "shift=6,sleep=off",
+    };
+    struct bytes words = {0}, plugin = {0};
+
+    _Static_assert(RUN_ICOUNT_SHIFT == 6, "as on the command line");
+    if (options->operand_count == 0)
+        usage();
+    put_bytes(&words, qemu, sizeof qemu);
+    put_escaped(&plugin, PLUGIN_PATH);
+    put_setting(&plugin, ",data=on,cortex-m=on,output=", options->output);
+    for (unsigned i = 0; i < options->operand_count; i++) {
+        const char *path = realpath(options->operands[i], NULL);
+        struct bytes loader = {0};
+
+        if (!path)
+            err(1, "%s", options->operands[i]);
+        put_setting(&loader, "loader,file=", path);
+        put_word(&words, "-device");
+        put_word(&words, terminated(&loader));
+        put_setting(&plugin, ",elf=", path);
+    }
+    put_word(&words, "-plugin");
+    put_word(&words, terminated(&plugin));
+    put_word(&words, NULL);
+    execvp(qemu[0], (char **)words.data);
+    err(1, "%s (Debian package qemu-system-arm)", qemu[0]);
 }

@@ -2,7 +2,6 @@
  * classification of each branch. */
 #include "run.h"
 
-#include "run_format.h"
 #include "support.h"
 
 #include <err.h>
@@ -48,7 +47,7 @@ static const char *get_string(struct run *run)
     return (const char *)get_bytes(run, length + 1);
 }
 
-static const struct image *find_image(const struct run *run, uint64_t address)
+const struct image *run_find_image(const struct run *run, uint64_t address)
 {
     for (size_t i = 0; i < run->image_count; i++)
         if (address - run->images[i].address < run->images[i].size)
@@ -62,7 +61,7 @@ static void read_file(struct run *run)
     uint64_t file_offset = get_number(run);
     const char *path = get_string(run);
 
-    if (find_image(run, address))
+    if (run_find_image(run, address))
         return;
     run->images = make_room(run->images, run->image_count, sizeof *run->images);
     run->images[run->image_count++] = image_load(path, address, file_offset);
@@ -86,6 +85,7 @@ static enum isa read_isa(struct run *run, uint64_t address, size_t count)
 
     if (run->aarch64)
         return ISA_A64;
+    could_be_a32 &= !run->is_m_profile;
     return could_be_a32 && reads_as_a32(run->classifier, address, first, text) ? ISA_A32 : ISA_T32;
 }
 
@@ -104,7 +104,7 @@ static struct block *create_block(struct run *run, struct location at, size_t co
         /* Near the end of a page QEMU looks ahead, and counts those bytes as the instruction's. */
         unsigned recorded_size = *code++;
         unsigned size = at.isa == ISA_T32 && code[1] < 0xe8 ? 2 : 4;
-        const struct image *image = find_image(run, at.address);
+        const struct image *image = run_find_image(run, at.address);
         struct instruction *instruction = &block->instructions[i];
 
         require(run, size <= recorded_size);
@@ -192,6 +192,18 @@ static bool read_choices(struct run *run)
         } else if (record == RUN_CONTEXT) {
             run->system.writes_context = true;
             run->system.context = (uint32_t)get_number(run);
+        } else if (record == RUN_REGISTER) {
+            size_t index = get_number(run);
+
+            require(run, index < RUN_REGISTER_COUNT);
+            run->registers[index] = (uint32_t)get_number(run);
+        } else if (record == RUN_WAKE) {
+            run->wake_time = get_number(run);
+        } else if (record == RUN_LINKED_FILE) {
+            const char *path = get_string(run);
+
+            if (run->block_count == 1)
+                image_load_linked(path, &run->images, &run->image_count);
         } else if (record == RUN_TIME) {
             run->system.resumes_at = get_number(run);
         } else {
@@ -228,6 +240,9 @@ void run_rewind(struct run *run)
     run->aarch64 = flags & RUN_AARCH64;
     run->has_data = flags & RUN_HAS_DATA;
     run->is_system = flags & RUN_SYSTEM;
+    run->is_m_profile = flags & RUN_M_PROFILE;
+    run->wake_time = 0;
+    memset(run->registers, 0, sizeof run->registers);
     for (size_t i = 0; i < run->block_count; i++)
         run->blocks[i]->older = 0;
     run->defined_count = 1;
@@ -263,6 +278,22 @@ void run_close(struct run *run)
     free(run->images);
     free(run->accesses);
     classifier_destroy(run->classifier);
+}
+
+bool run_next_block(struct run *run, struct step *step)
+{
+    struct block *block = run->current;
+
+    if (!block)
+        return false;
+    advance(run);
+    *step = (struct step){block,
+                          run->current,
+                          block->instructions,
+                          &block->instructions[block->count - 1],
+                          .accesses = run->accesses,
+                          .access_count = run->access_count};
+    return true;
 }
 
 bool run_next(struct run *run, struct step *step)

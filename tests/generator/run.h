@@ -4,6 +4,7 @@
 
 #include "image.h"
 #include "instruction.h"
+#include "run_format.h"
 
 #include <stddef.h>
 
@@ -27,6 +28,13 @@ struct access {
     bool store;
 };
 
+/* Whether a conditional instruction passed. Only a Cortex-M's run tells. */
+enum outcome {
+    OUTCOME_UNKNOWN,
+    OUTCOME_PASSED,
+    OUTCOME_FAILED,
+};
+
 /* Consecutive instructions of one block, and where execution went after them. */
 struct step {
     struct block *block, *next_block;
@@ -35,6 +43,7 @@ struct step {
     bool taken;
     const struct access *accesses; /* of these instructions, in order */
     size_t access_count;
+    enum outcome outcome;
 };
 
 /* What else a system's run says of its latest step. The step may then have no instructions. */
@@ -49,10 +58,12 @@ struct system_step {
 
 struct run {
     const char *path;
-    bool aarch64, has_data, is_system;
+    bool aarch64, has_data, is_system, is_m_profile;
     struct system_step system; /* until the first step, `resumes_at` is when the run starts */
     struct image *images;      /* the program first, unless it has a dynamic linker */
     size_t image_count;
+    uint32_t registers[RUN_REGISTER_COUNT]; /* of a Cortex-M, before `current` */
+    uint64_t wake_time;                     /* as in the latest RUN_WAKE */
 
     const uint8_t *start, *cursor, *end;
     struct classifier *classifier;
@@ -70,6 +81,11 @@ void run_rewind(struct run *run);
 
 /* Returns false after the last step. The accesses last until the next call. */
 bool run_next(struct run *run, struct step *step);
+
+/* The same, but `next` and `taken` are left to the caller. */
+bool run_next_block(struct run *run, struct step *step);
+
+const struct image *run_find_image(const struct run *run, uint64_t address);
 
 /* Cuts the first `count` instructions, fewer than it has, off `step`. */
 struct step step_split(struct step *step, size_t count);

@@ -32,6 +32,13 @@ enum run_record {
     /* The next block starts when all CPUs together have begun this many instructions. It is
      * written whenever QEMU changes to this CPU. */
     RUN_TIME,
+    /* Cortex-M, where each block is one instruction. A register has a new value before the next
+     * block: its index (enum run_register), the value. */
+    RUN_REGISTER = 0x20,
+    /* The core slept after the latest block, until this many nanoseconds after reset. */
+    RUN_WAKE,
+    /* An ELF file whose code is where it was linked: the path. */
+    RUN_LINKED_FILE,
     /* The low seven bits are a stop bit and, below it, a successor index for each block that ran,
      * the first in bit 0. */
     RUN_SUCCESSORS = 0x80,
@@ -41,10 +48,18 @@ enum run_flag {
     RUN_AARCH64 = 1,
     RUN_HAS_DATA = 2,
     RUN_SYSTEM = 4, /* from a system emulator, so code need not come from a file */
+    RUN_M_PROFILE = 0x40,
+};
+
+/* R0 to R14 come first. */
+enum run_register {
+    RUN_XPSR = 15,
+    RUN_REGISTER_COUNT,
 };
 
 enum {
-    RUN_SUCCESSORS_PER_RECORD = 6
+    RUN_SUCCESSORS_PER_RECORD = 6,
+    RUN_ICOUNT_SHIFT = 6, /* a Cortex-M's instruction takes 2 to this power nanoseconds */
 };
 
 #endif

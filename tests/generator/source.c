@@ -113,7 +113,7 @@ uint64_t source_take_cycles(struct source *source)
     return cycles;
 }
 
-/* QEMU does not show the flags. A branch's outcome is known, and with recorded data so is a load's
+/* A program's run has no flags. A branch's outcome is known, and with recorded data so is a load's
  * or a store's; that of any other instruction is made up. */
 bool source_condition_passes(struct source *source, const struct step *step,
                              const struct instruction *instruction)
@@ -122,7 +122,9 @@ bool source_condition_passes(struct source *source, const struct step *step,
 
     if (is_branch(instruction))
         return step->taken;
-    if (source->knows_data && (instruction->loads || instruction->stores)) {
+    if (step->outcome) {
+        passes = step->outcome == OUTCOME_PASSED;
+    } else if (source->knows_data && (instruction->loads || instruction->stores)) {
         for (size_t i = 0; i < step->access_count; i++)
             passes |= step->accesses[i].instruction == instruction;
     } else {

@@ -39,6 +39,7 @@ struct source {
     const struct options *options;
     unsigned trace_id;
     bool aarch64, knows_data; /* of the thread that is running */
+    bool is_secure;           /* as ETMv3 has the M profile */
     bool traces_context, rotates_context;
     uint32_t context_id;
     struct truth *truth; /* of the thread that is running */

@@ -23,6 +23,10 @@ struct stimulus_protocol {
 
 extern const struct stimulus_protocol stm_protocol, itm_protocol;
 
+/* A software or hardware packet. `header` lacks the two bits of the size. */
+void itm_put_packet(struct source *source, unsigned header, uint64_t value, unsigned size);
+void itm_put_timestamp(struct source *source);
+
 void write_stimulus(const struct options *options);
 
 #endif

@@ -2,6 +2,20 @@
 #include "truth.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+
+void truth_line(struct truth *truth, const char *kind, const char *format, ...)
+{
+    va_list fields;
+
+    if (truth->totals_only)
+        return;
+    va_start(fields, format);
+    fprintf(truth->file, "%s %u ", kind, truth->key);
+    vfprintf(truth->file, format, fields);
+    fputc('\n', truth->file);
+    va_end(fields);
+}
 
 void truth_end_run(struct truth *truth)
 {

@@ -28,6 +28,9 @@ struct truth {
     uint64_t totals[TOTAL_COUNT];
 };
 
+/* Writes a line of this kind, unless only totals are wanted. */
+__attribute__((format(printf, 3, 4))) void truth_line(struct truth *truth, const char *kind,
+                                                      const char *format, ...);
 void truth_end_run(struct truth *truth);
 void truth_failed(struct truth *truth, const struct instruction *instruction);
 void truth_transfer(struct truth *truth, const struct access *access);

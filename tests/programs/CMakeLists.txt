@@ -35,3 +35,24 @@ foreach(isa a64 a32 t32)
 endforeach()
 add_program(library-pie library.c a64 -O2 -fPIE -pie)
 add_program(hot hot.S a64 -static)
+
+# Cortex-M3 firmware, as NAME.elf: a bootloader, and an application in two builds.
+function(add_firmware name flash_start entry optimisation)
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/firmware)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  add_custom_command(
+    OUTPUT ${program}
+    COMMAND ${compile_t32} -mcpu=cortex-m3 -mfloat-abi=soft -ffreestanding -fno-pie -static
+            -nostdlib -g -Wall -Wextra ${optimisation} -Wl,--build-id=none,--entry=${entry}
+            -Wl,--defsym=FLASH_START=${flash_start} -T ${folder}/firmware.ld -o ${program} ${ARGN}
+    DEPENDS ${ARGN} ${folder}/board.h ${folder}/kernel.h ${folder}/firmware.ld
+    VERBATIM)
+  add_custom_target(program-${name} DEPENDS ${program})
+  add_dependencies(cw-programs program-${name})
+endfunction()
+
+add_firmware(boot 0 boot_reset -Og boot.c)
+add_firmware(fan 0x8000 Reset_Handler "-Og;-fno-inline" startup.c kernel.c main.c)
+add_firmware(fan-optimised 0x8000 Reset_Handler "-O2;-fno-isolate-erroneous-paths-dereference"
+             startup.c kernel.c main.c)
