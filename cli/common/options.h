@@ -13,7 +13,7 @@
     X(OPTION_BUILD_ID_DIR, "buildid-dir", 0, "DIR", "perf's cache of them; ~/.debug by default") \
     X(OPTION_ID, "id", 0, "N", "the trace ID to decode")                                         \
     X(OPTION_PROTOCOL, "protocol", 0, "NAME", "etm3, ptm, etm4, ete, stm, itm or mtb")           \
-    X(OPTION_FRAMING, "framing", 0, "NAME", "frames, bare, tpiu or dstream")                     \
+    X(OPTION_FRAMING, "framing", 0, "NAME", "frames, bare, tpiu, dstream, orbflow, ...")         \
     X(OPTION_FRAME_OFFSET, "frame-offset", 0, "OFFSET", "where a dump's first whole frame is")   \
     X(OPTION_SWAP_WORDS, "swap-words", 0, "yes|no", "whether to reverse each word's bytes")      \
     X(OPTION_CORE, "core", 0, "NAME", "the processor, such as Cortex-M7")                        \

@@ -16,11 +16,14 @@ typedef enum cw_protocol {
     CW_PROTOCOLS(CW_ENUMERATOR) CW_PROTOCOL_COUNT
 } cw_protocol;
 
-#define CW_FRAMINGS(X)                                                                         \
-    X(CW_FRAMING_FRAMES, "frames")   /* 16-byte formatter frames, as in an ETB, ETF or ETR */  \
-    X(CW_FRAMING_BARE, "bare")       /* one source's bytes, as from TRBE */                    \
-    X(CW_FRAMING_TPIU, "tpiu")       /* frames among full and half syncs, from a trace port */ \
-    X(CW_FRAMING_DSTREAM, "dstream") /* a trace port's bytes in a DSTREAM probe's blocks */
+#define CW_FRAMINGS(X)                                                                             \
+    X(CW_FRAMING_FRAMES, "frames")       /* 16-byte formatter frames, as in an ETB, ETF or ETR */  \
+    X(CW_FRAMING_BARE, "bare")           /* one source's bytes, as from TRBE */                    \
+    X(CW_FRAMING_TPIU, "tpiu")           /* frames among full and half syncs, from a trace port */ \
+    X(CW_FRAMING_DSTREAM, "dstream")     /* a trace port's bytes in a DSTREAM probe's blocks */    \
+    X(CW_FRAMING_TPIU_BITS, "tpiu-bits") /* a trace port's bits, not aligned to bytes */           \
+    X(CW_FRAMING_TPIU_NIBBLES, "tpiu-nibbles") /* the same, each byte's high nibble first */       \
+    X(CW_FRAMING_ORBFLOW, "orbflow")           /* Orbuculum's packets */
 typedef enum cw_framing {
     CW_FRAMINGS(CW_ENUMERATOR) CW_FRAMING_COUNT
 } cw_framing;

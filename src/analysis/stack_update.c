@@ -224,7 +224,8 @@ static void return_from_exception(struct call_stacks *stacks, struct thread_stac
         return;
     /* A return to somewhere else delivers a signal; on a microcontroller it switches tasks. */
     const cw_source *source = cw_capture_source(stacks->table->capture, thread->source);
-    if (due != CW_NO_ADDRESS && !thread->is_paused && source->core != CW_CORE_A)
+    if (due != CW_NO_ADDRESS && !thread->is_paused &&
+        (source->core == CW_CORE_M || source->core == CW_CORE_R))
         stack_pop_to(stacks, thread, 1);
     else
         resume(stacks, thread, address, STEP_ONWARD);

@@ -22,4 +22,10 @@ static inline bool is_source_id(unsigned id)
     return id > 0 && id < 0x70;
 }
 
+/* TI's trace buffers count from 00 to ff under this ID, with one byte in every 256. */
+enum {
+    TI_SEQUENCE_ID = 111,
+    TI_SEQUENCE_PERIOD = 256,
+};
+
 #endif

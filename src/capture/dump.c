@@ -198,6 +198,9 @@ static cw_status build(struct inference *inference)
         return status;
     if (is_stream)
         return add_stream(&dump, inference->pieces.items[0].position);
+    /* A buffer that never filled has not wrapped. */
+    if (inference->has_unwritten && (ring.order == RING_PRESUMED || ring.order == RING_DOUBTFUL))
+        ring.order = RING_IN_ORDER;
     /* Options are for every buffer of a snapshot, and this is only one. */
     status = ring_report(&dump, &ring, !inference->known);
     return status

@@ -22,6 +22,8 @@ bool parse_number(const char *text, uint64_t *value)
 
 cw_core_profile core_profile_named(const char *name)
 {
+    if (strcasecmp(name, cw_core_profile_name(CW_CORE_UNKNOWN)) == 0)
+        return CW_CORE_UNKNOWN;
     /* The profile is a letter that stands alone or before a number: Cortex-M7, ARMv8.1-M, m33. */
     for (const char *at = name; *at; at++) {
         bool alone =

@@ -6,7 +6,9 @@
 
 #include <stdlib.h>
 
+#include "frame/bit_aligner.h"
 #include "frame/demultiplexer.h"
+#include "frame/orbflow.h"
 
 enum {
     FULL_SYNC = 0x7fffffff,
@@ -36,6 +38,8 @@ struct deformatter {
     uint8_t bare_id;
     bool places_are_identity[CW_TRACE_ID_COUNT];
     struct port port;
+    struct bit_aligner aligner;
+    struct orbflow orbflow;
     /* Part of a frame; or a whole one, and what may be a barrier that starts inside it. */
     size_t held_count;
     uint8_t held[FRAME_SIZE + sizeof barrier];
@@ -60,6 +64,9 @@ void deformatter_start(struct deformatter *deformatter, cw_framing framing, uint
     deformatter->framing = framing;
     deformatter->bare_id = bare_id % CW_TRACE_ID_COUNT;
     deformatter->port = (struct port){0};
+    deformatter->aligner = (struct bit_aligner){0};
+    deformatter->orbflow.size = 0;
+    deformatter->orbflow.has_boundary = false;
     deformatter->held_count = 0;
     deformatter->demultiplexer.id = NULL_ID;
     struct id_span ids = deformatter->demultiplexer.ids;
@@ -267,6 +274,42 @@ static size_t take_dstream(struct deformatter *self, const uint8_t *bytes, size_
     return at;
 }
 
+static size_t take_port_bits(struct deformatter *self, const uint8_t *bytes, size_t limit,
+                             uint64_t offset, struct chunk *chunk)
+{
+    size_t at = 0;
+    for (; at < limit && !chunk->seam; at++) {
+        uint8_t byte = bytes[at], shift = self->aligner.shift;
+        bool ends_sync = bit_aligner_step(&self->aligner, self->framing, &byte);
+        if (ends_sync && (!self->port.aligned || shift != self->aligner.shift)) {
+            if (self->port.aligned)
+                mark_seam(self, chunk, "the port's bits slipped", offset + at);
+            self->port = (struct port){.aligned = true};
+        } else if (self->port.aligned) {
+            step_port(self, byte, offset + at, chunk);
+        }
+    }
+    return at;
+}
+
+static size_t take_orbflow(struct deformatter *self, const uint8_t *bytes, size_t limit,
+                           uint64_t offset, struct chunk *chunk)
+{
+    /* The streams must have room for a packet that began in an earlier chunk. */
+    limit = MIN(limit, STREAM_CHUNK - ORBFLOW_LONGEST);
+    struct orbflow_packet packet;
+    size_t at = 0;
+    while (at < limit && !chunk->seam) {
+        at += orbflow_take(&self->orbflow, bytes + at, limit - at, &packet);
+        if (packet.state == ORBFLOW_DAMAGED)
+            mark_seam(self, chunk, "a damaged ORBFLOW packet", offset + at - 1);
+        else if (packet.state == ORBFLOW_GOOD && packet.bytes[0] < FIRST_RESERVED_ID)
+            demultiplexer_deal_bytes(&self->demultiplexer, packet.bytes[0], packet.bytes + 1,
+                                     packet.size - 1, REACH + at - 1, packet.distances + 1);
+    }
+    return at;
+}
+
 size_t deformatter_take(struct deformatter *deformatter, const uint8_t *bytes, size_t size,
                         uint64_t offset, struct chunk *chunk)
 {
@@ -282,8 +325,12 @@ size_t deformatter_take(struct deformatter *deformatter, const uint8_t *bytes, s
         taken = take_frames(deformatter, bytes, size, offset, chunk);
     else if (deformatter->framing == CW_FRAMING_TPIU)
         taken = take_port(deformatter, bytes, 0, limit, offset, chunk);
-    else
+    else if (deformatter->framing == CW_FRAMING_DSTREAM)
         taken = take_dstream(deformatter, bytes, limit, offset, chunk);
+    else if (deformatter->framing == CW_FRAMING_ORBFLOW)
+        taken = take_orbflow(deformatter, bytes, limit, offset, chunk);
+    else
+        taken = take_port_bits(deformatter, bytes, limit, offset, chunk);
     demultiplexer_close(&deformatter->demultiplexer, chunk);
     if (chunk->seam)
         deformatter->demultiplexer.id = NULL_ID;
@@ -308,8 +355,8 @@ size_t deformatter_finish(struct deformatter *deformatter, struct chunk *chunk)
     while (release_padding(deformatter))
         continue;
     deformatter_hasten(deformatter, chunk);
-    size_t left_over = deformatter->held_count;
-    deformatter->held_count = 0;
+    size_t left_over = deformatter->held_count + deformatter->orbflow.size;
+    deformatter->held_count = deformatter->orbflow.size = 0;
     return left_over;
 }
 
@@ -345,6 +392,8 @@ bool deformatter_agree(const struct deformatter *first, const struct deformatter
            first->port.block_position == second->port.block_position &&
            first->port.aligned == second->port.aligned && first->port.ones == second->port.ones &&
            first->port.ones_in_packet == second->port.ones_in_packet &&
+           memcmp(&first->aligner, &second->aligner, sizeof first->aligner) == 0 &&
+           orbflows_agree(&first->orbflow, &second->orbflow) &&
            first->held_count == second->held_count &&
            memcmp(first->held, second->held, first->held_count) == 0;
 }

@@ -110,6 +110,18 @@ void demultiplexer_deal_one(struct demultiplexer *self, const uint8_t *frame,
     deal(self, frame, lanes_low_bits(lanes_load(frame)), places, 0);
 }
 
+void demultiplexer_deal_bytes(struct demultiplexer *self, uint8_t id, const uint8_t *bytes,
+                              size_t size, uint16_t place, const uint16_t *distances)
+{
+    end_run(self);
+    begin_run(self, id);
+    struct stream *stream = self->stream;
+    memcpy(stream->bytes + stream->end, bytes, size);
+    for (size_t i = 0; i < size; i++)
+        stream->places[stream->end + i] = place - distances[i];
+    stream->end += size;
+}
+
 /* A barrier that starts in a frame puts SYNC_BYTE in one of that frame's mixed-use bytes or in the
  * next frame's first. So a frame with no ID costs one more comparison, which never succeeds. */
 ALWAYS_INLINE size_t deal_many(struct demultiplexer *self, const uint8_t *bytes, size_t size,

@@ -7,6 +7,7 @@
 enum {
     FRAME_SIZE = 16,
     NULL_ID = 0, /* these three belong to no source (D4.2.4) */
+    FIRST_RESERVED_ID = 0x70,
     FLUSH_ID = 0x7b,
     TRIGGER_ID = 0x7d,
     SYNC_BYTE = 0xff, /* as a mixed-use byte it would be ID 0x7f, which is never used */
@@ -41,6 +42,10 @@ size_t demultiplexer_deal_many(struct demultiplexer *self, const uint8_t *bytes,
 /* Deals one frame whose bytes lay apart. */
 void demultiplexer_deal_one(struct demultiplexer *self, const uint8_t *frame,
                             const uint16_t *places);
+
+/* Deals bytes that came with their ID, not in a frame. Each lay at its distance before `place`. */
+void demultiplexer_deal_bytes(struct demultiplexer *self, uint8_t id, const uint8_t *bytes,
+                              size_t size, uint16_t place, const uint16_t *distances);
 
 /* Ends the chunk, and gives its runs. */
 void demultiplexer_close(struct demultiplexer *self, struct chunk *chunk);

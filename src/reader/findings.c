@@ -6,12 +6,15 @@
 
 #include "capture/capture.h"
 #include "capture/defaults.h"
+#include "flow/walker.h"
 #include "protocol/armv7/config.h"
 #include "reader/explanation.h"
 
 enum {
     IDS_SHOWN = 12,
     STRANGERS_SHOWN = 3,
+    LEAST_SOURCE = 64, /* bytes; damage makes up IDs with fewer */
+    ITM_EDGE = 32,     /* bytes, in which an ITM's first packet boundary is found */
 };
 
 /* Of the sources that are decoded, by trace ID. */
@@ -122,7 +125,8 @@ static void explain_absent(struct explanation *explanation, const struct id_use 
 }
 
 /* The IDs that are there and were not decoded. */
-static void explain_strangers(struct explanation *explanation, const struct id_use *uses)
+static void explain_strangers(struct explanation *explanation, const struct id_use *uses,
+                              uint64_t *unsynchronised)
 {
     uint64_t unknown[CW_TRACE_ID_COUNT] = {0}, data[CW_TRACE_ID_COUNT] = {0};
     bool asked = capture_asks_for(explanation->capture, EVERY_ID);
@@ -130,6 +134,18 @@ static void explain_strangers(struct explanation *explanation, const struct id_u
         uint64_t bytes = explanation->ledger->bytes_by_id[id];
         if (!asked || capture_asks_for(explanation->capture, id))
             (uses[id].is_data_stream ? data : unknown)[id] = bytes - MIN(bytes, uses[id].bytes);
+    }
+    if (unknown[TI_SEQUENCE_ID] <=
+        2 * sum_of(explanation->ledger->bytes_by_id) / TI_SEQUENCE_PERIOD + 1)
+        unknown[TI_SEQUENCE_ID] = 0;
+    /* Inference gives no source to an ID that never synchronises. */
+    const cw_setting *settings;
+    bool is_inferred = cw_capture_inferred(explanation->capture, &settings);
+    for (int id = 0; id < CW_TRACE_ID_COUNT && is_inferred; id++) {
+        if (is_source_id(id) && (unknown[id] >= LEAST_SOURCE || !explanation->sum.packets)) {
+            unsynchronised[id] = unknown[id];
+            unknown[id] = 0;
+        }
     }
     if (sum_of(data)) {
         explain(explanation, "The %" PRIu64 " bytes of ETMv4 data stream on ", sum_of(data));
@@ -149,9 +165,8 @@ static void explain_strangers(struct explanation *explanation, const struct id_u
     }
 }
 
-static void explain_unsynchronised(struct explanation *explanation)
+static void explain_unsynchronised(struct explanation *explanation, uint64_t *bytes)
 {
-    uint64_t bytes[CW_TRACE_ID_COUNT] = {0};
     for (size_t i = 0; i < cw_capture_source_count(explanation->capture); i++) {
         cw_totals totals = ledger_totals(explanation->ledger, i);
         if (never_synchronised(&totals))
@@ -198,19 +213,80 @@ static const struct {
      "less."},
 };
 
+static bool has_only(const struct explanation *explanation, cw_protocol protocol)
+{
+    for (size_t i = 0; i < cw_capture_source_count(explanation->capture); i++)
+        if (cw_capture_source(explanation->capture, i)->protocol != protocol &&
+            ledger_totals(explanation->ledger, i).bytes)
+            return false;
+    return explanation->sum.bytes;
+}
+
+/* Whether the trace left the chip by a pin or a port, and so never lay in a buffer. A sink stores
+ * whole words. */
+static bool is_from_port(const struct explanation *explanation)
+{
+    if (!cw_capture_buffer_count(explanation->capture))
+        return false;
+    const cw_buffer *buffer = cw_capture_buffer(explanation->capture, 0);
+    return buffer->framing == CW_FRAMING_BARE     ? has_only(explanation, CW_PROTOCOL_ITM)
+           : buffer->framing == CW_FRAMING_FRAMES ? buffer->offset < 16 && buffer->offset % 4
+                                                  : true;
+}
+
+/* NULL if the advice for a buffer serves a port too. */
+static const char *advice_for_port(cw_gap_reason reason)
+{
+    switch (reason) {
+    case CW_GAP_BAD_PACKET:
+        return "A few mean that the probe lost bytes or the target was reset. If there are many, "
+               "check the baud rate or the port's width and clock.";
+    case CW_GAP_SEAM:
+        return "The probe or its link lost bytes. Slow the port down, or trace less.";
+    case CW_GAP_TRUNCATED:
+        return "This is usual where the recording of a pin or a port stops.";
+    case CW_GAP_NO_SYNC:
+        return "This is usual in a stream that was joined late.";
+    default:
+        return NULL;
+    }
+}
+
+static bool follows_halt(const struct explanation *explanation, cw_gap_reason reason)
+{
+    return reason == CW_GAP_NO_SYNC &&
+           strcmp(explanation->sum.losses[reason].first.detail, HALTED_DETAIL) == 0;
+}
+
 static const char *advice_for(const struct explanation *explanation, size_t row)
 {
-    if (causes[row].reason == CW_GAP_NO_SYNC && capture_order_is_presumed(explanation->capture))
+    cw_gap_reason reason = causes[row].reason;
+    if (follows_halt(explanation, reason))
+        return "This is usual where a debugger stopped the core, and older trace follows.";
+    if (advice_for_port(reason) && is_from_port(explanation))
+        return advice_for_port(reason);
+    if (reason == CW_GAP_NO_SYNC && capture_order_is_presumed(explanation->capture))
         return "No flush marks the end of the trace, so it is read in the order given. If it is a "
                "ring buffer that was dumped from its base, give --write-pointer.";
+    if (reason == CW_GAP_NO_ADDRESS && has_only(explanation, CW_PROTOCOL_ETM3))
+        return "This is usual after another gap or a mismatch. If it is frequent by itself, check "
+               "that the image is the build that ran.";
     return causes[row].advice;
+}
+
+/* A recording of an SWO pin starts and stops wherever it likes, mostly within a packet. */
+static bool is_edge_of_swo(const struct explanation *explanation, cw_gap_reason reason)
+{
+    return (reason == CW_GAP_NO_SYNC || reason == CW_GAP_TRUNCATED) &&
+           explanation->sum.losses[reason].bytes <= ITM_EDGE && explanation->sum.packets &&
+           has_only(explanation, CW_PROTOCOL_ITM) && is_from_port(explanation);
 }
 
 static void explain_loss(struct explanation *explanation, size_t row)
 {
     cw_gap_reason reason = causes[row].reason;
     const cw_loss *loss = &explanation->sum.losses[reason];
-    if (!loss->gaps)
+    if (!loss->gaps || is_edge_of_swo(explanation, reason))
         return;
     uint64_t gaps[CW_TRACE_ID_COUNT] = {0};
     for (size_t i = 0; i < cw_capture_source_count(explanation->capture); i++) {
@@ -219,7 +295,9 @@ static void explain_loss(struct explanation *explanation, size_t row)
             gaps[cw_capture_source(explanation->capture, i)->id] += totals.losses[reason].gaps;
     }
     explain_ids(explanation, gaps, IDS_SHOWN);
-    const char *cause = causes[row].cause;
+    const char *cause = follows_halt(explanation, reason)
+                            ? "trace after a Debug halt cannot be trusted before a synchronisation"
+                            : causes[row].cause;
     if (sum_of(gaps))
         explain(explanation, ": %s", cause);
     else
@@ -248,8 +326,8 @@ static bool awaits_frame_sync(const cw_capture *capture)
 {
     for (size_t i = 0; i < cw_capture_buffer_count(capture); i++) {
         const cw_buffer *buffer = cw_capture_buffer(capture, i);
-        if (buffer->size &&
-            (buffer->framing == CW_FRAMING_TPIU || buffer->framing == CW_FRAMING_DSTREAM))
+        if (buffer->size && buffer->framing >= CW_FRAMING_TPIU &&
+            buffer->framing <= CW_FRAMING_TPIU_NIBBLES)
             return true;
     }
     return false;
@@ -303,9 +381,16 @@ bool findings_make(struct findings *findings, const cw_capture *capture, cw_deco
     struct id_use uses[CW_TRACE_ID_COUNT] = {0};
     add_up(&explanation, uses);
     explain_absent(&explanation, uses);
-    explain_strangers(&explanation, uses);
+    /* The IDs in a dump that is nothing but fill are no news. */
+    bool is_fill = false;
+    for (size_t i = 0; i < note_count; i++)
+        is_fill |= strcmp(notes[i].code, "empty") == 0;
+    uint64_t unsynchronised[CW_TRACE_ID_COUNT] = {0};
+    if (!is_fill)
+        explain_strangers(&explanation, uses, unsynchronised);
     bool explained = findings->list.count > note_count || explanation.sum.losses[CW_GAP_SEAM].gaps;
-    explain_unsynchronised(&explanation);
+    explained |= is_fill || sum_of(unsynchronised);
+    explain_unsynchronised(&explanation, unsynchronised);
     explain_missing_code(&explanation);
     for (size_t row = 0; row < COUNT_OF(causes); row++)
         explain_loss(&explanation, row);

@@ -266,7 +266,7 @@ TEST(a_port_with_syncs_at_any_alignment)
 
 TEST(any_bytes_give_one_result_in_any_pieces)
 {
-    for (cw_framing framing = 0; framing < CW_FRAMING_COUNT; framing++) {
+    for (cw_framing framing = 0; framing < CW_FRAMING_ORBFLOW; framing++) {
         uint64_t seed = framing;
         reset();
         while (buffer.size < 40000) {

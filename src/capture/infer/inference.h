@@ -7,6 +7,7 @@
 #define CAPTURE_INFER_INFERENCE_H
 
 #include "capture/builder.h"
+#include "capture/infer/fill.h"
 #include "capture/infer/tuning.h"
 
 /* The best reading of one trace ID. */
@@ -50,10 +51,12 @@ struct inference {
     struct optional core; /* as the images have it */
     struct space code;    /* the images, before any is placed */
 
-    uint64_t start; /* about where the zeros at the start of the dump end */
-    bool is_blank;  /* it has nothing else */
+    uint64_t start;   /* about where the zeros or other fill at the start of the dump end */
+    struct fill fill; /* that other fill; its end is 0 if there is none */
+    bool is_blank;    /* it has nothing else, or is an idle trace port's */
     struct survey survey;
     ARRAY(struct stretch) pieces; /* between the seams that no barrier marks */
+    bool has_unwritten;           /* fill was taken off the pieces, so the buffer never filled */
     bool sample_is_whole;
     uint8_t ids[CW_TRACE_ID_COUNT]; /* in the sample, most bytes first */
     size_t id_count;
@@ -109,6 +112,7 @@ cw_status infer_sources(struct inference *inference);
 
 /* report.c: lists what was inferred as options, with `usual` standing for the sources alike. */
 cw_status report_layout(const struct inference *inference);
+cw_status report_fill(const struct inference *inference, uint64_t head, uint64_t tail);
 cw_status report_sources(cw_capture *capture, const cw_source *usual);
 cw_status report_rival(cw_capture *capture, const cw_source *chosen, const cw_source *rival);
 cw_status report_setting(cw_capture *capture, const char *option, const char *value);

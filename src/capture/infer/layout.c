@@ -1,7 +1,11 @@
 /* Finds how a dump is packed: its framing, where its frames start, and its byte order. */
+#include <limits.h>
+
 #include "capture/hex/hex.h"
 #include "capture/infer/inference.h"
 #include "capture/infer/phase.h"
+#include "frame/bit_aligner.h"
+#include "frame/orbflow.h"
 
 enum {
     MOST_WINDOWS = 8,
@@ -15,6 +19,7 @@ enum {
     MTB_RECORD_SIZE = 8,
     FAULT_COST = 8 * BYTE_COST,
     BARRIER_SYNCS = 4,
+    SYNCS_PER_SLIP = 4,
 };
 
 struct search {
@@ -110,7 +115,11 @@ static struct survey make_survey(const struct search *search, struct layout layo
     }
     /* Among so many layouts, some scrap of any file will read as something. */
     bool is_plain = !layout.frame_offset && !layout.swapped;
-    bool is_scrap = survey.merit < (int64_t)(BYTE_COST * search->substance / 4) ||
+    /* A port's syncs look like any other bytes when they are out of step. */
+    bool is_shifted =
+        layout.framing == CW_FRAMING_TPIU_BITS || layout.framing == CW_FRAMING_TPIU_NIBBLES;
+    size_t substance = is_shifted ? bytes : search->substance;
+    bool is_scrap = survey.merit < (int64_t)(BYTE_COST * substance / 4) ||
                     (!is_plain && bytes < LEAST_SHIFTED) ||
                     search->window.position != inference->start;
     if (is_scrap && !survey.is_certain && !is_sound_flow(&survey) && !inference->known) {
@@ -119,10 +128,10 @@ static struct survey make_survey(const struct search *search, struct layout layo
             survey = (struct survey){.layout = layout};
     }
     survey.merit -= FAULT_COST * (int64_t)(seams + id_count - survey.source_count);
-    survey.is_framed =
-        !bare && !layout.frame_offset && search->window.position == inference->start &&
-        bytes >= MAX(search->substance * 2 / 3, is_plain ? LEAST_STRAND : LEAST_SHIFTED) &&
-        id_count <= MIN(1 + bytes / 256, MOST_PLAIN_IDS);
+    survey.is_framed = !bare && !layout.frame_offset &&
+                       search->window.position == inference->start &&
+                       bytes >= MAX(substance * 2 / 3, is_plain ? LEAST_STRAND : LEAST_SHIFTED) &&
+                       id_count <= MIN(1 + bytes / 256, MOST_PLAIN_IDS);
     return survey;
 }
 
@@ -173,20 +182,52 @@ static void consider(const struct search *search, cw_framing framing, uint64_t f
         *best = survey;
 }
 
-/* A trace port's syncs come singly or in long runs; a barrier is four. */
+/* A trace port's syncs come singly or in long runs, and fill most of a quiet recording. A barrier
+ * is four. */
 static bool has_port_syncs(const struct dump *dump, uint64_t position)
 {
     uint8_t bytes[WINDOW_SIZE / 4];
     size_t size = dump_read(dump, position, bytes, sizeof bytes);
     const uint8_t *next = bytes, *end = bytes + size;
+    size_t syncs = 0;
     while ((next = find_full_sync(next, (size_t)(end - next)))) {
         size_t run = 0;
         for (; end - next >= 4 && find_full_sync(next, 4); next += 4)
             run++;
         if (run % BARRIER_SYNCS || run > 4 * BARRIER_SYNCS)
             return true;
+        syncs += run;
     }
-    return false;
+    return syncs > BARRIER_SYNCS && 4 * syncs > size / 2;
+}
+
+/* Whether a port's full syncs keep to one alignment, other than that of plain bytes. */
+static bool has_shifted_syncs(const uint8_t *bytes, size_t size, cw_framing framing)
+{
+    struct bit_aligner aligner = {0};
+    size_t steady = 0, slips = 0;
+    for (size_t at = 0; at < size; at++) {
+        uint8_t byte = bytes[at], shift = aligner.shift;
+        if (bit_aligner_step(&aligner, framing, &byte) && shift)
+            ++*(shift == aligner.shift ? &steady : &slips);
+    }
+    return steady > SYNCS_PER_SLIP * slips &&
+           (aligner.shift != CHAR_BIT || framing == CW_FRAMING_TPIU_NIBBLES);
+}
+
+static void consider_shifted_ports(const struct search *search)
+{
+    struct inference *inference = search->inference;
+    if (search->swapped || survey_is_conclusive(&inference->survey) ||
+        is_sound_flow(&inference->survey))
+        return;
+    uint8_t bytes[WINDOW_SIZE / 4];
+    size_t size = dump_read(&inference->dump, search->window.position, bytes, sizeof bytes);
+    bool has_ones = memmem(bytes, size, "\xff\xff\xff", 3);
+    for (cw_framing framing = CW_FRAMING_TPIU_BITS; framing <= CW_FRAMING_TPIU_NIBBLES; framing++)
+        if (inference->capture->options.framing.given ||
+            (has_ones && has_shifted_syncs(bytes, size, framing)))
+            consider(search, framing, 0);
 }
 
 static void search_window(const struct search *search)
@@ -221,6 +262,7 @@ static void search_window(const struct search *search)
     if (!inference->survey.source_count && end > PROBE_SIZE &&
         phases_at(&inference->dump, end - PROBE_SIZE, phases))
         consider(search, CW_FRAMING_FRAMES, phases[0]);
+    consider_shifted_ports(search);
 }
 
 bool layout_is_in_doubt(const struct dump *dump)
@@ -301,15 +343,101 @@ static void try_branch_records(struct inference *inference)
 }
 
 /* None for a stretch of text in a file that does not start as text. */
-static size_t substance_at(const struct dump *dump, uint64_t position)
+static size_t substance_at(const struct dump *dump, uint64_t position, uint64_t fill_end)
 {
     uint8_t bytes[WINDOW_SIZE];
     size_t size = dump_read(dump, position, bytes, sizeof bytes), count = 0;
-    if (is_text(bytes, MIN(size, PROBE_SIZE)) && position)
+    /* The window may start in the last of the fill. */
+    size_t first = MIN(fill_end - MIN(fill_end, position), size);
+    if (is_text(bytes + first, MIN(size - first, PROBE_SIZE)) && position)
         return 0;
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = first; i < size; i++)
         count += bytes[i] && (bytes[i] & 0x7f) != 0x7f;
     return count;
+}
+
+static void search_windows(struct inference *inference)
+{
+    const struct options *options = &inference->capture->options;
+    const struct dump *dump = &inference->dump;
+    uint64_t step = MAX((dump->size - inference->start) / MOST_WINDOWS, WINDOW_SIZE);
+    step -= step % WINDOW_ALIGNMENT;
+    for (uint64_t at = inference->start; at < dump->size && !inference->survey.source_count;
+         at += step) {
+        size_t substance = substance_at(dump, at, inference->fill.end);
+        for (unsigned swapped = 0;
+             swapped <= 1 && substance && !is_sound_flow(&inference->survey) &&
+             !survey_is_conclusive(&inference->survey);
+             swapped++)
+            if (!options->swap_words.given || options->swap_words.value == swapped)
+                search_window(&(struct search){inference, {at, WINDOW_SIZE}, swapped, substance});
+    }
+}
+
+/* Its packets have checksums, so no other layout need be tried. */
+static bool try_orbflow(struct inference *inference)
+{
+    struct optional given = inference->capture->options.framing;
+    uint8_t bytes[WINDOW_SIZE / 4];
+    size_t size = dump_read(&inference->dump, 0, bytes, sizeof bytes);
+    if (given.given ? given.value != CW_FRAMING_ORBFLOW : !orbflow_is_likely(bytes, size))
+        return false;
+    inference->survey =
+        make_survey(&(struct search){inference, {inference->start, WINDOW_SIZE}, false, 0},
+                    (struct layout){CW_FRAMING_ORBFLOW, false, 0});
+    inference->survey.is_framed = true;
+    return true;
+}
+
+/* Whether a dump holds only a port's syncs, which may be out of step if they are all full ones. */
+static bool is_idle_port(const struct dump *dump, struct fill fill)
+{
+    if (fill.is_uniform && fill.end == dump->size)
+        return __builtin_popcount(fill.word) == FULL_SYNC_ONES;
+    uint8_t bytes[FILL_BLOCK];
+    bool has_sync = false;
+    size_t size;
+    for (uint64_t at = 0; (size = dump_read(dump, at, bytes, sizeof bytes)); at += size) {
+        for (size_t i = 0; i < size; i++)
+            if ((bytes[i] & 0x7f) != 0x7f)
+                return false;
+        has_sync |= memmem(bytes, size, "\xff\x7f", 2) != NULL;
+    }
+    return has_sync;
+}
+
+/* Searches after any fill first, and then from the start in case that was trace after all. */
+static void search_dump(struct inference *inference)
+{
+    const struct dump *dump = &inference->dump;
+    uint64_t start = inference->start;
+    struct fill fill = fill_at(dump, start);
+    if (is_idle_port(dump, fill)) {
+        inference->is_blank = true;
+        if (!inference->capture->options.framing.given && !inference->known)
+            inference->survey.layout.framing = CW_FRAMING_TPIU;
+        return;
+    }
+    if (fill.is_uniform && fill.end == dump->size && !start && fill.word &&
+        !options_say_how_to_read(&inference->capture->options)) {
+        inference->is_blank = true;
+        inference->fill = fill;
+        return;
+    }
+    if (fill.end >= start + 2 * WINDOW_ALIGNMENT && fill.end < dump->size) {
+        struct survey none = inference->survey;
+        /* An STM's sync starts with ones, and another's with zeros. */
+        bool may_be_sync = !fill.word || fill.word == UINT32_MAX;
+        inference->start = fill.end - (may_be_sync ? FRAME_SIZE : 0);
+        inference->fill = fill;
+        search_windows(inference);
+        if (inference->survey.source_count)
+            return;
+        inference->fill = (struct fill){0};
+        inference->survey = none;
+        inference->start = start;
+    }
+    search_windows(inference);
 }
 
 void infer_layout(struct inference *inference)
@@ -320,19 +448,11 @@ void infer_layout(struct inference *inference)
         (struct survey){.layout = {(cw_framing)options->framing.value, options->swap_words.value,
                                    options->frame_offset.value}};
     inference->bench.is_open_ended = dump->file->size == SIZE_OF_STREAM;
+    inference->fill = (struct fill){0};
+    dump->file->swapped = false;
     skip_zeros(inference);
-    uint64_t step = MAX((dump->size - inference->start) / MOST_WINDOWS, WINDOW_SIZE);
-    step -= step % WINDOW_ALIGNMENT;
-    for (uint64_t at = inference->start; at < dump->size && !inference->survey.source_count;
-         at += step) {
-        size_t substance = substance_at(dump, at);
-        for (unsigned swapped = 0;
-             swapped <= 1 && substance && !is_sound_flow(&inference->survey) &&
-             !survey_is_conclusive(&inference->survey);
-             swapped++)
-            if (!options->swap_words.given || options->swap_words.value == swapped)
-                search_window(&(struct search){inference, {at, WINDOW_SIZE}, swapped, substance});
-    }
+    if (!inference->is_blank && !try_orbflow(inference))
+        search_dump(inference);
     try_branch_records(inference);
     struct survey *survey = &inference->survey;
     if (!survey->source_count && !survey->is_framed && !options->framing.given &&

@@ -28,6 +28,35 @@ static uint64_t bytes_before_sync(const struct inference *inference)
     return sync ? (uint64_t)(sync - bytes) : 0;
 }
 
+static cw_status report_uniform(const struct inference *inference)
+{
+    uint32_t word = inference->fill.word;
+    return capture_note(
+        inference->capture, "empty",
+        word == UINT32_MAX
+            ? "A sink's RAM Read Data register gives this while capture is on, or when the buffer "
+              "is empty. Flush and stop the sink, check that it holds trace, and read it again."
+            : "Check that this is the buffer's memory, and that the source, each funnel and the "
+              "sink were enabled.",
+        "Every word of %s is 0x%08" PRIx32 ", so it holds no trace.", inference->dump.file->path,
+        word);
+}
+
+cw_status report_fill(const struct inference *inference, uint64_t head, uint64_t tail)
+{
+    cw_capture *capture = inference->capture;
+    const char *part =
+        !tail   ? capture_text(capture, "first %" PRIu64, head)
+        : !head ? capture_text(capture, "last %" PRIu64, tail)
+                : capture_text(capture, "first %" PRIu64 " and last %" PRIu64, head, tail);
+    if (!part)
+        return capture_out_of_memory(capture);
+    return capture_note(
+        capture, "unwritten", "This is usual in a buffer that did not fill.",
+        "The %s bytes of %s are memory that trace never reached, and are passed over.", part,
+        inference->dump.file->path);
+}
+
 cw_status report_layout(const struct inference *inference)
 {
     cw_capture *capture = inference->capture;
@@ -35,9 +64,11 @@ cw_status report_layout(const struct inference *inference)
     const struct layout *layout = &inference->survey.layout;
     uint64_t offset = options->frame_offset.given ? 0 : inference->pieces.items[0].position;
     bool swapped = layout->swapped && !options->swap_words.given;
+    if (inference->is_blank && inference->fill.end)
+        return report_uniform(inference);
     cw_status status = CW_OK;
     uint64_t first_frame = offset ? offset : bytes_before_sync(inference);
-    if (first_frame)
+    if (first_frame && !inference->fill.end && !inference->is_blank)
         status =
             capture_note(capture, "mid-frame", "This is usual in a stream that was joined late.",
                          "%s starts within a frame; its first %" PRIu64 " bytes are passed over.",

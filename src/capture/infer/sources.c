@@ -29,10 +29,12 @@ static void take_sample(struct inference *inference)
 {
     const struct dump *dump = &inference->dump;
     cw_framing framing = inference->survey.layout.framing;
-    bool small = dump->size <= WINDOW_COUNT * WINDOW_SIZE;
+    const struct stretch *last = &inference->pieces.items[inference->pieces.count - 1];
+    uint64_t end = MIN(last->position + last->size, dump->size);
+    bool small = end - MIN(end, inference->pieces.items[0].position) <= WINDOW_COUNT * WINDOW_SIZE;
     inference->sample_is_whole = small && dump->file->size != SIZE_OF_STREAM;
     sample_clear(&inference->sample);
-    uint64_t span = dump->size - MIN(dump->size, inference->start + WINDOW_SIZE);
+    uint64_t span = end - MIN(end, inference->start + WINDOW_SIZE);
     uint64_t step = MAX(span / (WINDOW_COUNT - 1), WINDOW_SIZE), position = inference->start;
     for (size_t i = 0; i < inference->pieces.count; i++) {
         struct stretch piece = inference->pieces.items[i];
@@ -46,6 +48,52 @@ static void take_sample(struct inference *inference)
         inference->ids[0] = bare_id(&inference->capture->options);
         inference->id_count = 1;
     }
+}
+
+/* Noise gives every ID about as many bytes, and a real source has many more. */
+static void find_real_ids(const struct inference *inference, bool is_real[CW_TRACE_ID_COUNT])
+{
+    const struct strand *strands = inference->sample.strands;
+    size_t middle = CW_TRACE_ID_COUNT / 4;
+    size_t noise = inference->id_count > middle ? strands[inference->ids[middle]].bytes.count : 0;
+    for (uint8_t id = 0; id < CW_TRACE_ID_COUNT; id++)
+        is_real[id] = is_source_id(id) && strands[id].bytes.count >= LEAST_SOURCE + 4 * noise;
+    for (size_t i = 0; i < inference->survey.source_count; i++)
+        is_real[inference->survey.sources[i].id] = true;
+}
+
+/* Takes memory that trace never reached off the ends of the pieces. Read as frames, it would make
+ * up sources, and add bytes to the real ones. */
+static cw_status trim_fill(struct inference *inference)
+{
+    const struct survey *survey = &inference->survey;
+    struct stretch *first = inference->pieces.items, *last = first + inference->pieces.count - 1;
+    if (!survey->source_count || inference->dump.file->size == SIZE_OF_STREAM)
+        return CW_OK;
+    /* A loop's atoms repeat as fill does, so bare instruction trace is left to its first sync. */
+    bool is_framed = survey->layout.framing == CW_FRAMING_FRAMES;
+    uint64_t head = 0, tail = 0;
+    if (inference->fill.end && (is_framed || survey->sources[0].protocol == CW_PROTOCOL_ITM))
+        head = MIN(first->size, inference->fill.end - MIN(inference->fill.end, first->position));
+    if (is_framed) {
+        bool is_real[CW_TRACE_ID_COUNT];
+        find_real_ids(inference, is_real);
+        /* Random bytes may have hidden a little trace. */
+        head -= MIN(head, FILL_BLOCK + head % FRAME_SIZE);
+        struct stretch rest = {first->position + head, first->size - head};
+        if (inference->fill.end)
+            head += fill_in_frames(&inference->dump, rest, false, is_real);
+        *first = (struct stretch){first->position + head, first->size - head};
+        tail = fill_in_frames(&inference->dump, *last, true, is_real);
+        last->size -= tail;
+    } else {
+        *first = (struct stretch){first->position + head, first->size - head};
+    }
+    if (!head && !tail)
+        return CW_OK;
+    inference->has_unwritten = true;
+    take_sample(inference);
+    return report_fill(inference, head ? first->position : 0, tail);
 }
 
 /* The reading of the source with most bytes, preferring one that traces instructions; or NULL. */
@@ -62,6 +110,19 @@ static const cw_source *usual_source(const struct inference *inference)
     return usual;
 }
 
+/* Whether an ID's bytes are those with which TI's trace buffers number their contents. */
+static bool is_sequence_counter(const struct inference *inference, uint8_t id)
+{
+    if (id != TI_SEQUENCE_ID || inference->survey.layout.framing == CW_FRAMING_BARE ||
+        inference->capture->options.ids[id] || options_name(&inference->capture->options, id))
+        return false;
+    const struct strand *strand = strand_of(inference, id);
+    size_t jumps = 0;
+    for (size_t i = 1; i < strand->bytes.count; i++)
+        jumps += strand->bytes.items[i] != (uint8_t)(strand->bytes.items[i - 1] + 1);
+    return strand->bytes.count && jumps <= strand->bytes.count / 8;
+}
+
 static void find_protocols(struct inference *inference)
 {
     const struct survey *survey = &inference->survey;
@@ -70,6 +131,8 @@ static void find_protocols(struct inference *inference)
         const struct strand *strand = strand_of(inference, id);
         struct fit *fit = &inference->fits[id];
         const cw_source *hint = usual_source(inference);
+        if (is_sequence_counter(inference, id))
+            continue;
         *fit = infer_protocol(
             inference, id, strand,
             hint || !survey->source_count || survey->bad_packets ? hint : survey->sources);
@@ -161,9 +224,15 @@ static bool deserves_source(const struct inference *inference, uint8_t id, const
         return id == inference->ids[0];
     if (!is_source_id(id))
         return false;
+    if (is_sequence_counter(inference, id))
+        return false;
     size_t size = strand_of(inference, id)->bytes.count;
     bool named = options->ids[id] || options_name(options, id);
-    if (size >= LEAST_SOURCE || (size && (named || !usual)))
+    /* Only the user can give a protocol to bytes that show none. */
+    bool is_told = options_find(options, id, SETTING_PROTOCOL).given;
+    if (size && (named || (is_told && (size >= LEAST_SOURCE || !usual))))
+        return true;
+    if (!inference->sample_is_whole && size >= LEAST_SOURCE)
         return true;
     /* It may turn up beyond the sample; and the other cores' trace units are most likely alike. */
     return !inference->sample_is_whole &&
@@ -195,6 +264,9 @@ static cw_status add_sources(struct inference *inference, const cw_source *usual
 cw_status infer_sources(struct inference *inference)
 {
     take_sample(inference);
+    cw_status status = trim_fill(inference);
+    if (status != CW_OK)
+        return status;
     inference->bench.effort = 0;
     if (inference->survey.source_count && inference->survey.sources[0].protocol == CW_PROTOCOL_MTB)
         inference->fits[inference->ids[0]] =
@@ -213,7 +285,7 @@ cw_status infer_sources(struct inference *inference)
         if (inference->fits[id].found)
             find_data_stream(inference, &inference->fits[id].reading.source);
     }
-    cw_status status = infer_load_addresses(inference);
+    status = infer_load_addresses(inference);
     if (status != CW_OK || (status = capture_add_view(inference->capture)) ||
         (status = settle(inference)))
         return status;

@@ -172,7 +172,7 @@ static cw_status read_framing(struct snapshot *snapshot, const char *section, cw
     if (status != CW_OK)
         return status;
     for (*framing = 0; *framing < CW_FRAMING_COUNT; ++*framing)
-        if (strcasecmp(format->value, formats[*framing]) == 0)
+        if (formats[*framing] && strcasecmp(format->value, formats[*framing]) == 0)
             return CW_OK;
     return ENTRY_FAIL(format, capture,
                       "unknown format \"%s\"; use coresight, source_data or dstream_coresight",
