@@ -2,6 +2,7 @@
 """Edits one function of a traced program, rebuilds it, and decodes the old trace with the new build (docs/damage.md)."""
 import argparse
 import functools
+import itertools
 import random
 import re
 import shutil
@@ -17,7 +18,8 @@ SOURCES = ROOT / "tests/programs"
 PROGRAMS = ["sort", "compress", "interpret", "library", "demo"]
 COMPILERS = {"a64": "aarch64-linux-gnu-gcc", "a32": "arm-linux-gnueabihf-gcc -marm",
              "t32": "arm-linux-gnueabihf-gcc -mthumb"}
-FLAGS = {"demo": "-Og -fno-inline -fno-pie -static -nostdlib -Wl,--entry=start"}
+FLAGS = ["-O2 -static", "-O2 -fno-inline -static", "-Os -fno-inline -static", "-Og -static"]
+DEMO_FLAGS = "-Og -fno-inline -fno-pie -static -nostdlib -Wl,--entry=start"
 EDITS = ["edited++;", "if (edited) edited = 3;", "if (edited > 7) edited *= edited; else edited = 1;",
          "for (int k = 0; k < edited; k++) edited /= 2;"]
 INPUTS = ["dump", "snapshot", "recording", "dump", "pipe"]
@@ -37,6 +39,7 @@ class Build:
     base: int  # where the file's first byte is loaded
     code_size: int
     functions: frozenset[tuple[int, int, str]]  # start, end and name
+    mnemonics: dict[int, str]  # by address, in the program's own functions
 
 
 @functools.lru_cache(maxsize=None)
@@ -46,15 +49,20 @@ def compiled(source: str, isa: str, flags: str) -> Build:
         # With build IDs, a recording would refuse the other build before it was decoded.
         run(*COMPILERS[isa].split(), "-D_GNU_SOURCE", "-Wl,--build-id=none", f"-I{SOURCES}", "-o", path, "-xc", "-",
             *flags.split(), input=source.encode())
-        symbols = run(COMPILERS[isa].split()[0].replace("gcc", "nm"), "-S", path).stdout.decode()
+        tools = COMPILERS[isa].partition("gcc")[0]
+        symbols = re.findall(r"^(\w+) (\w+) [tTWi] (\S+)$", run(tools + "nm", "-S", path).stdout.decode(), re.MULTILINE)
+        functions = frozenset((int(start, 16) & ~1, (int(start, 16) & ~1) + int(size, 16), name)
+                              for start, size, name in symbols)
+        own = set(re.findall(r"^\w.*?(\w+)\(", source, re.MULTILINE))
+        stop = max(end for _, end, name in functions if name.partition(".")[0] in own)
+        listing = run(tools + "objdump", "-d", "--no-show-raw-insn", f"--stop-address={stop}", path).stdout.decode()
         elf = path.read_bytes()
-    functions = frozenset((int(start, 16) & ~1, (int(start, 16) & ~1) + int(size, 16), name)
-                          for start, size, name in re.findall(r"^(\w+) (\w+) [tTWi] (\S+)$", symbols, re.MULTILINE))
+    mnemonics = {int(address, 16): name for address, name in re.findall(r"^ +(\w+):\t(\S+)", listing, re.MULTILINE)}
     header, first = ("<IIQQQQ", 64) if isa == "a64" else ("<IIIII", 52)
     for offset in range(first, len(elf), 56 if isa == "a64" else 32):
         segment = struct.unpack_from(header, elf, offset)
         if segment[0] == 1:
-            return Build(elf, segment[-3], segment[-1], functions)
+            return Build(elf, segment[-3], segment[-1], functions, mnemonics)
     raise ValueError("there is no loadable segment")
 
 
@@ -76,15 +84,15 @@ def halfwords(spans: Spans) -> Counter[int]:
 
 def differing(ran: Build, other: Build) -> set[int]:
     """The halfwords that are other code in the other build: all of a function that has moved, and in the edited one
-    those that have changed. The rest have at most other offsets to their callees and data."""
-    places = {(start, name): end for start, end, name in ran.functions}
+    the instructions that have another mnemonic. The rest have at most other registers and offsets."""
+    places = {(start, name) for start, _, name in ran.functions}
     wrong: set[int] = set()
     for start, end, name in other.functions:
         if (start, name) not in places:
             wrong.update(range(start, end, 2))
-        elif places[start, name] != end:
-            wrong.update(address for address in range(start, end, 2)
-                         if ran.elf[address - ran.base:][:2] != other.elf[address - ran.base:][:2])
+    for address, following in itertools.pairwise(sorted(other.mnemonics)):
+        if ran.mnemonics.get(address) != other.mnemonics[address]:
+            wrong.update(range(address, min(following, address + 4), 2))
     return wrong
 
 
@@ -125,7 +133,7 @@ def measure(seed: int, build: Path, directory: Path, corewalk: Path, generator_o
         options.append("--return-stack")
     if chance.random() < 0.3:
         options += ["--switch-interval", "20000"]
-    source, flags = (SOURCES / f"{name}.c").read_text(), FLAGS.get(name, "-O2 -static")
+    source, flags = (SOURCES / f"{name}.c").read_text(), DEMO_FLAGS if name == "demo" else chance.choice(FLAGS)
     builds = [compiled(source, isa, flags), compiled(edit(source, chance), isa, flags)]
     ran, other = builds if chance.random() < 0.7 else reversed(builds)
 
@@ -159,7 +167,7 @@ def measure(seed: int, build: Path, directory: Path, corewalk: Path, generator_o
                               in Counter(re.findall(rb"^run \d+ (\w+) (\w+)", truth, re.MULTILINE)).items()}))
     wrong = differing(ran, other)
     first = min(wrong, default=ran.base + ran.code_size)
-    result = Result(f"{seed} {name}-{isa} {kind} {' '.join(options[1:2] + options[4:])}, differs from {first:#x}")
+    result = Result(f"{seed} {name}-{isa} {kind} {' '.join(options[1:2] + options[4:])} {flags[:14]}, differs from {first:#x}")
     result.finding = decoded.stderr.decode().split("\n")[0]
     for command, spans in reports.items():
         counts = halfwords(spans)
