@@ -24,13 +24,14 @@ EDITS = ["edited++;", "if (edited) edited = 3;", "if (edited > 7) edited *= edit
          "for (int k = 0; k < edited; k++) edited /= 2;"]
 INPUTS = ["dump", "snapshot", "recording", "dump", "pipe"]
 COMMANDS = ["decode", "profile", "--last 50"]
+JSON_RANGE = rb'"type":"range"[^\n]*?"start":"(\w+)","end":"(\w+)"'
 
-# A stretch of code that ran, how often, and for the decoder's how many instructions it holds.
+# How often the code from a start to an end ran.
 Spans = Counter[tuple[int, int]]
 
 
-def run(*command: object, **options: bytes) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run([str(word) for word in command], capture_output=True, check=True, input=options.get("input"))
+def run(*command: object, piped: bytes | None = None) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run([str(word) for word in command], capture_output=True, check=True, input=piped)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def compiled(source: str, isa: str, flags: str) -> Build:
         path = Path(directory) / "program"
         # With build IDs, a recording would refuse the other build before it was decoded.
         run(*COMPILERS[isa].split(), "-D_GNU_SOURCE", "-Wl,--build-id=none", f"-I{SOURCES}", "-o", path, "-xc", "-",
-            *flags.split(), input=source.encode())
+            *flags.split(), piped=source.encode())
         tools = COMPILERS[isa].partition("gcc")[0]
         symbols = re.findall(r"^(\w+) (\w+) [tTWi] (\S+)$", run(tools + "nm", "-S", path).stdout.decode(), re.MULTILINE)
         functions = frozenset((int(start, 16) & ~1, (int(start, 16) & ~1) + int(size, 16), name)
@@ -98,7 +99,6 @@ def differing(ran: Build, other: Build) -> set[int]:
 
 @dataclass
 class Result:
-    title: str = ""
     reported: Counter[str] = field(default_factory=Counter)  # halfwords of code, by command
     never_ran: Counter[str] = field(default_factory=Counter)
     sound: int = 0  # what ran below the first difference
@@ -109,26 +109,38 @@ class Result:
         return 100 * self.never_ran[command] / max(self.reported[command], 1)
 
 
-def listed(output: bytes) -> Spans:
-    found = Counter(re.findall(rb'"type":"range"[^\n]*?"start":"(\w+)","end":"(\w+)"', output))
+def spans_in(text: bytes, pattern: bytes) -> Spans:
+    found = Counter(re.findall(pattern, text))
     return Counter({(int(start, 16), int(end, 16)): count for (start, end), count in found.items()})
 
 
 def exported(output: bytes, base: int) -> Spans:
-    """AutoFDO's ranges end at their last instruction, of which this counts the first halfword."""
+    """AutoFDO's ranges are file offsets, and end at their last instruction, of which this counts the first halfword."""
     spans: Spans = Counter()
     for start, last, count in re.findall(rb"^(\w+)-(\w+):(\d+)$", output, re.MULTILINE):
-        offset = 0 if int(start, 16) >= base else base
-        spans[int(start, 16) + offset, int(last, 16) + offset + 2] += int(count)
+        spans[base + int(start, 16), base + int(last, 16) + 2] += int(count)
     return spans
 
 
-def measure(seed: int, build: Path, directory: Path, corewalk: Path, generator_options: str = "") -> Result:
+@dataclass
+class Rebuild:
+    """A trace of one build, beside the other build."""
+    title: str
+    kind: str
+    arguments: list[object]  # for any of corewalk's commands
+    piped: bytes | None
+    base: int
+    true: Counter[int]  # how often each halfword ran
+    wrong: set[int]
+    first: int  # the lowest address that is wrong
+
+
+def prepare(seed: int, generator: Path, directory: Path) -> Rebuild:
     chance = random.Random(seed)
     name, kind = PROGRAMS[seed % 5], INPUTS[(seed + seed // 5) % 5]
     isa = chance.choice(list(COMPILERS))
     protocol = chance.choice(["etm4", "ete"] if isa == "a64" else ["etm4", "ptm", "etm3"])
-    options = ["--protocol", protocol, "--seed", str(seed), *generator_options.split()]
+    options = ["--protocol", protocol, "--seed", str(seed)]
     if protocol != "etm3" and chance.random() < 0.3:
         options.append("--return-stack")
     if chance.random() < 0.3:
@@ -140,7 +152,6 @@ def measure(seed: int, build: Path, directory: Path, corewalk: Path, generator_o
     program, trace = directory / "program", directory / ("perf.data" if kind == "recording" else "snapshot")
     program.write_bytes(ran.elf)
     program.chmod(0o755)
-    generator = build / "tests/generator/cw-generate"
     run(generator, "record", "-o", directory / "run", program)
     run(generator, "perf" if kind == "recording" else "snapshot", "-o", trace, *options, directory / "run")
     truth = (directory / "perf.data.truth" if kind == "recording" else trace / "truth.txt").read_bytes()
@@ -148,27 +159,34 @@ def measure(seed: int, build: Path, directory: Path, corewalk: Path, generator_o
     program.write_bytes(other.elf)
 
     arguments: list[object] = [trace]
-    piped = {"input": (trace / "trace.bin").read_bytes()} if kind == "pipe" else {}
     if kind == "snapshot":
         code = trace / "code_0_0.bin"
         start = ran.elf.find(code.read_bytes())
         code.write_bytes(other.elf[start:start + code.stat().st_size])
     elif kind != "recording":
-        arguments = ["-" if piped else trace / "trace.bin", "--image", program]
-    decoded = run(corewalk, "decode", *arguments, "--format", "json", **piped)
-    reports = {
-        "decode": listed(decoded.stdout),
-        "--last 50": listed(run(corewalk, "decode", *arguments, "--format", "json", "--last", 50, **piped).stdout),
-    }
-    if kind != "snapshot" and reports["decode"]:  # an export is of an ELF file
-        reports["profile"] = exported(run(corewalk, "profile", *arguments, "--format", "autofdo", **piped).stdout, ran.base)
-
-    true = halfwords(Counter({(int(start, 16), int(end, 16)): count for (start, end), count
-                              in Counter(re.findall(rb"^run \d+ (\w+) (\w+)", truth, re.MULTILINE)).items()}))
+        arguments = ["-" if kind == "pipe" else trace / "trace.bin", "--image", program]
     wrong = differing(ran, other)
     first = min(wrong, default=ran.base + ran.code_size)
-    result = Result(f"{seed} {name}-{isa} {kind} {' '.join(options[1:2] + options[4:])} {flags[:14]}, differs from {first:#x}")
-    result.finding = decoded.stderr.decode().split("\n")[0]
+    title = f"{seed} {name}-{isa} {kind} {' '.join(options[1:2] + options[4:])}, differs from {first:#x}"
+    true = halfwords(spans_in(truth, rb"(?m)^run \d+ (\w+) (\w+)"))
+    piped = (trace / "trace.bin").read_bytes() if kind == "pipe" else None
+    return Rebuild(title, kind, arguments, piped, ran.base, true, wrong, first)
+
+
+def measure(rebuild: Rebuild, *corewalk: object) -> Result:
+    def command_output(command: str, *options: object) -> subprocess.CompletedProcess[bytes]:
+        return run(*corewalk, command, *rebuild.arguments, *options, piped=rebuild.piped)
+
+    decoded = command_output("decode", "--format", "json")
+    reports = {
+        "decode": spans_in(decoded.stdout, JSON_RANGE),
+        "--last 50": spans_in(command_output("decode", "--format", "json", "--last", 50).stdout, JSON_RANGE),
+    }
+    if rebuild.kind != "snapshot" and reports["decode"]:  # an export is of an ELF file
+        reports["profile"] = exported(command_output("profile", "--format", "autofdo").stdout, rebuild.base)
+
+    true, wrong, first = rebuild.true, rebuild.wrong, rebuild.first
+    result = Result(finding=decoded.stderr.decode().split("\n")[0])
     for command, spans in reports.items():
         counts = halfwords(spans)
         result.reported[command] = sum(counts.values())
@@ -191,8 +209,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             directory = (arguments.keep or Path(scratch)) / str(seed)
             directory.mkdir(parents=True, exist_ok=True)
-            result = measure(seed, ROOT / "build", directory, arguments.corewalk)
-        print(f"{result.title}: never ran", *(f"{result.share(command):.1f}%" for command in COMMANDS),
+            rebuild = prepare(seed, ROOT / "build/tests/generator/cw-generate", directory)
+            result = measure(rebuild, arguments.corewalk)
+        print(f"{rebuild.title}: never ran", *(f"{result.share(command):.1f}%" for command in COMMANDS),
               f"of {result.reported['decode']}, kept {result.kept} of {result.sound}\n    {result.finding[:170]}",
               flush=True)
         results.append(result)
