@@ -29,6 +29,7 @@ struct walk {
     bool was_called;  /* the origin is a function's entry */
     bool has_left;    /* the origin's function */
     bool has_faulted; /* since the origin */
+    bool has_had_gap; /* so its return stack may lack entries */
     cw_range last;    /* it has no instructions if a gap or an exception came after it */
     uint8_t isa;
 };
@@ -197,6 +198,7 @@ static void arrive(struct evidence *evidence, const cw_event *event,
         note_period(site, walk->period);
         if (was_expected || (was_reached && !is_arbitrary)) {
             site->confirmed++;
+            evidence->confirmations++;
             walk->period = ++evidence->periods;
         }
         walk->origin = (uint32_t)(site - evidence->sites.items) + 1;
@@ -242,7 +244,7 @@ static void add_gap(struct evidence *evidence, struct walk *walk, const cw_event
 {
     const cw_gap *gap = &event->gap;
     bool lacks_target = gap->reason == CW_GAP_NO_ADDRESS && awaits_target(walk) &&
-                        walk->last.waypoint != CW_WAYPOINT_RETURN;
+                        (walk->last.waypoint != CW_WAYPOINT_RETURN || !walk->has_had_gap);
     if (walk->origin &&
         (lacks_target ||
          gap_may_blame_image(&evidence->capture->sources.items[event->source], gap->reason))) {
@@ -251,8 +253,40 @@ static void add_gap(struct evidence *evidence, struct walk *walk, const cw_event
         origin->own_faults +=
             !walk->has_left && !(branched(&walk->last) && walk->last.waypoint == CW_WAYPOINT_CALL);
     }
+    walk->has_had_gap |= gap->reason != CW_GAP_NO_SYNC;
     walk->origin = NO_SITE;
     walk->last.instructions = 0;
+}
+
+/* Whether an SVC, HVC or SMC of any instruction set comes just before an address. */
+static bool follows_system_call(const cw_capture *capture, uint32_t view, uint64_t address)
+{
+    const uint8_t *code;
+    if (cw_capture_code(capture, view, address - 4, &code) < 4)
+        return true;
+    uint32_t word = (uint32_t)load(code, 4);
+    bool in_a64 = (word & 0xffe0001c) == 0xd4000000;
+    bool in_a32 = (word & 0x0f000000) == 0x0f000000 || (word & 0x0fd000f0) == 0x01400070;
+    bool in_t32 = word >> 24 == 0xdf || (word & 0xf000ffe0) == 0x8000f7e0;
+    return in_a64 || in_a32 || in_t32;
+}
+
+static void add_exception(struct evidence *evidence, struct walk *walk, const cw_event *event)
+{
+    uint64_t address = event->exception.return_address;
+    struct site *site = site_at(evidence, event->view, address);
+    walk->origin = NO_SITE;
+    walk->last.instructions = 0;
+    if (!site)
+        return;
+    site->open_exceptions = 1;
+    /* Only ETMv4 and ETE have this name, and they trace its return address. */
+    if (event->exception.name && strcmp(event->exception.name, "Call") == 0 &&
+        !follows_system_call(evidence->capture, event->view, address)) {
+        site->visits++;
+        site->faults++;
+        note_period(site, walk->period);
+    }
 }
 
 /* A gap may end the walk from one address and come in the packet that starts from the next. */
@@ -273,13 +307,8 @@ void evidence_add_walk(struct evidence *evidence, const cw_event *event)
     struct walk *walk = &evidence->walks[event->source];
     if (is_range)
         walk->isa = event->range.isa;
-    if (event->type == CW_EVENT_EXCEPTION) {
-        struct site *site = site_at(evidence, event->view, event->exception.return_address);
-        if (site)
-            site->open_exceptions = 1;
-        walk->origin = NO_SITE;
-        walk->last.instructions = 0;
-    }
+    if (event->type == CW_EVENT_EXCEPTION)
+        add_exception(evidence, walk, event);
     if (!is_range && event->type != CW_EVENT_GAP)
         return;
 

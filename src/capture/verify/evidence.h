@@ -35,6 +35,7 @@ struct evidence {
     struct map index;   /* from a site's code to one more than its place in `sites` */
     struct walk *walks; /* by source */
     uint32_t periods;
+    uint64_t confirmations; /* of all sites */
     uint32_t bad_packets; /* a measure of damage */
     bool failed;          /* for want of memory */
 };

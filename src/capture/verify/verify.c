@@ -50,8 +50,13 @@ uint64_t count_contradictions(const cw_capture *capture, const struct ledger *le
         if (!totals)
             continue;
         count += totals->losses[CW_GAP_IMAGE_MISMATCH].gaps;
+        /* Until code is missed, a return stack has every target that the trace leaves out. */
+        const cw_loss *unknown = &totals->losses[CW_GAP_NO_ADDRESS];
+        const cw_loss *missing = &totals->losses[CW_GAP_NO_IMAGE];
         if (gap_may_blame_image(&capture->sources.items[i], CW_GAP_NO_ADDRESS))
-            count += totals->losses[CW_GAP_NO_ADDRESS].gaps;
+            count += unknown->gaps;
+        else if (unknown->gaps)
+            count += !missing->gaps || unknown->first_offset < missing->first_offset;
     }
     return count;
 }

@@ -11,6 +11,12 @@ enum {
     LEAST_SITES = 8,
     /* A site in wrong code may be confirmed by chance; this many together are not. */
     SOUND_SITES = 3,
+
+    CONFIRMED_WEIGHT = 4,
+    FITTING_WEIGHT = 2,
+    CONTRARY_WEIGHT = -3,
+    SOUND_WEIGHT = 7,
+    SHORT_EDIT = 32, /* bytes */
 };
 
 static bool is_confirmed(const struct site *site)
@@ -72,28 +78,64 @@ static bool condemns(const struct run *run, uint32_t bad_packets)
            run->misplaced >= LEAST_SITES * (1 + bad_packets);
 }
 
-/* Whether no walk in a module has been borne out, and nearly all have failed. */
-static bool always_fails(struct sites sites, uint32_t bad_packets)
+/* Whether no walk in a module has been borne out, and too many have failed. */
+static bool always_fails(struct sites sites, const struct evidence *evidence)
 {
     uint64_t visits = 0, faults = 0;
+    ptrdiff_t misplaced = 0, failed = 0;
     for (const struct site *site = sites.first; site < sites.end; site++) {
         if (is_confirmed(site))
             return false;
         visits += site->visits;
         faults += site->faults;
+        misplaced += is_misplaced(site);
+        failed += site->faults > 0;
     }
-    return faults >= LEAST_PERIODS * (1 + (uint64_t)bad_packets) && faults * 4 >= visits * 3;
+    /* A short trace has few sites. If it bears out no image at all, they are enough. */
+    if (!evidence->confirmations && !evidence->bad_packets && misplaced && failed >= 2 &&
+        2 * failed >= sites.end - sites.first)
+        return true;
+    return faults >= LEAST_PERIODS * (1 + (uint64_t)evidence->bad_packets) &&
+           faults * 4 >= visits * 3;
 }
 
+/* Roughly log2 of how much likelier a site's record is in the build that ran than in another. */
+static int weight(const struct site *site)
+{
+    if (is_confirmed(site))
+        return CONFIRMED_WEIGHT;
+    bool is_arbitrary = site->arbitrary > site->visits / 2;
+    if (site->own_faults > site->visits / 8 || (!site->starts_block && !is_arbitrary))
+        return CONTRARY_WEIGHT;
+    return site->starts_block && site->faults <= site->visits / 2 ? FITTING_WEIGHT : 0;
+}
+
+/* The sites before a run are sound up to where their weights add up to most. */
 static void find_start(struct wrong_part *part, struct sites sites, const struct run *run)
 {
-    const struct site *site = run->first;
-    while (site > sites.first && !is_confirmed(site))
-        site--;
-    if (!is_confirmed(site))
+    const struct site *last = NULL, *supported = NULL, *previous = NULL;
+    int sum = 0, best = SOUND_WEIGHT - 1;
+    for (const struct site *site = sites.first; site < run->first; site++) {
+        if (weight(site) <= 0) {
+            sum = MAX(sum + weight(site), 0);
+            continue;
+        }
+        sum += weight(site);
+        /* One that merely fits may do so by chance, so it only vouches for the one before. */
+        supported = is_confirmed(site) || !previous ? site : previous;
+        previous = site;
+        if (sum > best) {
+            last = supported;
+            best = sum = SOUND_WEIGHT;
+        }
+    }
+    if (!last)
         return;
-    part->start = MIN(site->code + (site->own_faults ? 0 : site->reach), site[1].code);
-    part->start_address = site->address + (uint64_t)(part->start - site->code);
+    /* An edit that adds no branch is walked through, and shows only in the site after it. */
+    const uint8_t *reached = last->code + last->reach;
+    bool may_hold_edit = weight(last + 1) < 0 && last[1].code < reached + SHORT_EDIT;
+    part->start = may_hold_edit || last->own_faults ? last->code : MIN(reached, last[1].code);
+    part->start_address = last->address + (uint64_t)(part->start - last->code);
 }
 
 static void find_end(struct wrong_part *part, struct sites sites, const struct run *run)
@@ -125,18 +167,19 @@ static bool add_part(struct wrong_code *wrong, struct wrong_part part)
     return true;
 }
 
-static bool judge_module(struct wrong_code *wrong, struct sites sites, uint32_t bad_packets)
+static bool judge_module(struct wrong_code *wrong, struct sites sites,
+                         const struct evidence *evidence)
 {
     const cw_module *module = sites.first->module;
     const struct wrong_part whole = {module, module->bytes, .end = module->bytes + module->size};
-    if (always_fails(sites, bad_packets))
+    if (always_fails(sites, evidence))
         return add_part(wrong, whole);
     for (const struct site *site = sites.first; site < sites.end; site++) {
         if (!is_misplaced(site))
             continue;
         struct run run = take_run(site, sites.end);
         site = run.last;
-        if (!condemns(&run, bad_packets))
+        if (!condemns(&run, evidence->bad_packets))
             continue;
         struct wrong_part part = whole;
         find_start(&part, sites, &run);
@@ -161,7 +204,7 @@ bool wrong_code_judge(struct wrong_code *wrong, const struct evidence *evidence)
         while (end < visited.count && visited.items[end].module == visited.items[first].module)
             end++;
         done = judge_module(wrong, (struct sites){visited.items + first, visited.items + end},
-                            evidence->bad_packets);
+                            evidence);
     }
     free(visited.items);
     return done;
