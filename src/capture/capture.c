@@ -64,6 +64,11 @@ cw_status cw_capture_add_image(cw_capture *capture, const char *path, uint64_t a
         return capture_fail(capture, CW_ERROR_ARGUMENT,
                             "%s is not an ELF file, so it needs an address: %s@ADDRESS", path,
                             path);
+    if (address != CW_NO_ADDRESS && address % 2)
+        return capture_fail(capture, CW_ERROR_ARGUMENT,
+                            "%s cannot be at an odd address. If bit 0 marks Thumb code, leave it "
+                            "out: %s@%#llx",
+                            path, path, (unsigned long long)address - 1);
     return give(capture, module, address);
 }
 

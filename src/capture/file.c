@@ -12,6 +12,8 @@
 #include "base/compiler.h"
 
 enum {
+    LEAST_KEPT = 128 << 10,
+    MOST_KEPT = 1 << 20,
     WORD_SIZE = 4
 };
 
@@ -95,6 +97,7 @@ static int64_t milliseconds(void)
 
 cw_status file_look_ahead(struct file *file, size_t size, int patience)
 {
+    size += file->kept;
     if (!ARRAY_RESERVE(file->ahead, size))
         return CW_ERROR_MEMORY;
     int64_t deadline = milliseconds() + patience;
@@ -128,17 +131,22 @@ void swap_words(uint8_t *bytes, size_t size)
 static cw_status read_stream(struct file *file, size_t unit, uint8_t *bytes, size_t capacity,
                              size_t *size)
 {
+    if (file->kept >= MOST_KEPT) {
+        size_t dropped = MOST_KEPT - LEAST_KEPT;
+        file->kept -= dropped;
+        file->ahead.count -= dropped;
+        memmove(file->ahead.items, file->ahead.items + dropped, file->ahead.count);
+    }
     cw_status status = file_look_ahead(file, unit, -1);
     if (status == CW_OK)
         status = file_look_ahead(file, capacity, 0);
     if (status != CW_OK)
         return status;
-    *size = MIN(capacity, file->ahead.count);
+    *size = MIN(capacity, file->ahead.count - file->kept);
     if (*size > unit)
         *size -= *size % unit;
-    memcpy(bytes, file->ahead.items, *size);
-    file->ahead.count -= *size;
-    memmove(file->ahead.items, file->ahead.items + *size, file->ahead.count);
+    memcpy(bytes, file->ahead.items + file->kept, *size);
+    file->kept += *size;
     file->taken += *size;
     return CW_OK;
 }

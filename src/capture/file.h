@@ -18,8 +18,10 @@ struct file {
     bool swapped;   /* each 32-bit word is read with its bytes reversed */
     bool ended;     /* a stream's end has been met */
     uint64_t taken; /* how many of a stream's bytes have been given out */
-    /* Bytes that have been read and not given out: a stream's next, or any other file's first. */
+    /* A file's first bytes. In a stream they move on, and start with the last that were given out,
+     * which are kept so that images can be checked against them. */
     ARRAY(uint8_t) ahead;
+    size_t kept;
     /* If it was converted from text: the offsets, in order, at which bytes may be missing. */
     ARRAY(uint64_t) holes;
     struct serial serial;
@@ -35,7 +37,7 @@ bool file_append(struct file *file, const void *bytes, size_t size);
 
 void file_close(struct file *file);
 
-/* Reads on until `ahead` holds `size` bytes, the file ends, or a stream has been waited on for
+/* Reads on until `ahead` holds `size` new bytes, the file ends, or a stream has been waited on for
  * `patience` milliseconds; -1 is no limit. The bytes are not swapped, and can still be read. */
 cw_status file_look_ahead(struct file *file, size_t size, int patience);
 

@@ -8,11 +8,15 @@
 #include "capture/tail.h"
 #include "capture/verify/verify.h"
 #include "flow/instruction.h"
+#include "reader/held_counts.h"
 #include "reader/reader.h"
 
 enum {
+    /* The head is decoded twice, so it is a small share of a large trace. */
     SHORTEST_HEAD = 32 << 10,
-    HEAD_SHARE = 128,
+    LONGEST_HEAD = 256 << 10,
+    HEAD_SHARE = 512,
+    STREAM_STEP = 64 << 10, /* the least trace between two verifications of a stream */
     SHORTEST_TAIL = 16 << 20, /* that is verified; --last is not to take as long as the whole */
     BATCH = 512,
 };
@@ -32,11 +36,13 @@ struct image_check {
     struct code_cache *cache;
     struct stage *below;
     struct wrong_code wrong;
-    bool is_verified, is_stopped;
+    bool is_verified;
+    /* A stream is verified a part at a time: when it has had more contradictions than these, and
+     * has come this far. */
+    uint64_t contradictions, next_verification;
 
-    bool is_holding;
-    ARRAY(cw_event) held;
-    struct map held_index;
+    bool cannot_restart; /* counts have been given, it was stopped, or the trace is a stream */
+    struct held_counts held;
     size_t held_given;
     uint64_t others_given, others_to_skip; /* events other than counts, which are not held */
 
@@ -50,6 +56,29 @@ static bool counts(const struct image_check *check)
     return check->options->mode != CW_DECODE_EVENTS;
 }
 
+static bool is_stream(const struct image_check *check)
+{
+    return check->size == UINT64_MAX;
+}
+
+static bool needs_verifying(struct image_check *check, bool has_ended)
+{
+    struct stage *below = check->below;
+    if (check->is_verified || !below->kind->is_contradicted(below))
+        return false;
+    if (!is_stream(check))
+        return true;
+    uint64_t progress = below->kind->progress(below);
+    uint64_t contradictions = count_contradictions(check->capture, below->kind->ledger(below));
+    if (contradictions <= check->contradictions ||
+        (progress < check->next_verification && !has_ended))
+        return false;
+    /* Damage and patches go on making contradictions, so the steps grow. */
+    check->contradictions = contradictions;
+    check->next_verification = progress + MAX(STREAM_STEP, progress / 2);
+    return true;
+}
+
 static cw_status verify(struct image_check *check)
 {
     const cw_capture *whole = tail_whole(check->capture);
@@ -59,7 +88,7 @@ static cw_status verify(struct image_check *check)
     struct wrong_code wrong = {.capture = whole ? longer : check->capture};
     cw_status status = verify_images(&wrong);
     tail_free(longer);
-    check->is_verified = status == CW_OK;
+    check->is_verified = status == CW_OK && (wrong.parts.count || !is_stream(check));
     if (check->is_verified)
         check->wrong.parts = wrong.parts;
     else
@@ -92,7 +121,7 @@ static cw_status try_head(struct image_check *check, bool *is_contradicted)
         return CW_ERROR_MEMORY;
     uint64_t size = check->size;
     if (!tail_whole(check->capture))
-        size = MAX(SHORTEST_HEAD, size / HEAD_SHARE);
+        size = MIN(MAX(SHORTEST_HEAD, size / HEAD_SHARE), LONGEST_HEAD);
     struct place end = {0, size};
     for (const cw_buffer *buffer;
          (buffer = cw_capture_buffer(check->capture, end.buffer)) && end.position >= buffer->size;
@@ -117,100 +146,64 @@ static bool is_count(const cw_event *event)
     return event->type == CW_EVENT_RANGE_COUNT || event->type == CW_EVENT_BRANCH_COUNT;
 }
 
-/* Equal counts are added up, so that what is held does not grow with the trace. */
-static bool hold(struct image_check *check, const cw_event *event)
-{
-    bool is_range = event->type == CW_EVENT_RANGE_COUNT;
-    const cw_range *range = &event->range;
-    uint64_t first = is_range ? range->start : event->branch.from;
-    uint64_t second = is_range ? range->end : event->branch.to;
-    uint64_t kind = is_range ? (uint32_t)(range->isa << 16 | range->waypoint << 8 | range->flags)
-                             : event->branch.to_view;
-    uint64_t *number = map_get(&check->held_index, first ^ (uint64_t)event->view << 40,
-                               second ^ (kind << 1 | is_range) << 32);
-    if (!number)
-        return false;
-    cw_event *same = *number ? &check->held.items[*number - 1] : NULL;
-    if (same && same->type == event->type && same->view == event->view &&
-        (is_range ? !memcmp(&same->range, range, sizeof *range)
-                  : same->branch.from == first && same->branch.to == second &&
-                        same->branch.to_view == kind)) {
-        same->count += event->count;
-        return true;
-    }
-    *number = ARRAY_PUSH(check->held, *event) ? check->held.count : 0;
-    return *number;
-}
-
 static cw_status count_again(struct image_check *check)
 {
-    check->is_holding = false;
-    check->held.count = 0;
+    held_counts_free(&check->held);
     check->others_to_skip = check->others_given;
     cw_status status = new_code_cache(check);
     return status == CW_OK ? start(check) : status;
+}
+
+/* Counts wait while there is trace left that may put their code in doubt. */
+static bool holds_counts(const struct image_check *check)
+{
+    return check->wrong.parts.count ||
+           (!check->is_verified && check->below->kind->progress(check->below) < check->size);
 }
 
 /* Reads one batch in a counting mode, and leaves in it what may be given now. */
 static cw_status read_count_batch(struct image_check *check, cw_event *events, size_t capacity,
                                   size_t *count, bool *has_ended)
 {
-    struct stage *below = check->below;
     size_t read;
-    cw_status status = below->kind->read(below, events, capacity, &read);
-    if (status == CW_OK && !check->is_verified && below->kind->is_contradicted(below) &&
-        (status = verify(check)) == CW_OK && check->wrong.parts.count && check->is_holding &&
-        !check->is_stopped)
-        return count_again(check);
+    cw_status status = check->below->kind->read(check->below, events, capacity, &read);
+    if (status == CW_OK && needs_verifying(check, !read)) {
+        status = verify(check);
+        if (check->wrong.parts.count && !check->cannot_restart)
+            return count_again(check);
+    }
     *has_ended = !read;
-    check->is_holding &= !check->is_verified && below->kind->progress(below) < check->size;
+    bool holds = holds_counts(check);
     for (const cw_event *event = events; event < events + read; event++) {
-        if (is_count(event) && check->is_holding) {
-            if (!hold(check, event))
+        if (is_count(event) && holds) {
+            if (!held_counts_add(&check->held, event))
                 return CW_ERROR_MEMORY;
         } else if (!is_count(event) && check->others_to_skip) {
             check->others_to_skip--;
         } else {
             check->others_given += !is_count(event);
+            check->cannot_restart |= is_count(event);
             events[(*count)++] = *event;
         }
     }
     return status;
 }
 
-static bool touches_wrong_code(const struct image_check *check, const cw_event *event)
-{
-    if (event->type == CW_EVENT_BRANCH_COUNT)
-        return wrong_code_at(&check->wrong, event->view, event->branch.from, 1) ||
-               wrong_code_at(&check->wrong, event->branch.to_view, event->branch.to, 1);
-    return (event->type == CW_EVENT_RANGE || event->type == CW_EVENT_RANGE_COUNT) &&
-           wrong_code_at(&check->wrong, event->view, event->range.start,
-                         event->range.end - event->range.start);
-}
-
 static cw_status read_counts(struct image_check *check, cw_event *events, size_t capacity,
                              size_t *count)
 {
-    cw_status status = CW_OK;
-    for (bool has_ended = false; status == CW_OK && !*count;) {
-        if (!has_ended) {
-            status = read_count_batch(check, events, capacity, count, &has_ended);
-        } else if (check->held_given < check->held.count) {
-            *count = MIN(capacity, check->held.count - check->held_given);
-            memcpy(events, check->held.items + check->held_given, *count * sizeof *events);
-            check->held_given += *count;
-        } else {
-            break;
-        }
-        size_t kept = check->wrong.parts.count ? 0 : *count;
-        for (size_t i = kept; i < *count; i++)
-            if (!touches_wrong_code(check, &events[i]))
-                events[kept++] = events[i];
-        *count = kept;
-        if (status == CW_OK && !kept && !has_ended && check->options->pulse)
+    for (bool has_ended = check->held_given; !has_ended;) {
+        cw_status status = read_count_batch(check, events, capacity, count, &has_ended);
+        if (status != CW_OK || *count)
+            return status;
+        if (has_ended)
+            held_counts_finish(&check->held, &check->wrong);
+        else if (check->options->pulse)
             check->options->pulse(check->options->pulse_self);
     }
-    return status;
+    while (*count < capacity && check->held_given < check->held.events.count)
+        events[(*count)++] = check->held.events.items[check->held_given++];
+    return CW_OK;
 }
 
 /* Whether the next range after this one starts where the trace says. */
@@ -237,7 +230,7 @@ static bool take_out(struct image_check *check, cw_event *event)
         walk->is_lost = false;
     if (event->type != CW_EVENT_RANGE)
         return !was_lost || event->type != CW_EVENT_DATA;
-    if (!was_lost && !touches_wrong_code(check, event))
+    if (!was_lost && !wrong_code_touches(&check->wrong, event))
         return true;
 
     cw_range range = event->range;
@@ -255,19 +248,27 @@ static bool take_out(struct image_check *check, cw_event *event)
     return true;
 }
 
-/* Verifies the images if a batch has the first contradiction, and says where that is. */
+static bool is_contradiction(struct image_check *check, const cw_event *event)
+{
+    if (event->type != CW_EVENT_GAP || event->source == CW_NO_SOURCE ||
+        event->gap.reason == CW_GAP_NO_IMAGE)
+        return false;
+    cw_totals totals = ledger_totals(check->below->kind->ledger(check->below), event->source);
+    return gap_contradicts(cw_capture_source(check->capture, event->source), &totals,
+                           event->gap.reason);
+}
+
+/* Verifies the images if a batch has a contradiction, and says how many events lead up to it. */
 static cw_status notice_contradiction(struct image_check *check, const cw_event *events,
                                       size_t count, size_t *first)
 {
-    while (*first < count &&
-           !(events[*first].type == CW_EVENT_GAP && events[*first].source != CW_NO_SOURCE &&
-             gap_may_blame_image(cw_capture_source(check->capture, events[*first].source),
-                                 events[*first].gap.reason)))
+    while (*first < count && !is_contradiction(check, &events[*first]))
         ++*first;
-    cw_status status = *first < count ? verify(check) : CW_OK;
+    /* Stages that read ahead meet a gap before they give it; a stream may have given it. */
+    cw_status status = *first < count || is_stream(check) ? verify(check) : CW_OK;
     if (status != CW_OK || !check->wrong.parts.count)
         return status;
-    ++*first;
+    *first = *first < count ? *first + 1 : 0;
     check->walks = calloc(cw_capture_source_count(check->capture), sizeof *check->walks);
     return check->walks ? CW_OK : CW_ERROR_MEMORY;
 }
@@ -279,7 +280,7 @@ static cw_status read_events(struct image_check *check, cw_event *events, size_t
     for (;;) {
         cw_status status = below->kind->read(below, events, capacity, count);
         size_t kept = 0, read = *count;
-        if (status == CW_OK && !check->is_verified && below->kind->is_contradicted(below))
+        if (status == CW_OK && needs_verifying(check, !read))
             status = notice_contradiction(check, events, read, &kept);
         if (!check->wrong.parts.count)
             return status;
@@ -309,7 +310,7 @@ static cw_status read_checked(struct stage *stage, cw_event *events, size_t capa
 static void stop(struct stage *stage)
 {
     struct image_check *check = (struct image_check *)stage;
-    check->is_stopped = true;
+    check->cannot_restart = true;
     if (check->below)
         check->below->kind->stop(check->below);
 }
@@ -343,8 +344,7 @@ static void free_check(struct stage *stage)
     stage_free(check->below);
     code_cache_free(check->cache);
     free(check->wrong.parts.items);
-    free(check->held.items);
-    map_free(&check->held_index);
+    held_counts_free(&check->held);
     free(check->walks);
     ledger_free(&check->added);
     ledger_free(&check->ledger);
@@ -378,13 +378,13 @@ cw_status image_check_new(const cw_capture *capture, const cw_decoder_options *o
                                                  capture_is_described(capture)};
 
     cw_status status = new_code_cache(check);
-    bool is_in_doubt = !check->is_verified && check->size == UINT64_MAX;
+    bool is_in_doubt = !check->is_verified && is_stream(check);
     if (status == CW_OK && !check->is_verified && !is_in_doubt && !counts(check))
         status = try_head(check, &is_in_doubt);
     if (status == CW_OK && is_in_doubt)
         status = verify(check);
     if (status == CW_OK && check->wrong.parts.count)
         status = new_code_cache(check);
-    check->is_holding = !check->is_verified && counts(check);
+    check->cannot_restart = is_stream(check);
     return status == CW_OK ? start(check) : status;
 }

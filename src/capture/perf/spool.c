@@ -27,7 +27,7 @@ static cw_status save_until(struct spool *spool, cw_capture *capture, uint64_t e
         size_t size = 0;
         cw_status status =
             file_look_ahead(stream, 1, spool->is_stopping ? 1000 * STOP_SECONDS : -1);
-        if (!status && stream->ahead.count)
+        if (!status && stream->ahead.count > stream->kept)
             status = file_read(stream, stream->taken, bytes, sizeof bytes, &size);
         if (status)
             return capture_check_read(capture, status, stream->path);

@@ -42,50 +42,61 @@ struct verifier {
     uint8_t bytes[WINDOW];
 };
 
+bool gap_contradicts(const cw_source *source, const cw_totals *totals, cw_gap_reason reason)
+{
+    /* Until code is missed, a return stack has every target that the trace leaves out. */
+    const cw_loss *missing = &totals->losses[CW_GAP_NO_IMAGE];
+    return gap_may_blame_image(source, reason) ||
+           (reason == CW_GAP_NO_ADDRESS &&
+            (!missing->gaps || totals->losses[reason].first_offset < missing->first_offset));
+}
+
 uint64_t count_contradictions(const cw_capture *capture, const struct ledger *ledger)
 {
+    static const cw_gap_reason reasons[] = {CW_GAP_IMAGE_MISMATCH, CW_GAP_NO_ADDRESS};
     uint64_t count = 0;
     for (size_t i = 0; i < ledger->sources.count; i++) {
         const cw_totals *totals = ledger->sources.items[i];
-        if (!totals)
-            continue;
-        count += totals->losses[CW_GAP_IMAGE_MISMATCH].gaps;
-        /* Until code is missed, a return stack has every target that the trace leaves out. */
-        const cw_loss *unknown = &totals->losses[CW_GAP_NO_ADDRESS];
-        const cw_loss *missing = &totals->losses[CW_GAP_NO_IMAGE];
-        if (gap_may_blame_image(&capture->sources.items[i], CW_GAP_NO_ADDRESS))
-            count += unknown->gaps;
-        else if (unknown->gaps)
-            count += !missing->gaps || unknown->first_offset < missing->first_offset;
+        for (size_t j = 0; totals && j < COUNT_OF(reasons); j++)
+            if (totals->losses[reasons[j]].gaps &&
+                gap_contradicts(&capture->sources.items[i], totals, reasons[j]))
+                count += totals->losses[reasons[j]].gaps;
     }
     return count;
 }
 
-/* A stream's bytes, as far as they can be seen without taking them. No file for any other. */
-static struct dump look_ahead(const cw_capture *capture, size_t buffer)
+/* A buffer's extent if it is a stream, or NULL. */
+static const struct extent *stream_of(const cw_capture *capture, size_t buffer)
 {
     const struct buffer *within = &capture->buffers.items[buffer];
-    if (within->description.size != SIZE_OF_STREAM || !within->extent_count)
-        return (struct dump){0};
-    struct file *file = capture->extents.items[within->first_extent].file;
-    return (struct dump){.file = file, .size = file->taken ? 0 : file->ahead.count};
+    return within->description.size == SIZE_OF_STREAM && within->extent_count
+               ? &capture->extents.items[within->first_extent]
+               : NULL;
 }
 
-static uint64_t visible_size(const cw_capture *capture, size_t buffer)
+/* All of a buffer, or as much of a stream as is in memory. */
+static struct window visible_part(const cw_capture *capture, size_t buffer)
 {
+    const struct extent *stream = stream_of(capture, buffer);
     uint64_t size = capture->buffers.items[buffer].description.size;
-    return size == SIZE_OF_STREAM ? look_ahead(capture, buffer).size : size;
+    if (!stream)
+        return (struct window){buffer, 0, size == SIZE_OF_STREAM ? 0 : size};
+    uint64_t first = stream->file->taken - stream->file->kept;
+    uint64_t end = MAX(first + stream->file->ahead.count, stream->offset) - stream->offset;
+    uint64_t start = (MAX(first, stream->offset) - stream->offset + WINDOW - 1) / WINDOW * WINDOW;
+    return (struct window){buffer, start, end - MIN(start, end)};
 }
 
 /* Fills `bytes`, and shortens the window if the file has shrunk. */
 static cw_status read_window(struct verifier *verifier, struct window *window)
 {
     const cw_capture *capture = verifier->capture;
-    struct dump stream = look_ahead(capture, window->buffer);
-    if (stream.file) {
-        uint64_t start =
-            capture->extents.items[capture->buffers.items[window->buffer].first_extent].offset;
-        window->size = dump_read(&stream, start + window->position, verifier->bytes, window->size);
+    const struct extent *stream = stream_of(capture, window->buffer);
+    if (stream) {
+        struct file *file = stream->file;
+        uint64_t index = stream->offset + window->position - (file->taken - file->kept);
+        window->size = dump_read(&(struct dump){.file = file, .size = file->ahead.count}, index,
+                                 verifier->bytes, window->size);
         return CW_OK;
     }
     cw_status status = CW_OK;
@@ -129,7 +140,8 @@ static void pass_feed(struct verifier *verifier, struct pass *pass, const uint8_
                       struct window part)
 {
     pipeline_feed(pass->pipeline, bytes, part.size, part.position);
-    if (part.position + part.size == visible_size(verifier->capture, part.buffer))
+    struct window visible = visible_part(verifier->capture, part.buffer);
+    if (part.position + part.size == visible.position + visible.size)
         pipeline_finish(pass->pipeline);
     cw_event events[BATCH];
     for (size_t count; (count = pipeline_read(pass->pipeline, events, BATCH));)
@@ -141,6 +153,11 @@ static bool follows(struct window window, struct window before)
 {
     return before.size && window.buffer == before.buffer &&
            window.position == before.position + before.size;
+}
+
+static bool is_first(const cw_capture *capture, struct window window)
+{
+    return window.position == visible_part(capture, window.buffer).position;
 }
 
 static cw_status examine(struct verifier *verifier, struct window window)
@@ -180,7 +197,7 @@ static cw_status judge(struct verifier *verifier)
 static cw_status examine_contradiction(struct verifier *verifier, struct window window)
 {
     cw_status status = CW_OK;
-    if (window.position && !follows(window, verifier->examined)) {
+    if (!is_first(verifier->capture, window) && !follows(window, verifier->examined)) {
         size_t sampled = verifier->sound.count;
         verifier->sound.count -= sampled && follows(window, verifier->sound.items[sampled - 1]);
         status =
@@ -196,7 +213,7 @@ static cw_status examine_contradiction(struct verifier *verifier, struct window 
 static cw_status search(struct verifier *verifier, struct window window, uint64_t progress,
                         uint64_t total)
 {
-    if (!window.position)
+    if (is_first(verifier->capture, window))
         pass_start(&verifier->search, verifier->capture, window);
     const struct ledger *ledger = pipeline_ledger(verifier->search.pipeline);
     uint64_t before = count_contradictions(verifier->capture, ledger);
@@ -218,15 +235,16 @@ static cw_status verify(struct verifier *verifier)
     const cw_capture *capture = verifier->capture;
     uint64_t total = 0, progress = 0;
     for (size_t i = 0; i < capture->buffers.count; i++)
-        total += visible_size(capture, i);
+        total += visible_part(capture, i).size;
 
     cw_status status = CW_OK;
     for (size_t i = 0; i < capture->buffers.count; i++) {
-        uint64_t size = visible_size(capture, i);
-        for (uint64_t at = 0; status == CW_OK && at < size; at += WINDOW)
-            status = search(verifier, (struct window){i, at, MIN(WINDOW, size - at)}, progress + at,
-                            total);
-        progress += size;
+        struct window all = visible_part(capture, i);
+        for (uint64_t at = 0; status == CW_OK && at < all.size; at += WINDOW) {
+            struct window window = {i, all.position + at, MIN(WINDOW, all.size - at)};
+            status = search(verifier, window, progress + at, total);
+        }
+        progress += all.size;
     }
     if (status != CW_OK || (status = judge(verifier)) || !verifier->wrong->parts.count)
         return status;

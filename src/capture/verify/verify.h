@@ -5,11 +5,13 @@
 #include "base/ledger.h"
 #include "capture/verify/wrong_code.h"
 
-/* Finds the wrong parts of `wrong->capture`. Of a stream it sees only what was read ahead while
- * opening, so it must come before the first read. */
+/* Finds the wrong parts of `wrong->capture`. Of a stream it sees only the bytes in memory. */
 cw_status verify_images(struct wrong_code *wrong);
 
-/* How many of a ledger's gaps put an image in doubt. */
+/* Whether a source's gaps of some kind put an image in doubt. */
+bool gap_contradicts(const cw_source *source, const cw_totals *totals, cw_gap_reason reason);
+
+/* How many of a ledger's gaps do. */
 uint64_t count_contradictions(const cw_capture *capture, const struct ledger *ledger);
 
 #endif

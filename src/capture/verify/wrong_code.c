@@ -17,6 +17,8 @@ enum {
     CONTRARY_WEIGHT = -3,
     SOUND_WEIGHT = 7,
     SHORT_EDIT = 32, /* bytes */
+    /* Code that repeats itself, as a series of calls does, can fit after it has moved. */
+    SHORTEST_SOUND_PART = 1024,
 };
 
 static bool is_confirmed(const struct site *site)
@@ -158,7 +160,7 @@ static bool add_part(struct wrong_code *wrong, struct wrong_part part)
 {
     struct wrong_part *last =
         wrong->parts.count ? &wrong->parts.items[wrong->parts.count - 1] : NULL;
-    if (!last || last->module != part.module || last->end < part.start)
+    if (!last || last->module != part.module || part.start - last->end > SHORTEST_SOUND_PART)
         return ARRAY_PUSH(wrong->parts, part);
     if (part.end > last->end) {
         last->end = part.end;
@@ -227,6 +229,16 @@ const struct wrong_part *wrong_code_at(const struct wrong_code *wrong, uint32_t 
                                             (uintptr_t)code + MIN(size, available)
                ? &wrong->parts.items[next]
                : NULL;
+}
+
+bool wrong_code_touches(const struct wrong_code *wrong, const cw_event *event)
+{
+    if (event->type == CW_EVENT_BRANCH_COUNT)
+        return wrong_code_at(wrong, event->view, event->branch.from, 1) ||
+               wrong_code_at(wrong, event->branch.to_view, event->branch.to, 1);
+    return (event->type == CW_EVENT_RANGE || event->type == CW_EVENT_RANGE_COUNT) &&
+           wrong_code_at(wrong, event->view, event->range.start,
+                         event->range.end - event->range.start);
 }
 
 static struct code_provider whole_provider(const void *self)

@@ -25,6 +25,9 @@ bool wrong_code_judge(struct wrong_code *wrong, const struct evidence *evidence)
 const struct wrong_part *wrong_code_at(const struct wrong_code *wrong, uint32_t view,
                                        uint64_t address, uint64_t size);
 
+/* Whether an event is a range, a range's count or a branch's count that reaches into a part. */
+bool wrong_code_touches(const struct wrong_code *wrong, const cw_event *event);
+
 /* Gives the code of `wrong->capture`, less the parts. It must outlast the provider. */
 struct code_provider wrong_code_provider(struct wrong_code *wrong);
 

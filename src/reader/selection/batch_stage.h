@@ -5,6 +5,7 @@
 #include "reader/stage.h"
 
 struct batch_stage;
+struct wrong_code;
 
 /* Each returns false if out of memory. */
 struct batch_stage_kind {
@@ -43,7 +44,7 @@ struct stage *last_window_new(struct stage *below, const cw_decoder_options *opt
 struct stage *skip_instructions_new(struct stage *below, const cw_decoder_options *options,
                                     uint64_t instructions);
 
-/* Turns events in order into those of the counting modes. */
-struct stage *count_events_new(struct stage *below, const cw_decoder_options *options);
+/* Turns events in order into those of the counting modes, less any in `wrong` at the end. */
+struct stage *count_events_new(struct stage *below, const cw_decoder_options *options, const struct wrong_code *wrong);
 
 #endif

@@ -1,9 +1,12 @@
-/* Turns events in order into those of the counting modes, each with a count of one. */
+/* Turns events in order into those of the counting modes. */
 #include "flow/scan.h"
+#include "reader/held_counts.h"
 #include "reader/selection/batch_stage.h"
 
 struct event_counter {
     struct batch_stage batch;
+    struct held_counts held;
+    const struct wrong_code *wrong;
     /* By source: the address of an indirect branch whose target comes next, and one more than its
      * view; or 0. */
     struct map addresses, views;
@@ -13,7 +16,17 @@ static bool add(struct batch_stage *batch, cw_event event, cw_event_type type)
 {
     event.type = type;
     event.count = 1;
-    return ARRAY_PUSH(batch->output, event);
+    return held_counts_add(&((struct event_counter *)batch)->held, &event);
+}
+
+static bool give_counts(struct event_counter *counter)
+{
+    held_counts_finish(&counter->held, counter->wrong);
+    bool done = true;
+    for (size_t i = 0; done && i < counter->held.events.count; i++)
+        done = ARRAY_PUSH(counter->batch.output, counter->held.events.items[i]);
+    held_counts_free(&counter->held);
+    return done;
 }
 
 static uint64_t target_of(const cw_event *event)
@@ -61,18 +74,23 @@ static bool take(struct batch_stage *batch, const cw_event *events, size_t count
             (event->type == CW_EVENT_RANGE && !add(batch, *event, CW_EVENT_RANGE_COUNT)) ||
             (event->type == CW_EVENT_PC_SAMPLE && !ARRAY_PUSH(batch->output, *event)))
             return false;
-    return true;
+    return count || give_counts((struct event_counter *)batch);
 }
 
 static void destroy(struct batch_stage *batch)
 {
+    held_counts_free(&((struct event_counter *)batch)->held);
     map_free(&((struct event_counter *)batch)->addresses);
     map_free(&((struct event_counter *)batch)->views);
 }
 
-struct stage *count_events_new(struct stage *below, const cw_decoder_options *options)
+struct stage *count_events_new(struct stage *below, const cw_decoder_options *options,
+ const struct wrong_code *wrong)
 {
     static const struct batch_stage_kind kind = {sizeof(struct event_counter), take,
                                                  .destroy = destroy};
-    return batch_stage_new(&kind, below, options);
+    struct event_counter *counter = batch_stage_new(&kind, below, options);
+    if (counter)
+        counter->wrong = wrong;
+    return (struct stage *)counter;
 }

@@ -7,6 +7,7 @@
 #include "capture/defaults.h"
 #include "capture/capture.h"
 #include "capture/tail.h"
+#include "reader/image_check.h"
 #include "reader/selection/batch_stage.h"
 
 enum {
@@ -216,13 +217,14 @@ struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
     const cw_selection *selection = plan->asked.selection;
     if (!selection || plan->asked.mode == CW_DECODE_PACKETS)
         return below;
+    const struct wrong_code *wrong = image_check_result(below);
     struct stage *top = event_filter_new(below, &plan->asked);
     if (selection->last && plan->asked.mode == CW_DECODE_MARKED_EVENTS)
         top = skip_instructions_new(top, &plan->asked, plan->skipped);
     else if (selection->last)
         top = last_window_new(top, &plan->asked, !has_instructions(selection));
     plan->selector = (const struct batch_stage *)top;
-    return counts(plan->asked.mode) && needs_order(selection) ? count_events_new(top, &plan->asked)
+    return counts(plan->asked.mode) && needs_order(selection) ? count_events_new(top, &plan->asked, wrong)
                                                               : top;
 }
 

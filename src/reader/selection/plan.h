@@ -27,7 +27,7 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture **capture,
                     cw_decoder_options *options);
 void plan_free(struct selection_plan *plan);
 
-/* Puts the selection's stages on top. As for batch_stage_new, NULL if out of memory. */
+/* Puts the selection's stages on the image check. As for batch_stage_new, NULL if out of memory. */
 struct stage *plan_stack(struct selection_plan *plan, struct stage *below);
 
 bool plan_keeps_packet(struct selection_plan *plan, uint16_t source, uint64_t offset);
