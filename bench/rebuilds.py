@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Edits one function of a traced program, rebuilds it, and decodes the old trace with the new build (docs/damage.md)."""
+"""Edits one function of a traced program, rebuilds it, and decodes the old trace with it (docs/damage.md)."""
 import argparse
 import functools
 import itertools
@@ -69,8 +69,9 @@ def compiled(source: str, isa: str, flags: str) -> Build:
 
 def edit(source: str, chance: random.Random) -> str:
     """Adds a statement after one that stands directly in a function's body."""
-    places = [found.end() for found in re.finditer(r"^    (?!return|static|else|\})\w.*;\n(?!    else)", source, re.MULTILINE)
-              if re.search(r"^\{$[^@]*\Z", source[source.rfind("\n}", 0, found.start()) + 1:found.start()], re.MULTILINE)]
+    bodies = re.finditer(r"^\{$.*?^\}", source, re.MULTILINE | re.DOTALL)
+    statement = re.compile(r"^    (?!return|static|else|\})\w.*;\n(?!    else)", re.MULTILINE)
+    places = [found.end() for body in bodies for found in statement.finditer(source, body.start(), body.end())]
     place = chance.choice(places)
     return f"static volatile int edited;\n{source[:place]}    {chance.choice(EDITS)}\n{source[place:]}"
 
@@ -221,10 +222,11 @@ def main() -> None:
     print("| Command | Never ran, of all reported | Rebuilds over 1% | Worst |\n|---|--:|--:|--:|")
     for command in COMMANDS:
         shares = [result.share(command) for result in results]
-        print(f"| `{command}` | {total.share(command):.2f}% | {sum(share > 1 for share in shares)} | {max(shares):.1f}% |")
-    print(f"{sum('wrong-image' in result.finding for result in results)} of {len(results)} are named first;",
-          f"{100 * sum(result.kept for result in results) / max(sum(result.sound for result in results), 1):.1f}%",
-          "of what ran below the first difference is reported.")
+        over = sum(share > 1 for share in shares)
+        print(f"| `{command}` | {total.share(command):.3f}% | {over} | {max(shares):.1f}% |")
+    named = sum("wrong-image" in result.finding for result in results)
+    kept = sum(result.kept for result in results) / max(sum(result.sound for result in results), 1)
+    print(f"{named} of {len(results)} are named first; {kept:.1%} of what ran below the first difference is reported.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,15 @@
 #include "reader/held_counts.h"
 
+static bool is_same(const cw_event *a, const cw_event *b)
+{
+    if (a->type != b->type || a->view != b->view)
+        return false;
+    if (a->type == CW_EVENT_RANGE_COUNT)
+        return memcmp(&a->range, &b->range, sizeof a->range) == 0;
+    return a->branch.from == b->branch.from && a->branch.to == b->branch.to &&
+           a->branch.to_view == b->branch.to_view;
+}
+
 bool held_counts_add(struct held_counts *held, const cw_event *event)
 {
     bool is_range = event->type == CW_EVENT_RANGE_COUNT;
@@ -12,12 +22,8 @@ bool held_counts_add(struct held_counts *held, const cw_event *event)
                                second ^ (kind << 1 | is_range) << 32);
     if (!number)
         return false;
-    cw_event *same = *number ? &held->events.items[*number - 1] : NULL;
-    if (same && same->type == event->type && same->view == event->view &&
-        (is_range ? !memcmp(&same->range, range, sizeof *range)
-                  : same->branch.from == first && same->branch.to == second &&
-                        same->branch.to_view == kind)) {
-        same->count += event->count;
+    if (*number && is_same(&held->events.items[*number - 1], event)) {
+        held->events.items[*number - 1].count += event->count;
         return true;
     }
     *number = ARRAY_PUSH(held->events, *event) ? held->events.count : 0;

@@ -16,7 +16,7 @@ enum {
     SHORTEST_HEAD = 32 << 10,
     LONGEST_HEAD = 256 << 10,
     HEAD_SHARE = 512,
-    STREAM_STEP = 64 << 10, /* the least trace between two verifications of a stream */
+    STREAM_STEP = 64 << 10,   /* the least trace between two verifications of a stream */
     SHORTEST_TAIL = 16 << 20, /* that is verified; --last is not to take as long as the whole */
     BATCH = 512,
 };

@@ -36,8 +36,8 @@ struct evidence {
     struct walk *walks; /* by source */
     uint32_t periods;
     uint64_t confirmations; /* of all sites */
-    uint32_t bad_packets; /* a measure of damage */
-    bool failed;          /* for want of memory */
+    uint32_t bad_packets;   /* a measure of damage */
+    bool failed;            /* for want of memory */
 };
 
 /* False if out of memory. */

@@ -45,6 +45,7 @@ struct stage *skip_instructions_new(struct stage *below, const cw_decoder_option
                                     uint64_t instructions);
 
 /* Turns events in order into those of the counting modes, less any in `wrong` at the end. */
-struct stage *count_events_new(struct stage *below, const cw_decoder_options *options, const struct wrong_code *wrong);
+struct stage *count_events_new(struct stage *below, const cw_decoder_options *options,
+                               const struct wrong_code *wrong);
 
 #endif

@@ -85,7 +85,7 @@ static void destroy(struct batch_stage *batch)
 }
 
 struct stage *count_events_new(struct stage *below, const cw_decoder_options *options,
- const struct wrong_code *wrong)
+                               const struct wrong_code *wrong)
 {
     static const struct batch_stage_kind kind = {sizeof(struct event_counter), take,
                                                  .destroy = destroy};

@@ -5,7 +5,6 @@
 
 #include "capture/capture.h"
 #include "capture/defaults.h"
-#include "capture/capture.h"
 #include "capture/tail.h"
 #include "reader/image_check.h"
 #include "reader/selection/batch_stage.h"
@@ -224,8 +223,9 @@ struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
     else if (selection->last)
         top = last_window_new(top, &plan->asked, !has_instructions(selection));
     plan->selector = (const struct batch_stage *)top;
-    return counts(plan->asked.mode) && needs_order(selection) ? count_events_new(top, &plan->asked, wrong)
-                                                              : top;
+    return counts(plan->asked.mode) && needs_order(selection)
+               ? count_events_new(top, &plan->asked, wrong)
+               : top;
 }
 
 static bool is_within(const struct packet_span *span, uint64_t offset)
