@@ -18,6 +18,7 @@ CODE = bytes.fromhex(
     "7047")     # 1016 bx lr
 BY_EXCEPTION = START = 1
 EXC_RETURN = 0xfffffff8
+LOCKUP = 0xfffffffe
 
 
 def ranges(found):
@@ -36,6 +37,7 @@ class Records(Case):
         found = self.decode(records, f"{self.scratch}/code.bin@0x1000", *options)
         return " ".join(f"{e['start'][2:]}..{e['end'][2:]}" if e["type"] == "range"
                         else f"{e['type']}@{e['address'][2:]}" if e["type"] == "address"
+                        else "lockup" if e.get("name") == "Lockup"
                         else e["reason"] if e["type"] == "gap" else e["type"]
                         for e in found if e["type"] != "context")
 
@@ -53,6 +55,16 @@ class Records(Case):
                        (EXC_RETURN | BY_EXCEPTION, 0x1006), (0x100e, 0x1014)),
             "1012..1014 1000..1004 1004..1006 exception 1014..1018 exception-return "
             "1006..100a 100a..1012 address@1014")
+
+    def test_the_lockup_address_is_no_exception_return(self):
+        locks_up = (0x1012, 0x1000), (0x1004 | BY_EXCEPTION, LOCKUP), (LOCKUP | BY_EXCEPTION, LOCKUP)
+        self.assertEqual(self.story(*locks_up), "1012..1014 1000..1004 lockup")
+        self.assertEqual(self.story(*locks_up, (LOCKUP | BY_EXCEPTION, 0x1014), (0x1016, EXC_RETURN),
+                                    (EXC_RETURN | BY_EXCEPTION, LOCKUP)),
+                         "1012..1014 1000..1004 lockup exception 1014..1018 exception-return lockup")
+        # A return to the value that LR has at reset is a branch, which then faults.
+        self.assertEqual(self.story((0x1016, LOCKUP), (LOCKUP | BY_EXCEPTION, 0x1014)),
+                         "1016..1018 address@fffffffe exception address@1014")
 
     def test_nothing_runs_across_a_restart_or_unwritten_memory(self):
         self.assertEqual(self.story((0x1012, 0x1000), (0x100e, 0x1014 | START), (0, 0), (0x1016, 0x1012)),

@@ -6,6 +6,9 @@ enum {
     T32_LOCATION = 1,
 };
 
+/* Where a locked-up processor appears to run (DDI 0419E, B1.5.15). It is no EXC_RETURN value. */
+static const uint32_t lockup_address = 0xfffffffe;
+
 struct mtb_record {
     uint32_t from, to;
     bool by_exception; /* the A bit: not by the instruction at `from` */
@@ -24,7 +27,7 @@ static struct mtb_record parse(const uint8_t *bytes)
 
 static bool is_exception_return(uint32_t address)
 {
-    return bits(address, 31, 24) == EXC_RETURN_PREFIX;
+    return bits(address, 31, 24) == EXC_RETURN_PREFIX && address != lockup_address;
 }
 
 /* No code starts at 0, where the vector table is, so this is memory that trace has not reached. */
@@ -42,12 +45,28 @@ static void start(struct source *source)
     source->synchronised = true;
 }
 
+static void take_exception(struct walker *walker, const struct mtb_record *record, bool is_in_code)
+{
+    const char *name = record->to == lockup_address ? "Lockup" : "unknown";
+    uint64_t return_address = is_in_code ? record->from : CW_NO_ADDRESS;
+    if (is_in_code)
+        walker_run_straight(walker, record->from);
+    walker_exception(walker, &(cw_exception){return_address, name, 0, -1, 0}, true);
+}
+
 /* Runs from the last record's destination to where this one leaves. */
 static void run_to(struct walker *walker, const struct mtb_record *record)
 {
+    bool is_locked_up = record->from == lockup_address;
+    if (is_locked_up || is_exception_return(record->from)) {
+        walker_leave(walker);
+        /* An exception ends a lockup, and a return that faults may begin one. */
+        if (is_locked_up != (record->to == lockup_address))
+            take_exception(walker, record, false);
+        return;
+    }
     if (record->by_exception) {
-        walker_run_straight(walker, record->from);
-        walker_exception(walker, &(cw_exception){record->from, "unknown", 0, -1, 0}, true);
+        take_exception(walker, record, true);
         return;
     }
     if (walker->state.position < POSITION_GIVEN)
@@ -70,13 +89,12 @@ static void follow(struct source *source, const struct mtb_record *record)
         walker_context(walker, &(cw_context){.isa = CW_ISA_T32});
     state->begun = true;
 
-    if (!is_exception_return(record->from))
-        run_to(walker, record);
-    else
-        walker_leave(walker);
+    run_to(walker, record);
     if (is_exception_return(record->to)) {
         walker_leave(walker);
         emit(&source->emitter, CW_EVENT_EXCEPTION_RETURN);
+    } else if (record->to == lockup_address && record->by_exception) {
+        walker_leave(walker);
     } else {
         walker_target(walker, record->to | T32_LOCATION);
     }
