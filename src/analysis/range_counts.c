@@ -2,6 +2,8 @@
 #include "analysis/range_counts.h"
 
 #include "analysis/instructions.h"
+#include "capture/capture.h"
+#include "capture/defaults.h"
 
 enum {
     UNLOCATED_LIMIT = 1 << 18
@@ -14,8 +16,8 @@ static uint64_t direct_target(const struct function_table *table, const cw_event
     uint64_t address = event->range.end - event->range.last_size;
     struct code_bytes code = {.isa = event->range.isa};
     code.size = cw_capture_code(capture, event->view, address, &code.bytes);
-    const cw_source *source = cw_capture_source(capture, event->source);
-    struct instruction last = code_classify(code, address, source && source->core == CW_CORE_M);
+    /* The M profile's own branches are undefined on the others, so its table serves for all. */
+    struct instruction last = code_classify(code, address, true);
     if (!waypoint_is_direct(last.waypoint))
         return CW_NO_ADDRESS;
     cw_location target = cw_capture_locate(capture, event->view, last.target & ~UINT64_C(1));
@@ -58,9 +60,21 @@ static uint64_t size_in_module(const cw_capture *capture, const cw_event *event,
     return whole;
 }
 
-static void add_range(struct range_counts *counts, struct function_table *table, cw_event event)
+/* A count does not say which source ran it, so every source must trace the outcomes. */
+static bool traces_all_outcomes(const cw_capture *capture)
 {
-    const cw_source *source = cw_capture_source(table->capture, event.source);
+    for (size_t i = 0; i < cw_capture_source_count(capture); i++) {
+        cw_protocol protocol = cw_capture_source(capture, i)->protocol;
+        if (capture_selects(capture, i) && protocol_has_flow(protocol) &&
+            protocol != CW_PROTOCOL_ETM3)
+            return false;
+    }
+    return true;
+}
+
+static void add_range(struct range_counts *counts, struct function_table *table, cw_event event,
+                      bool has_outcomes)
+{
     for (;;) {
         cw_location place = cw_capture_locate(table->capture, event.view, event.range.start);
         uint64_t size = size_in_module(table->capture, &event, place);
@@ -77,7 +91,7 @@ static void add_range(struct range_counts *counts, struct function_table *table,
         }
         block->outcomes[is_last ? event.range.flags & CW_RANGE_TAKEN : CW_RANGE_TAKEN] +=
             event.count;
-        if (source && source->protocol == CW_PROTOCOL_ETM3)
+        if (has_outcomes)
             block->with_outcomes += event.count;
         if (is_last)
             return;
@@ -120,9 +134,10 @@ static void add_branch(struct range_counts *counts, struct function_table *table
 void range_counts_add(struct range_counts *counts, struct function_table *table,
                       const cw_event *events, size_t count)
 {
+    bool has_outcomes = count && traces_all_outcomes(table->capture);
     for (const cw_event *event = events; event < events + count; event++) {
         if (event->type == CW_EVENT_RANGE_COUNT && event->count)
-            add_range(counts, table, *event);
+            add_range(counts, table, *event, has_outcomes);
         else if (event->type == CW_EVENT_BRANCH_COUNT && event->count)
             add_branch(counts, table, event);
     }

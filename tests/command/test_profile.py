@@ -178,3 +178,11 @@ class Captures(unittest.TestCase):
             self.assertEqual(without_comments(found), without_comments(expected))
             if name == "autofdo":
                 self.assertIn(re.search("// build_id.*", expected)[0], found)
+
+
+class LoopBranches(TinyCase):
+    def test_an_armv8_1_m_loop_has_its_edge(self):
+        self.code.write_bytes(bytes.fromhex("00bf 0ff003c8"))  # nop; le lr, 0x1000
+        self.trace.write_bytes(bytes(11) + bytes.fromhex("80 0100 04 8100 9b00100000 f7f7"))
+        arguments = [word if word != "Cortex-A53" else "Cortex-M55" for word in self.input]
+        self.assertIn("\n1002->1000:2\n", exported("autofdo", *arguments))
