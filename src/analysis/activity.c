@@ -97,7 +97,6 @@ void activity_add_ranges(struct activity *activity, const cw_event *event, const
                          uint64_t instructions)
 {
     struct source_activity *source = begin_selected(activity, event->source);
-    activity->last_source = event->source;
     if (event->offset - source->open_start < source->open_width &&
         end[-1].offset - source->open_start < source->open_width)
         source->open_instructions += instructions;

@@ -44,7 +44,7 @@ void cw_profile_free(cw_profile *profile)
 cw_decode_mode cw_profile_mode(const cw_profile *profile)
 {
     if (profile_follows_stacks(profile))
-        return CW_DECODE_EVENTS;
+        return CW_DECODE_MARKED_EVENTS;
     return profile->detail == CW_PROFILE_FLAT ? CW_DECODE_COUNTS : CW_DECODE_COUNTS_AND_BRANCHES;
 }
 

@@ -326,6 +326,7 @@ bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
         event = follow_ranges(&tracker->stacks, counts, thread, first, end);
         if (tracker->times.logs)
             log_run(tracker, thread, thread_position(thread) - before);
+        tracker->activity.last_source = first->source;
         if (tracker->keeps_activity && thread->is_selected)
             activity_add_ranges(&tracker->activity, first, event, thread_position(thread) - before);
     }

@@ -69,7 +69,7 @@ cw_status cw_decoder_new_sized(const cw_capture *capture, const cw_decoder_optio
     cw_decoder_options chosen = {0};
     if (options && !take_sized(&chosen, sizeof chosen, options, options_size))
         return CW_ERROR_ARGUMENT;
-    if (!capture || chosen.mode > CW_DECODE_PACKETS)
+    if (!capture || chosen.mode > CW_DECODE_MARKED_EVENTS)
         return CW_ERROR_ARGUMENT;
     cw_decoder *made = calloc(1, sizeof *made);
     if (!made)

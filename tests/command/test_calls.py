@@ -1,6 +1,7 @@
 """Call trees and timelines of real programs."""
 import collections
 import json
+import re
 import shutil
 import unittest
 
@@ -68,8 +69,8 @@ class Trees(TracedCase):
         thread, = result("calls", *trace, "--filter", "filter sift_down, filter by_name")["threads"]
         found = collections.Counter()
         for path, node in paths(thread).items():
-            self.assertIn(path, [("sift_down",), ("by_name",), ("sift_down", "by_name")])
-            found[path[-1]] += node["calls"]
+            self.assertEqual(path[0], "_start")
+            found += {path[-1]: node["calls"]}
         self.assertEqual(found, {name: whole[name] for name in ("sift_down", "by_name")})
 
     def test_a_program_that_starts_again_is_not_beneath_its_last_run(self):
@@ -78,6 +79,13 @@ class Trees(TracedCase):
                 name, "--repeat", times, "--no-truth"))["threads"]) for times in "13")
             self.assertEqual(thrice, {path: tuple(3 * number for number in numbers)
                                       for path, numbers in once.items()})
+
+    def test_code_with_no_symbols_is_named_by_an_address_or_an_offset(self):
+        for trace, pattern in [(self.trace("demo-a64")[:1], r"code_\w+\.bin@0x4\w{5}"),
+                               (self.trace("library-pie-a64", "--limit", "200K"), r"libc\.so\.6\+0x\w{5}")]:
+            thread, = result("calls", *trace)["threads"]
+            names = {node["function"] for node in thread["tree"] if "0x" in node["function"]}
+            self.assertTrue(any(re.fullmatch(pattern, name) for name in names), names)
 
     def test_text(self):
         lines = corewalk("calls", *self.trace("demo-a64"), "--depth", "2").stdout.splitlines()

@@ -37,6 +37,16 @@ class Formats(TinyCase):
             "there is no code at this address",
         ])
 
+    def test_a_failed_condition_is_told_where_a_range_begins_inside_an_it_block(self):
+        self.code.write_bytes(bytes.fromhex("1cbf 0121 0122 00bf"))  # itt ne; movne; movne; nop
+        # A-sync, I-sync at 0x1000 in Thumb state, and the atoms E N, N and E.
+        self.trace.write_bytes(bytes.fromhex("000000000080 08 21 01100000 86 c0 84"))
+        arguments = [self.trace, "--framing", "bare", "--protocol", "etm3", "--core", "Cortex-A7",
+                     "--image", f"{self.code}@0x1000"]
+        lines = [line for line in corewalk("decode", *arguments).stdout.splitlines() if ".." in line]
+        self.assertEqual([event["taken"] for event in ranges(*arguments)], [False, False, True])
+        self.assertEqual(["condition failed" in line for line in lines], [True, True, False])
+
     def test_info(self):
         self.trace.write_bytes(b"junk" + START + ONE_LOOP * 400)
         summary = info(*self.input)

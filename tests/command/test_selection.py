@@ -217,6 +217,13 @@ class Tails(SelectionCase):
         self.assertEqual(piped.stdout.decode(),
                          corewalk("decode", capture / "trace.bin", *options).stdout)
 
+    def test_with_no_instructions_it_counts_events(self):
+        for protocol in "itm", "stm":
+            capture = self.make("stimulus", "--protocol", protocol, "--bytes", "8K", "--timestamps")
+            whole = events(capture)
+            for count in 1, 5, 100:
+                self.assertEqual(events(capture, "--last", count), whole[-count:])
+
     def test_the_packets_of_the_last_instructions(self):
         capture = self.make("snapshot", "--limit", 20_000, recorded("sort-a64"))
         whole, last = (corewalk("packets", capture, *options).stdout
