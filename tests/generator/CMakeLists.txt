@@ -23,7 +23,8 @@ add_executable(cw-generate
   etm3.c etm3_ptm.c ptm.c stimulus.c stm.c itm.c
   mtb.c formatter.c ring.c snapshot.c perf.c perf_file.c
   cortex_m/core.c cortex_m/etm3.c cortex_m/etm4.c cortex_m/firmware.c cortex_m/itm.c
-  cortex_m/mtb.c)
+  cortex_m/mtb.c
+  linux/crash.c linux/recording.c linux/system.c)
 target_compile_definitions(cw-generate PRIVATE PLUGIN_PATH="${plugin}")
 target_link_libraries(cw-generate PRIVATE PkgConfig::GENERATOR_LIBRARIES)
 set_target_properties(cw-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

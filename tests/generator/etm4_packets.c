@@ -234,15 +234,15 @@ void etm4_put_padding(struct etm4 *etm)
         etm4_put_header(etm, 0x70);
 }
 
-/* EL0, and Non-secure where there is such a state. An ID that is unchanged may be left out. */
+/* Non-secure where there is such a state. An ID that is unchanged may be left out. */
 static void put_context_fields(struct etm4 *etm)
 {
     struct source *source = &etm->source;
     bool has_id = source->traces_context && !(etm->sent_context_id == source->context_id &&
                                               varies(&source->variation, VARY_FORMATS, 2));
 
-    put_byte(&source->out,
-             source->aarch64 << 4 | !etm4_is_m_profile(source->options) << 5 | has_id << 7);
+    put_byte(&source->out, etm->exception_level | source->aarch64 << 4 |
+                               !etm4_is_m_profile(source->options) << 5 | has_id << 7);
     if (has_id)
         source_put_context_id(source);
     etm->sent_context_id = source->context_id;

@@ -16,6 +16,7 @@ struct etm4 {
     uint32_t atoms; /* not yet in a packet: the oldest in bit 0, set for E */
     unsigned atom_count;
     struct location history[3];
+    unsigned exception_level;
     unsigned uncommitted;
     uint64_t p0_count, marked_p0_count; /* now, and at the last data sync marker */
     unsigned marker_number;

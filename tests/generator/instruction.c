@@ -55,6 +55,7 @@ static void classify_a64(struct instruction *instruction, const cs_insn *decoded
     case ARM64_INS_BR:
     case ARM64_INS_BLR:
     case ARM64_INS_RET:
+    case ARM64_INS_ERET:
         instruction->flow = FLOW_INDIRECT;
         break;
     case ARM64_INS_SVC:

@@ -1,5 +1,6 @@
 /* cw-generate: makes CoreSight trace whose right decoding is known. See docs/generator.md. */
 #include "cortex_m/firmware.h"
+#include "linux/recording.h"
 #include "perf.h"
 #include "record.h"
 #include "snapshot.h"
@@ -13,9 +14,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(const struct options *options);
     } commands[] = {
-        {"record", record_run},       {"snapshot", write_snapshot},
-        {"perf", write_perf_data},    {"record-firmware", record_firmware},
-        {"firmware", write_firmware}, {"stimulus", write_stimulus},
+        {"record", record_run},           {"snapshot", write_snapshot},
+        {"perf", write_perf_data},        {"record-firmware", record_firmware},
+        {"firmware", write_firmware},     {"stimulus", write_stimulus},
+        {"linux", write_linux_recording}, {"linux-crash", write_linux_crash},
     };
 
     for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++) {

@@ -70,6 +70,8 @@ void usage(void)
           "       cw-generate perf     -o FILE      [OPTION...] RUN...\n"
           "       cw-generate record-firmware -o RUN ELF...\n"
           "       cw-generate firmware -o DIRECTORY [OPTION...] RUN\n"
+          "       cw-generate linux    -o DIRECTORY [OPTION...] BOOT\n"
+          "       cw-generate linux-crash -o FILE --ring N [OPTION...] BOOT\n"
           "       cw-generate stimulus -o DIRECTORY --protocol stm|itm --bytes N [OPTION...]\n\n",
           stderr);
     for (size_t i = 0; i < COUNT_OF(table); i++)

@@ -12,10 +12,6 @@
 #include <sys/mman.h>
 
 enum {
-    RECORD_AUXTRACE_INFO = 70,
-    RECORD_TIME_CONV = 79,
-    AUXTRACE_CORESIGHT = 3,
-    METADATA_VERSION = 1,
     AUX_FLAG_RAW = 0x100,
     PAGE = 4096,
     NAME_LENGTH = 15,
@@ -35,49 +31,6 @@ struct recording {
     size_t *mapped_images;         /* of each thread */
     uint32_t current[MAX_SOURCES]; /* the thread on each CPU, or 0 */
 };
-
-static void put_cpu_metadata(struct recording *recording, unsigned cpu)
-{
-    static const char *const etm3_names[] = {"ETMCR", "ETMTRACEIDR", "ETMCCER", "ETMIDR"};
-    static const char *const etm4_names[] = {
-        "TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0",       "TRCIDR1",
-        "TRCIDR2",    "TRCIDR8",     "TRCAUTHSTATUS", "TRCDEVARCH",
-    };
-    const struct protocol *protocol = recording->machine.protocol;
-    struct registers registers = protocol->registers(recording->machine.cpus[cpu].source);
-    struct bytes *body = &recording->perf.body;
-    bool ete = protocol == &ete_protocol, etm4 = ete || protocol == &etm4_protocol;
-    size_t count = etm4 ? COUNT_OF(etm4_names) - !ete : COUNT_OF(etm3_names);
-
-    put_64(body, (ete ? 0x50 : etm4 ? 0x40 : 0x30) * UINT64_C(0x0101010101010101));
-    put_64(body, cpu);
-    put_64(body, count + etm4);
-    for (size_t i = 0; i < count; i++)
-        put_64(body, find_register(&registers, etm4 ? etm4_names[i] : etm3_names[i])->value);
-    if (etm4)
-        put_64(body, 1); /* TS_SOURCE: timestamps come from the clock that perf uses */
-}
-
-static void put_metadata(struct recording *recording)
-{
-    struct perf_file *perf = &recording->perf;
-
-    /* A tick is a nanosecond: shift 0, multiplier 1 and zero 0, in the record's longer form. */
-    put_64(&perf->body, 0);
-    put_64(&perf->body, 1);
-    put_little_endian(&perf->body, 0, 24);
-    put_64(&perf->body, 1);
-    perf_file_put_record(perf, RECORD_TIME_CONV, 0, NULL);
-
-    put_64(&perf->body, AUXTRACE_CORESIGHT);
-    put_64(&perf->body, METADATA_VERSION);
-    put_32(&perf->body, recording->machine.cpu_count);
-    put_32(&perf->body, CORESIGHT_PMU_TYPE);
-    put_64(&perf->body, 0); /* not snapshot mode */
-    for (unsigned cpu = 0; cpu < recording->machine.cpu_count; cpu++)
-        put_cpu_metadata(recording, cpu);
-    perf_file_put_record(perf, RECORD_AUXTRACE_INFO, 0, NULL);
-}
 
 /* A process has one thread, so the two IDs are the same. */
 static void put_ids(struct perf_file *perf, uint32_t thread_id)
@@ -117,7 +70,7 @@ static void put_mapping(struct perf_file *perf, const struct image *image,
                          PERF_RECORD_MISC_USER |
                              (image->build_id_size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0),
                          origin);
-    perf_file_add_build_id(perf, image);
+    perf_file_add_build_id(perf, image, PERF_RECORD_MISC_USER);
 }
 
 static void put_exit(struct perf_file *perf, const struct perf_origin *origin)
@@ -228,15 +181,6 @@ static void record_moment(struct recording *recording, struct cpu *cpu)
         put_exit(&recording->perf, &origin);
 }
 
-/* The `config` bits of the cs_etm event. */
-static uint64_t event_config(const struct machine *machine)
-{
-    const struct options *options = machine->options;
-
-    return options->cycles << 12 | machine->cpus[0].source->traces_context << 14 |
-           options->timestamps << 28 | options->return_stack << 29;
-}
-
 void write_perf_data(const struct options *options)
 {
     struct recording recording = {0};
@@ -259,8 +203,14 @@ void write_perf_data(const struct options *options)
     for (unsigned i = 0; i < machine->thread_count; i++)
         aarch64 |= machine->threads[i].run.aarch64;
     machine_start_truth(machine, truth);
-    perf_file_open(&recording.perf, options->output, options->cpu_wide, event_config(machine));
-    put_metadata(&recording);
+
+    const struct source *sources[MAX_SOURCES];
+
+    for (unsigned i = 0; i < machine->cpu_count; i++)
+        sources[i] = machine->cpus[i].source;
+    recording.perf.cpu_wide = options->cpu_wide;
+    perf_file_open(&recording.perf, options->output, machine->protocol, sources,
+                   machine->cpu_count);
 
     for (struct cpu *cpu; (cpu = machine_advance(machine));)
         record_moment(&recording, cpu);

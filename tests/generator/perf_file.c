@@ -13,6 +13,10 @@ enum {
     EVENT_COUNT = 2,
     ATTRIBUTES_OFFSET = HEADER_SIZE + 8 * EVENT_COUNT, /* after the identifiers */
     RECORD_AUXTRACE = 71,
+    RECORD_AUXTRACE_INFO = 70,
+    RECORD_TIME_CONV = 79,
+    AUXTRACE_CORESIGHT = 3,
+    METADATA_VERSION = 1,
     AUXTRACE_SIZE = 48,
     MISC_BUILD_ID_SIZE = 1 << 15,
 };
@@ -23,6 +27,7 @@ enum feature {
     FEATURE_CPU_COUNT = 7,
     FEATURE_PMU_MAPPINGS = 16,
     FEATURE_AUXTRACE = 18,
+    FEATURE_BPF_PROGRAMS = 25,
     FEATURE_COUNT,
 };
 
@@ -63,7 +68,7 @@ static void put_attribute(struct perf_file *perf, enum perf_event event, uint64_
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_IDENTIFIER |
                        (perf->cpu_wide ? PERF_SAMPLE_TIME | PERF_SAMPLE_CPU : 0),
         .read_format = PERF_FORMAT_ID,
-        .exclude_kernel = 1,
+        .exclude_kernel = !perf->has_kernel,
         .exclude_hv = 1,
         .sample_id_all = 1,
         .mmap = sideband,
@@ -79,9 +84,56 @@ static void put_attribute(struct perf_file *perf, enum perf_event event, uint64_
     put_64(&perf->body, 8);
 }
 
-void perf_file_open(struct perf_file *perf, const char *path, bool cpu_wide, uint64_t config)
+static void put_cpu_metadata(struct bytes *body, const struct protocol *protocol,
+                             const struct source *source, unsigned cpu)
 {
-    *perf = (struct perf_file){.file = create_file("%s", path), .cpu_wide = cpu_wide};
+    static const char *const etm3_names[] = {"ETMCR", "ETMTRACEIDR", "ETMCCER", "ETMIDR"};
+    static const char *const etm4_names[] = {
+        "TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0",       "TRCIDR1",
+        "TRCIDR2",    "TRCIDR8",     "TRCAUTHSTATUS", "TRCDEVARCH",
+    };
+    struct registers registers = protocol->registers(source);
+    bool ete = protocol == &ete_protocol, etm4 = ete || protocol == &etm4_protocol;
+    size_t count = etm4 ? COUNT_OF(etm4_names) - !ete : COUNT_OF(etm3_names);
+
+    put_64(body, (ete ? 0x50 : etm4 ? 0x40 : 0x30) * UINT64_C(0x0101010101010101));
+    put_64(body, cpu);
+    put_64(body, count + etm4);
+    for (size_t i = 0; i < count; i++)
+        put_64(body, find_register(&registers, etm4 ? etm4_names[i] : etm3_names[i])->value);
+    if (etm4)
+        put_64(body, 1); /* TS_SOURCE: timestamps come from the clock that perf uses */
+}
+
+static void put_metadata(struct perf_file *perf, const struct protocol *protocol,
+                         const struct source *const *sources, unsigned count)
+{
+    /* A tick is a nanosecond: shift 0, multiplier 1 and zero 0, in the record's longer form. */
+    put_64(&perf->body, 0);
+    put_64(&perf->body, 1);
+    put_little_endian(&perf->body, 0, 24);
+    put_64(&perf->body, 1);
+    perf_file_put_record(perf, RECORD_TIME_CONV, 0, NULL);
+
+    put_64(&perf->body, AUXTRACE_CORESIGHT);
+    put_64(&perf->body, METADATA_VERSION);
+    put_32(&perf->body, count);
+    put_32(&perf->body, CORESIGHT_PMU_TYPE);
+    put_64(&perf->body, 0); /* not snapshot mode */
+    for (unsigned cpu = 0; cpu < count; cpu++)
+        put_cpu_metadata(&perf->body, protocol, sources[cpu], cpu);
+    perf_file_put_record(perf, RECORD_AUXTRACE_INFO, 0, NULL);
+}
+
+void perf_file_open(struct perf_file *perf, const char *path, const struct protocol *protocol,
+                    const struct source *const *sources, unsigned count)
+{
+    const struct options *options = sources[0]->options;
+    uint64_t config = options->cycles << 12 | sources[0]->traces_context << 14 |
+                      options->timestamps << 28 |
+                      options->return_stack << 29; /* of the cs_etm event */
+
+    perf->file = create_file("%s", path);
     put_little_endian(&perf->body, 0, HEADER_SIZE);
     put_64(&perf->body, EVENT_TRACE);
     put_64(&perf->body, EVENT_SIDEBAND);
@@ -89,6 +141,7 @@ void perf_file_open(struct perf_file *perf, const char *path, bool cpu_wide, uin
     put_attribute(perf, EVENT_SIDEBAND, config);
     bytes_drain(&perf->body, perf->file);
     perf->data_offset = position(perf);
+    put_metadata(perf, protocol, sources, count);
 }
 
 void perf_file_put_record(struct perf_file *perf, uint32_t type, uint16_t misc,
@@ -126,10 +179,10 @@ void perf_file_put_trace(struct perf_file *perf, struct bytes *trace, uint64_t o
     bytes_drain(trace, perf->file);
 }
 
-void perf_file_add_build_id(struct perf_file *perf, const struct image *image)
+void perf_file_add_build_id(struct perf_file *perf, const struct image *image, uint16_t mode)
 {
     struct bytes *list = &perf->build_ids;
-    struct perf_event_header header = {0, PERF_RECORD_MISC_USER | MISC_BUILD_ID_SIZE,
+    struct perf_event_header header = {0, mode | MISC_BUILD_ID_SIZE,
                                        (uint16_t)(36 + padded_size(image->path))};
 
     if (image->build_id_size == 0 ||
@@ -168,7 +221,8 @@ static uint64_t put_features(struct perf_file *perf, struct bytes sections[FEATU
 
 void perf_file_close(struct perf_file *perf, bool aarch64, unsigned cpu_count)
 {
-    struct bytes sections[FEATURE_COUNT] = {[FEATURE_BUILD_ID] = perf->build_ids};
+    struct bytes sections[FEATURE_COUNT] = {
+        [FEATURE_BUILD_ID] = perf->build_ids, [FEATURE_BPF_PROGRAMS] = perf->bpf_programs};
     uint64_t data_size = position(perf) - perf->data_offset;
 
     put_counted_string(&sections[FEATURE_ARCHITECTURE], aarch64 ? "aarch64" : "armv7l");

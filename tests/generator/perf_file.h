@@ -3,7 +3,7 @@
 #define GENERATOR_PERF_FILE_H
 
 #include "image.h"
-#include "support.h"
+#include "source.h"
 
 #include <stdbool.h>
 
@@ -25,14 +25,16 @@ struct perf_origin {
 };
 
 struct perf_file {
+    bool cpu_wide, has_kernel; /* set before it is opened; the rest is zeroed */
     FILE *file;
-    bool cpu_wide;
     uint64_t data_offset;
     struct bytes body; /* of the next record */
-    struct bytes index, build_ids;
+    struct bytes index, build_ids, bpf_programs;
 };
 
-void perf_file_open(struct perf_file *perf, const char *path, bool cpu_wide, uint64_t config);
+/* Writes all that comes before the records of the kernel. Each CPU has a source. */
+void perf_file_open(struct perf_file *perf, const char *path, const struct protocol *protocol,
+                    const struct source *const *sources, unsigned count);
 
 /* Writes `body` as a record. One that the kernel makes has an `origin`. */
 void perf_file_put_record(struct perf_file *perf, uint32_t type, uint16_t misc,
@@ -42,7 +44,8 @@ void perf_file_put_record(struct perf_file *perf, uint32_t type, uint16_t misc,
 void perf_file_put_trace(struct perf_file *perf, struct bytes *trace, uint64_t offset,
                          unsigned buffer, uint32_t thread_id);
 
-void perf_file_add_build_id(struct perf_file *perf, const struct image *image);
+/* `mode` is PERF_RECORD_MISC_USER or PERF_RECORD_MISC_KERNEL. */
+void perf_file_add_build_id(struct perf_file *perf, const struct image *image, uint16_t mode);
 void perf_file_close(struct perf_file *perf, bool aarch64, unsigned cpu_count);
 
 void put_padded_string(struct bytes *bytes, const char *text);

@@ -22,7 +22,7 @@ function(add_program name source isa)
     DEPENDS ${source} workload.h
     VERBATIM)
   add_custom_target(program-${name}-${isa} DEPENDS ${program})
-  if(NOT name STREQUAL "hot") # large, and only for the benchmark
+  if(NOT name MATCHES "^(hot|init|workload)$") # not for the everyday tests
     add_dependencies(cw-programs program-${name}-${isa})
   endif()
 endfunction()
@@ -56,3 +56,7 @@ add_firmware(boot 0 boot_reset -Og boot.c)
 add_firmware(fan 0x8000 Reset_Handler "-Og;-fno-inline" startup.c kernel.c main.c)
 add_firmware(fan-optimised 0x8000 Reset_Handler "-O2;-fno-isolate-erroneous-paths-dereference"
              startup.c kernel.c main.c)
+
+# What runs under Debian's kernel, for `make linux`.
+add_program(init ../linux/init.c a64 -O2 -static)
+add_program(workload ../linux/workload.c a64 -O2 -static -pthread)
