@@ -22,6 +22,7 @@
 #include <corewalk/extractor.h>
 #include <corewalk/packet.h>
 #include <corewalk/profile.h>
+#include <corewalk/seek.h>
 #include <corewalk/selection.h>
 #include <corewalk/source.h>
 #include <corewalk/symbols.h>

@@ -28,7 +28,7 @@ static void add_tree(cw_exporter *exporter, const cw_call_tree *tree)
     sizes[0] = stack.size;
     for (size_t i = 0; i < tree->node_count; i++) {
         const cw_call_node *node = &tree->nodes[i];
-        stack.size = sizes[node->depth];
+        stack.size = MIN(stack.size, sizes[node->depth]);
         add_frame(&stack, node->routine.name);
         sizes[node->depth + 1] = stack.size;
         if (!export_check_memory(exporter, !stack.failed))

@@ -11,11 +11,13 @@ struct route {
     const struct source_options *options;
     struct source *source; /* with its protocol's state after it; made when first needed */
     uint32_t counted;      /* how far into the stream the ledger has been told of */
+    uint64_t first_offset; /* in the file, of the byte that ends `is_skipping` */
     uint16_t index;
-    uint8_t loss;   /* what to charge bytes to before the first sync */
-    bool active;    /* the source has had bytes since the start or the last seam */
-    bool exhausted; /* all its runs in this chunk have been taken */
-    bool disturbed; /* it has had bytes, or been ended, since the last checkpoint */
+    uint8_t loss;     /* what to charge bytes to before the first sync */
+    bool active;      /* the source has had bytes since the start or the last seam */
+    bool is_skipping; /* its bytes are dropped, and not counted */
+    bool exhausted;   /* all its runs in this chunk have been taken */
+    bool disturbed;   /* it has had bytes, or been ended, since the last checkpoint */
 };
 
 /* The sources being brought to an end, at a seam or the end of the buffer. */

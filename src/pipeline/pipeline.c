@@ -38,7 +38,7 @@ void pipeline_start(struct pipeline *pipeline, cw_framing framing, uint64_t offs
     for (size_t id = pipeline->routed.first; id < pipeline->routed.end; id++) {
         struct route *route = &pipeline->routes[id];
         route->description = NULL;
-        route->active = false;
+        route->active = route->is_skipping = false;
     }
     pipeline->routed = (struct id_span){0};
     pipeline->buffer = buffer;
@@ -74,6 +74,13 @@ void pipeline_unroute(struct pipeline *pipeline, const cw_source *source)
     struct route *route = &pipeline->routes[route_id(pipeline, source)];
     route->description = NULL;
     route->active = false;
+}
+
+void pipeline_skip_to(struct pipeline *pipeline, const cw_source *source, uint64_t offset)
+{
+    struct route *route = &pipeline->routes[route_id(pipeline, source)];
+    route->is_skipping = route->description == source;
+    route->first_offset = offset;
 }
 
 void pipeline_monitor_runs(struct pipeline *pipeline, run_monitor *monitor, void *self)
@@ -191,12 +198,23 @@ static void report_triggers(struct pipeline *pipeline, uint32_t end)
     }
 }
 
+/* Offsets are compared for equality, since those of a ring buffer go round. */
+static void skip_bytes(struct route *route, struct stream *stream, uint32_t end)
+{
+    while (route->counted < end && stream_offset(stream, route->counted) != route->first_offset)
+        route->counted++;
+    stream->next = route->counted;
+    route->is_skipping = route->counted == end;
+}
+
 /* False if it stopped for a full sink. */
 static bool decode_run(struct pipeline *pipeline, struct run run)
 {
     struct route *route = &pipeline->routes[run.id];
     if (pipeline->rewind_mode)
         rewind_save(pipeline, run.id);
+    if (route->is_skipping)
+        skip_bytes(route, deformatter_stream(pipeline->deformatter, run.id), run.end);
     if (run.end > route->counted) {
         if (pipeline->run_monitor) {
             const struct stream *stream = deformatter_stream(pipeline->deformatter, run.id);

@@ -28,6 +28,9 @@ void pipeline_route(struct pipeline *pipeline, uint16_t index, const cw_source *
 /* Drops a source's bytes from now on, and forgets its state. */
 void pipeline_unroute(struct pipeline *pipeline, const cw_source *source);
 
+/* Drops a routed source's bytes, with no gap, up to the one at a file offset. */
+void pipeline_skip_to(struct pipeline *pipeline, const cw_source *source, uint64_t offset);
+
 /* Shows each run of one ID's bytes, routed or not, before it is decoded. If the monitor pauses the
  * pipeline, the bytes stay in place until the next read. */
 typedef void run_monitor(void *self, uint8_t id, uint64_t offset, const uint8_t *bytes,

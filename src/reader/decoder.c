@@ -1,18 +1,24 @@
 /* The public decoder. */
+#include "reader/decoder.h"
+
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "capture/parts.h"
 #include "reader/findings.h"
 #include "reader/image_check.h"
 #include "reader/merge.h"
 #include "reader/parallel_decoder.h"
 #include "reader/reader.h"
+#include "reader/selection/batch_stage.h"
 #include "reader/selection/plan.h"
+#include "reader/sync_search.h"
 
 struct cw_decoder {
     const cw_capture *capture;
     cw_decoder_options options;
-    struct stage *top;
+    const struct starts *starts; /* the plan's, unless it was made with others */
+    struct stage *top, *image_check;
     struct reader *reader; /* the bottom stage, if that is a reader */
     struct selection_plan plan;
     struct findings findings;
@@ -44,10 +50,10 @@ static struct stage *make_bottom_stage(void *self, struct code_cache *cache)
     cw_decoder *decoder = self;
     const cw_decoder_options *options = &decoder->options;
     if (options->mode == CW_DECODE_EVENTS && merge_is_needed(decoder->capture))
-        return merge_new(decoder->capture, cache);
+        return merge_new(decoder->capture, decoder->starts, cache);
     bool lists_packets = options->mode == CW_DECODE_PACKETS;
     struct stage *parallel =
-        lists_packets
+        lists_packets || decoder->starts->by_sink
             ? NULL
             : parallel_decoder_new(decoder->capture, cache, options->mode, options->threads, 0);
     if (parallel)
@@ -56,10 +62,38 @@ static struct stage *make_bottom_stage(void *self, struct code_cache *cache)
     decoder->reader = reader_new(decoder->capture, cache);
     if (!decoder->reader)
         return NULL;
+    decoder->reader->starts = decoder->starts;
     if (lists_packets)
         decoder->reader->options =
             (struct source_options){list_packet, decoder, .packets_only = true};
     return &decoder->reader->stage;
+}
+
+cw_status decoder_new_from(const cw_capture *capture, const struct starts *starts,
+                           cw_decoder_options options, cw_decoder **decoder)
+{
+    cw_decoder *made = calloc(1, sizeof *made);
+    *decoder = NULL;
+    if (!made)
+        return CW_ERROR_MEMORY;
+    made->capture = capture;
+    made->starts = starts ? starts : &made->plan.starts;
+    made->options = options;
+    cw_status status = plan_make(&made->plan, capture, &made->options);
+    if (status == CW_OK)
+        status = image_check_new(capture, made->starts, &made->options,
+                                 (struct stage_maker){make_bottom_stage, made}, &made->top);
+    if (status == CW_OK) {
+        made->image_check = made->top;
+        made->findings.wrong = image_check_result(made->top);
+        made->top = plan_stack(&made->plan, made->top);
+    }
+    if (status != CW_OK || !made->top) {
+        cw_decoder_free(made);
+        return status != CW_OK ? status : CW_ERROR_MEMORY;
+    }
+    *decoder = made;
+    return CW_OK;
 }
 
 cw_status cw_decoder_new_sized(const cw_capture *capture, const cw_decoder_options *options,
@@ -71,29 +105,7 @@ cw_status cw_decoder_new_sized(const cw_capture *capture, const cw_decoder_optio
         return CW_ERROR_ARGUMENT;
     if (!capture || chosen.mode > CW_DECODE_MARKED_EVENTS)
         return CW_ERROR_ARGUMENT;
-    cw_decoder *made = calloc(1, sizeof *made);
-    if (!made)
-        return CW_ERROR_MEMORY;
-
-    cw_status status = plan_make(&made->plan, &capture, &chosen);
-    if (status != CW_OK) {
-        cw_decoder_free(made);
-        return status;
-    }
-    made->capture = capture;
-    made->options = chosen;
-    status = image_check_new(capture, &made->options, (struct stage_maker){make_bottom_stage, made},
-                             &made->top);
-    if (status == CW_OK) {
-        made->findings.wrong = image_check_result(made->top);
-        made->top = plan_stack(&made->plan, made->top);
-    }
-    if (status != CW_OK || !made->top) {
-        cw_decoder_free(made);
-        return status != CW_OK ? status : CW_ERROR_MEMORY;
-    }
-    *decoder = made;
-    return CW_OK;
+    return decoder_new_from(capture, NULL, chosen, decoder);
 }
 
 void cw_decoder_free(cw_decoder *decoder)
@@ -146,6 +158,32 @@ cw_status cw_decoder_feed(cw_decoder *decoder, const void *bytes, size_t size)
     pipeline_feed(reader->pipeline, bytes, size, reader->at.position);
     reader->at.position += size;
     reader->progress += size;
+    return CW_OK;
+}
+
+cw_status cw_decoder_seek(cw_decoder *decoder, size_t source, uint64_t offset,
+                          cw_seek_direction direction, uint64_t *sync)
+{
+    const cw_capture *capture = decoder->capture;
+    *sync = CW_NO_ADDRESS;
+    if (source >= cw_capture_source_count(capture) || (unsigned)direction > CW_SEEK_FORWARD ||
+        capture_size(capture) == UINT64_MAX || capture_is_in_parts(capture) ||
+        !plan_can_seek(&decoder->plan))
+        return CW_ERROR_ARGUMENT;
+    struct start start = {0};
+    cw_status status = find_sync(capture, (uint16_t)source, offset, direction, &start);
+    if (status != CW_OK || !start.has_sync)
+        return status;
+    if (!starts_at(&decoder->plan.starts, capture, start))
+        return CW_ERROR_MEMORY;
+
+    decoder->reader = NULL;
+    status = image_check_start_again(decoder->image_check);
+    batch_stages_remove(decoder->top, decoder->image_check);
+    decoder->top = plan_stack(&decoder->plan, decoder->image_check);
+    if (status != CW_OK || !decoder->top)
+        return status != CW_OK ? status : CW_ERROR_MEMORY;
+    *sync = start.sync;
     return CW_OK;
 }
 

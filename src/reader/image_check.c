@@ -5,7 +5,6 @@
 #include "reader/image_check.h"
 
 #include "capture/infer/tuning.h"
-#include "capture/tail.h"
 #include "capture/verify/verify.h"
 #include "flow/instruction.h"
 #include "reader/held_counts.h"
@@ -30,9 +29,10 @@ struct lost_walk {
 struct image_check {
     struct stage stage;
     const cw_capture *capture;
+    const struct starts *starts;
     const cw_decoder_options *options;
     struct stage_maker maker;
-    uint64_t size; /* of the capture */
+    uint64_t size; /* of the capture, from its starts */
     struct code_cache *cache;
     struct stage *below;
     struct wrong_code wrong;
@@ -81,13 +81,13 @@ static bool needs_verifying(struct image_check *check, bool has_ended)
 
 static cw_status verify(struct image_check *check)
 {
-    const cw_capture *whole = tail_whole(check->capture);
-    cw_capture *longer = whole ? tail_new(whole, MAX(check->size, SHORTEST_TAIL), NULL) : NULL;
-    if (whole && !longer)
+    struct starts longer = {0};
+    if (check->starts->is_tail &&
+        !starts_near_end(&longer, check->capture, MAX(check->size, SHORTEST_TAIL)))
         return CW_ERROR_MEMORY;
-    struct wrong_code wrong = {.capture = whole ? longer : check->capture};
-    cw_status status = verify_images(&wrong);
-    tail_free(longer);
+    struct wrong_code wrong = {.capture = check->capture};
+    cw_status status = verify_images(&wrong, &longer);
+    starts_free(&longer);
     check->is_verified = status == CW_OK && (wrong.parts.count || !is_stream(check));
     if (check->is_verified)
         check->wrong.parts = wrong.parts;
@@ -113,22 +113,31 @@ static cw_status start(struct image_check *check)
     return check->below ? CW_OK : CW_ERROR_MEMORY;
 }
 
-/* The blocks that this makes are needed anyway. All of a tail is tried, for the sake of --last. */
+/* All of a tail is tried, for the sake of --last. A seek has to be quick. */
+static struct place end_of_head(const struct image_check *check)
+{
+    const cw_capture *capture = check->capture;
+    uint64_t left = MIN(MAX(SHORTEST_HEAD, check->size / HEAD_SHARE), LONGEST_HEAD);
+    if (check->starts->by_sink)
+        left = check->starts->is_tail ? check->size : SHORTEST_HEAD;
+    for (size_t i = 0; i < cw_capture_buffer_count(capture); i++) {
+        uint64_t skipped = starts_skipped(check->starts, capture, i);
+        uint64_t size = cw_capture_buffer(capture, i)->size - skipped;
+        if (left < size)
+            return (struct place){i, skipped + left};
+        left -= size;
+    }
+    return (struct place){cw_capture_buffer_count(capture), 0};
+}
+
+/* The blocks that this makes are needed anyway. */
 static cw_status try_head(struct image_check *check, bool *is_contradicted)
 {
     struct reader *reader = reader_new(check->capture, check->cache);
     if (!reader)
         return CW_ERROR_MEMORY;
-    uint64_t size = check->size;
-    if (!tail_whole(check->capture))
-        size = MIN(MAX(SHORTEST_HEAD, size / HEAD_SHARE), LONGEST_HEAD);
-    struct place end = {0, size};
-    for (const cw_buffer *buffer;
-         (buffer = cw_capture_buffer(check->capture, end.buffer)) && end.position >= buffer->size;
-         end.buffer++)
-        end.position -= buffer->size;
-    end.position = cw_capture_buffer(check->capture, end.buffer) ? end.position : 0;
-    reader_extend(reader, end);
+    reader->starts = check->starts;
+    reader_extend(reader, end_of_head(check));
 
     cw_status status = CW_OK;
     while (status == CW_OK && !*is_contradicted && !reader_done(reader)) {
@@ -356,8 +365,36 @@ const struct wrong_code *image_check_result(const struct stage *stage)
     return &((const struct image_check *)stage)->wrong;
 }
 
-cw_status image_check_new(const cw_capture *capture, const cw_decoder_options *options,
-                          struct stage_maker maker, struct stage **stage)
+static cw_status try_and_start(struct image_check *check)
+{
+    bool is_in_doubt = !check->is_verified && is_stream(check);
+    cw_status status = CW_OK;
+    if (!check->is_verified && !is_in_doubt && !counts(check))
+        status = try_head(check, &is_in_doubt);
+    if (status == CW_OK && is_in_doubt && (status = verify(check)) == CW_OK &&
+        check->wrong.parts.count)
+        status = new_code_cache(check);
+    check->cannot_restart = is_stream(check);
+    return status == CW_OK ? start(check) : status;
+}
+
+cw_status image_check_start_again(struct stage *stage)
+{
+    struct image_check *check = (struct image_check *)stage;
+    stage_free(check->below);
+    check->below = NULL;
+    check->size = starts_size(check->starts, check->capture);
+    /* Wrong code that was being taken out of the events can now be left out of the cache. */
+    cw_status status = check->walks || !check->cache ? new_code_cache(check) : CW_OK;
+    free(check->walks);
+    check->walks = NULL;
+    ledger_clear(&check->added);
+    return status == CW_OK ? try_and_start(check) : status;
+}
+
+cw_status image_check_new(const cw_capture *capture, const struct starts *starts,
+                          const cw_decoder_options *options, struct stage_maker maker,
+                          struct stage **stage)
 {
     static const struct stage_kind kind = {.read = read_checked,
                                            .stop = stop,
@@ -370,21 +407,11 @@ cw_status image_check_new(const cw_capture *capture, const cw_decoder_options *o
         return CW_ERROR_MEMORY;
     *check = (struct image_check){{&kind},
                                   capture,
+                                  starts,
                                   options,
                                   maker,
-                                  capture_size(capture),
                                   .wrong.capture = capture,
                                   .is_verified = options->mode == CW_DECODE_PACKETS ||
                                                  capture_is_described(capture)};
-
-    cw_status status = new_code_cache(check);
-    bool is_in_doubt = !check->is_verified && is_stream(check);
-    if (status == CW_OK && !check->is_verified && !is_in_doubt && !counts(check))
-        status = try_head(check, &is_in_doubt);
-    if (status == CW_OK && is_in_doubt)
-        status = verify(check);
-    if (status == CW_OK && check->wrong.parts.count)
-        status = new_code_cache(check);
-    check->cannot_restart = is_stream(check);
-    return status == CW_OK ? start(check) : status;
+    return image_check_start_again(*stage);
 }

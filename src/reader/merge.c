@@ -34,6 +34,7 @@ struct lane {
 struct merge {
     struct stage stage;
     const cw_capture *capture;
+    const struct starts *starts;
     struct lane *lanes;
     size_t lane_count;
     ARRAY(struct lane *) heap; /* of those with events, the earliest first */
@@ -80,8 +81,9 @@ static bool begin_buffer(struct merge *merge, struct lane *lane)
     const cw_buffer *buffer;
     while (!merge->is_stopped && (buffer = cw_capture_buffer(merge->capture, lane->next_buffer))) {
         size_t index = lane->next_buffer++;
-        lane->passed += buffer->size;
-        if (source - buffer->first_source >= buffer->source_count)
+        lane->passed += buffer->size - starts_skipped(merge->starts, merge->capture, index);
+        if (source - buffer->first_source >= buffer->source_count ||
+            starts_pass_over(merge->starts, merge->capture, index))
             continue;
         lane->reports_framing = reporting_source(merge->capture, index) == source;
         if (!lane->reports_framing && holds(&merge->contents[index], CONTENTS_KNOWN) &&
@@ -256,7 +258,7 @@ static uint64_t progress_of(const struct stage *stage)
         bool is_within = at.buffer < lane->next_buffer && lane->is_reading;
         uint64_t left =
             is_within ? cw_capture_buffer(merge->capture, at.buffer)->size - at.position : 0;
-        least = MIN(least, lane->passed - left);
+        least = MIN(least, lane->passed - MIN(left, lane->passed));
     }
     return least;
 }
@@ -293,7 +295,8 @@ bool merge_is_needed(const cw_capture *capture)
            first_selected(capture, first_selected(capture, 0, count) + 1, count) < count;
 }
 
-struct stage *merge_new(const cw_capture *capture, struct code_cache *cache)
+struct stage *merge_new(const cw_capture *capture, const struct starts *starts,
+                        struct code_cache *cache)
 {
     static const struct stage_kind kind = {read_lanes,  stop,       ledger_of,
                                            progress_of, free_merge, is_contradicted};
@@ -304,6 +307,7 @@ struct stage *merge_new(const cw_capture *capture, struct code_cache *cache)
     *merge = (struct merge){
         .stage = {&kind},
         .capture = capture,
+        .starts = starts,
         .lanes = calloc(sources, sizeof *merge->lanes),
         .contents = calloc(cw_capture_buffer_count(capture) + 1, sizeof *merge->contents),
     };
@@ -313,8 +317,10 @@ struct stage *merge_new(const cw_capture *capture, struct code_cache *cache)
             continue;
         struct reader *reader = reader_new(capture, cache);
         merge->lanes[merge->lane_count++].reader = reader;
-        if ((done = reader))
+        if ((done = reader)) {
             reader->only_source = i;
+            reader->starts = starts;
+        }
     }
     if (done)
         return &merge->stage;

@@ -11,6 +11,7 @@
 bool merge_is_needed(const cw_capture *capture);
 
 /* NULL if out of memory. */
-struct stage *merge_new(const cw_capture *capture, struct code_cache *cache);
+struct stage *merge_new(const cw_capture *capture, const struct starts *starts,
+                        struct code_cache *cache);
 
 #endif

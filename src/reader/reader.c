@@ -53,14 +53,41 @@ static bool at_end(const struct reader *reader)
            (reader->at.buffer == reader->end.buffer && reader->at.position >= reader->end.position);
 }
 
+static void next_buffer(struct reader *reader)
+{
+    reader->at = (struct place){reader->at.buffer + 1, 0};
+    reader->started = false;
+    /* The file may have shrunk. */
+    if (reader->at.buffer > reader->end.buffer)
+        reader->end = reader->at;
+}
+
+static void enter_buffer(struct reader *reader)
+{
+    const cw_capture *capture = reader->capture;
+    struct place *at = &reader->at;
+    if (starts_pass_over(reader->starts, capture, at->buffer)) {
+        next_buffer(reader);
+        return;
+    }
+    const struct start *start = starts_within(reader->starts, capture, at->buffer);
+    const char *loss = at->position ? NULL : capture_loss_before(capture, at->buffer);
+    if (start) {
+        *at = start->place;
+        loss = reader->starts->mark;
+    }
+    reader_start_buffer(reader);
+    if (start && start->has_sync)
+        pipeline_skip_to(reader->pipeline, cw_capture_source(capture, start->source), start->sync);
+    if (loss)
+        pipeline_seam(reader->pipeline, loss);
+}
+
 static cw_status feed(struct reader *reader)
 {
     struct place *at = &reader->at;
     if (!reader->started) {
-        reader_start_buffer(reader);
-        const char *loss = at->position ? NULL : capture_loss_before(reader->capture, at->buffer);
-        if (loss)
-            pipeline_seam(reader->pipeline, loss);
+        enter_buffer(reader);
         return CW_OK;
     }
 
@@ -78,11 +105,7 @@ static cw_status feed(struct reader *reader)
         reader->progress += piece.size;
     } else {
         pipeline_finish(reader->pipeline);
-        *at = (struct place){at->buffer + 1, 0};
-        reader->started = false;
-        /* The file may have shrunk. */
-        if (at->buffer > reader->end.buffer)
-            reader->end = *at;
+        next_buffer(reader);
     }
     return CW_OK;
 }

@@ -3,21 +3,17 @@
 #define READER_READER_H
 
 #include "capture/capture.h"
+#include "capture/starts.h"
 #include "pipeline/pipeline.h"
 #include "reader/stage.h"
-
-/* A place in a capture. The place after its last byte is {buffer count, 0}. */
-struct place {
-    size_t buffer;
-    uint64_t position;
-};
 
 struct reader {
     struct stage stage;
     const cw_capture *capture;
     struct pipeline *pipeline;
     struct source_options options;
-    size_t only_source; /* the one to decode, or CW_NO_SOURCE for all */
+    size_t only_source;          /* the one to decode, or CW_NO_SOURCE for all */
+    const struct starts *starts; /* it skips what lies before them; may be NULL */
     struct place at, end;
     bool started;      /* the pipeline is in the buffer that `at` names */
     bool released;     /* the counts up to `end` have been asked for */

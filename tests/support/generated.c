@@ -190,13 +190,34 @@ static void follow(const struct recipe *recipe, bool bare, size_t size,
     bytes_free(specimen->trace);
 }
 
-void each_generated(size_t size, void (*check)(const struct generated *generated))
+static void need_generator(void)
 {
     if (access(GENERATOR, X_OK) || access(PROGRAMS "/demo-t32", R_OK) ||
         system("command -v qemu-aarch64 >/dev/null")) {
         print_message("the generator needs qemu-user and the Arm cross compilers\n");
         skip();
     }
+}
+
+cw_capture *generated_recording(size_t size, const char *options)
+{
+    need_generator();
+    char directory[] = TESTS_DIRECTORY "/generated-XXXXXX", path[sizeof directory + 16];
+    REQUIRE(mkdtemp(directory));
+    snprintf(path, sizeof path, "%s/perf.data", directory);
+    const char *generator = EMULATOR " '" GENERATOR "'";
+    shell("cd '%s' && %s record -o run ../programs/interpret-a64 && "
+          "%s perf -o perf.data --no-truth --sync-period 512 --bytes %zu %s run run",
+          directory, generator, generator, size, options);
+    cw_capture *capture = cw_capture_new();
+    REQUIRE(capture && cw_capture_open(capture, path) == CW_OK);
+    shell("rm -r '%s'", directory);
+    return capture;
+}
+
+void each_generated(size_t size, void (*check)(const struct generated *generated))
+{
+    need_generator();
     char directory[] = TESTS_DIRECTORY "/generated-XXXXXX";
     REQUIRE(mkdtemp(directory) && !chdir(directory));
     const char *record = EMULATOR " '" GENERATOR "' record -o";

@@ -20,6 +20,9 @@ struct generated {
 /* Calls `check` with each trace, of about `size` bytes. Skips the test if there is no generator. */
 void each_generated(size_t size, void (*check)(const struct generated *generated));
 
+/* An open perf.data of about `size` bytes, made with these options of cw-generate. */
+cw_capture *generated_recording(size_t size, const char *options);
+
 /* A copy of a trace with the bytes from `from` to `to` replaced. Free it with bytes_free. */
 struct bytes spliced(struct bytes trace, size_t from, size_t to, struct bytes replacement);
 void bytes_free(struct bytes bytes);

@@ -11,7 +11,7 @@
 
 /* How much the caller's structs differ from the library's. */
 static const int differences[] = {-8, 8, 24};
-#define EACH_DIFFERENCE(more) for (const int *more = differences; more < (&differences)[1]; more++)
+#define EACH_DIFFERENCE for (const int *more = differences; more < (&differences)[1]; more++)
 
 static cw_capture *capture;
 
@@ -59,7 +59,7 @@ static const void *item(const void *items, size_t index, size_t size)
     }
 
 #define CHECK_ROWS(type, detail, member, function, ...)                                          \
-    EACH_DIFFERENCE(more)                                                                        \
+    EACH_DIFFERENCE                                                                              \
     {                                                                                            \
         cw_profile *first = profile_of(detail), *second = profile_of(detail);                    \
         const type *own, *given;                                                                 \
@@ -93,7 +93,7 @@ TEST(rows_are_as_far_apart_as_the_caller_expects)
 
 TEST(so_are_the_arrays_within_rows)
 {
-    EACH_DIFFERENCE(more)
+    EACH_DIFFERENCE
     {
         cw_profile *first = profile_of(CW_PROFILE_TREES), *second = profile_of(CW_PROFILE_TREES);
         const cw_call_tree *own, *given;
@@ -127,7 +127,7 @@ TEST(so_are_the_arrays_within_rows)
 /* The arrays are of exactly the caller's size, so the sanitizer sees an overrun. */
 TEST(the_callers_memory_is_filled_to_its_own_size)
 {
-    EACH_DIFFERENCE(more)
+    EACH_DIFFERENCE
     {
         enum {
             COUNT = 20

@@ -33,6 +33,7 @@ struct pass {
 
 struct verifier {
     const cw_capture *capture;
+    const struct starts *starts;
     struct wrong_code *wrong;
     struct evidence evidence;
     struct pass search, addresses, walk;
@@ -74,13 +75,15 @@ static const struct extent *stream_of(const cw_capture *capture, size_t buffer)
                : NULL;
 }
 
-/* All of a buffer, or as much of a stream as is in memory. */
-static struct window visible_part(const cw_capture *capture, size_t buffer)
+/* A buffer from its start, or as much of a stream as is in memory. */
+static struct window visible_part(const struct verifier *verifier, size_t buffer)
 {
+    const cw_capture *capture = verifier->capture;
     const struct extent *stream = stream_of(capture, buffer);
     uint64_t size = capture->buffers.items[buffer].description.size;
+    uint64_t skipped = starts_skipped(verifier->starts, capture, buffer);
     if (!stream)
-        return (struct window){buffer, 0, size == SIZE_OF_STREAM ? 0 : size};
+        return (struct window){buffer, skipped, size == SIZE_OF_STREAM ? 0 : size - skipped};
     uint64_t first = stream->file->taken - stream->file->kept;
     uint64_t end = MAX(first + stream->file->ahead.count, stream->offset) - stream->offset;
     uint64_t start = (MAX(first, stream->offset) - stream->offset + WINDOW - 1) / WINDOW * WINDOW;
@@ -140,7 +143,7 @@ static void pass_feed(struct verifier *verifier, struct pass *pass, const uint8_
                       struct window part)
 {
     pipeline_feed(pass->pipeline, bytes, part.size, part.position);
-    struct window visible = visible_part(verifier->capture, part.buffer);
+    struct window visible = visible_part(verifier, part.buffer);
     if (part.position + part.size == visible.position + visible.size)
         pipeline_finish(pass->pipeline);
     cw_event events[BATCH];
@@ -155,9 +158,9 @@ static bool follows(struct window window, struct window before)
            window.position == before.position + before.size;
 }
 
-static bool is_first(const cw_capture *capture, struct window window)
+static bool is_first(const struct verifier *verifier, struct window window)
 {
-    return window.position == visible_part(capture, window.buffer).position;
+    return window.position == visible_part(verifier, window.buffer).position;
 }
 
 static cw_status examine(struct verifier *verifier, struct window window)
@@ -197,7 +200,7 @@ static cw_status judge(struct verifier *verifier)
 static cw_status examine_contradiction(struct verifier *verifier, struct window window)
 {
     cw_status status = CW_OK;
-    if (!is_first(verifier->capture, window) && !follows(window, verifier->examined)) {
+    if (!is_first(verifier, window) && !follows(window, verifier->examined)) {
         size_t sampled = verifier->sound.count;
         verifier->sound.count -= sampled && follows(window, verifier->sound.items[sampled - 1]);
         status =
@@ -213,7 +216,7 @@ static cw_status examine_contradiction(struct verifier *verifier, struct window 
 static cw_status search(struct verifier *verifier, struct window window, uint64_t progress,
                         uint64_t total)
 {
-    if (is_first(verifier->capture, window))
+    if (is_first(verifier, window))
         pass_start(&verifier->search, verifier->capture, window);
     const struct ledger *ledger = pipeline_ledger(verifier->search.pipeline);
     uint64_t before = count_contradictions(verifier->capture, ledger);
@@ -235,11 +238,11 @@ static cw_status verify(struct verifier *verifier)
     const cw_capture *capture = verifier->capture;
     uint64_t total = 0, progress = 0;
     for (size_t i = 0; i < capture->buffers.count; i++)
-        total += visible_part(capture, i).size;
+        total += visible_part(verifier, i).size;
 
     cw_status status = CW_OK;
     for (size_t i = 0; i < capture->buffers.count; i++) {
-        struct window all = visible_part(capture, i);
+        struct window all = visible_part(verifier, i);
         for (uint64_t at = 0; status == CW_OK && at < all.size; at += WINDOW) {
             struct window window = {i, all.position + at, MIN(WINDOW, all.size - at)};
             status = search(verifier, window, progress + at, total);
@@ -260,12 +263,13 @@ static bool find_no_code(void *self, const struct selection *selection, uint64_t
     return false;
 }
 
-cw_status verify_images(struct wrong_code *wrong)
+cw_status verify_images(struct wrong_code *wrong, const struct starts *starts)
 {
     struct verifier *verifier = calloc(1, sizeof *verifier);
     if (!verifier)
         return CW_ERROR_MEMORY;
     verifier->capture = wrong->capture;
+    verifier->starts = starts;
     verifier->wrong = wrong;
     verifier->addresses.observe = evidence_add_address;
     verifier->walk.observe = evidence_add_walk;

@@ -77,6 +77,16 @@ static void free_stage(struct stage *stage)
     free(batch);
 }
 
+void batch_stages_remove(struct stage *top, struct stage *kept)
+{
+    while (top != kept) {
+        struct batch_stage *batch = (struct batch_stage *)top;
+        top = batch->below;
+        batch->below = NULL;
+        free_stage(&batch->stage);
+    }
+}
+
 void *batch_stage_new(const struct batch_stage_kind *kind, struct stage *below,
                       const cw_decoder_options *options)
 {

@@ -32,6 +32,9 @@ struct batch_stage {
 void *batch_stage_new(const struct batch_stage_kind *kind, struct stage *below,
                       const cw_decoder_options *options);
 
+/* Frees the batch stages from `top` down to `kept`, which stays. */
+void batch_stages_remove(struct stage *top, struct stage *kept);
+
 /* Keeps the events of the chosen CPUs, threads, times and addresses. */
 struct stage *event_filter_new(struct stage *below, const cw_decoder_options *options);
 

@@ -5,14 +5,12 @@
 
 #include "capture/capture.h"
 #include "capture/defaults.h"
-#include "capture/tail.h"
 #include "reader/image_check.h"
 #include "reader/selection/batch_stage.h"
+#include "reader/selection/last_start.h"
 
 enum {
-    FIRST_TAIL = 1 << 14,
-    TAIL_GROWTH = 4,
-    BATCH = 512,
+    BATCH = 512
 };
 
 /* Whether what is chosen depends on what came before. */
@@ -47,86 +45,6 @@ static bool has_instructions(const cw_selection *selection)
             protocol_has_flow(cw_capture_source(selection->capture, i)->protocol))
             return true;
     return false;
-}
-
-static const char cut_mark[] = "the tail begins here";
-
-/* What a trial of a tail has found. */
-struct tail_trial {
-    uint64_t instructions;
-    uint64_t unreliable;   /* how many of them came before the last cut, or a source got in step */
-    bool *is_synchronised; /* by source */
-};
-
-static void observe(struct tail_trial *trial, const cw_capture *tail, const cw_event *event)
-{
-    if (event->type == CW_EVENT_GAP && event->gap.detail == cut_mark) {
-        memset(trial->is_synchronised, false, cw_capture_source_count(tail));
-        trial->unreliable = trial->instructions;
-    }
-    if (event->source == CW_NO_SOURCE)
-        return;
-    bool decoded = event->type != CW_EVENT_GAP || event->gap.reason == CW_GAP_NO_IMAGE;
-    if (tail_cuts(tail, event->source) && !trial->is_synchronised[event->source] && decoded) {
-        trial->is_synchronised[event->source] = true;
-        trial->unreliable = trial->instructions;
-    }
-    if (event->type == CW_EVENT_RANGE)
-        trial->instructions += event->range.instructions;
-}
-
-/* A tail is enough if its last instructions come after every cut, and after every source
- * with bytes in it has synchronised, for only from then on does it give what the whole would. */
-static cw_status try_tail(const cw_selection *selection, const cw_capture *tail, bool *enough)
-{
-    size_t source_count = cw_capture_source_count(tail), count = 1;
-    cw_selection unlimited = *selection;
-    unlimited.last = 0;
-    struct tail_trial trial = {.is_synchronised = calloc(source_count + 1, sizeof(bool))};
-    cw_decoder *decoder = NULL;
-    cw_status status =
-        trial.is_synchronised
-            ? cw_decoder_new(tail, &(cw_decoder_options){.selection = &unlimited}, &decoder)
-            : CW_ERROR_MEMORY;
-    while (status == CW_OK && count) {
-        cw_event events[BATCH];
-        status = cw_decoder_read(decoder, events, BATCH, &count);
-        for (size_t i = 0; i < count; i++)
-            observe(&trial, tail, &events[i]);
-    }
-    *enough = status == CW_OK && trial.instructions - trial.unreliable > selection->last;
-    for (size_t i = 0; *enough && i < source_count; i++) {
-        cw_totals totals;
-        cw_decoder_totals(decoder, i, &totals);
-        *enough = !totals.bytes || totals.packets || !tail_cuts(tail, i) ||
-                  !number_set_has(&selection->cpus, cw_capture_source(tail, i)->cpu);
-    }
-    cw_decoder_free(decoder);
-    free(trial.is_synchronised);
-    return status;
-}
-
-/* Takes the size after the first that is enough. The margin is for a source that synchronised, but
- * gave nothing selected to show when. */
-static cw_status find_tail(struct selection_plan *plan, const cw_capture *whole)
-{
-    uint64_t total = capture_size(whole);
-    bool enough = false;
-    for (uint64_t size = FIRST_TAIL; total != UINT64_MAX; size *= TAIL_GROWTH) {
-        cw_capture *tail = tail_new(whole, size, enough ? NULL : cut_mark);
-        if (!tail)
-            return CW_ERROR_MEMORY;
-        if (enough && capture_size(tail) < total) {
-            plan->tail = tail;
-            break;
-        }
-        bool worthwhile = capture_size(tail) < total / TAIL_GROWTH;
-        cw_status status = worthwhile ? try_tail(plan->asked.selection, tail, &enough) : CW_OK;
-        tail_free(tail);
-        if (!worthwhile || status != CW_OK)
-            return status;
-    }
-    return CW_OK;
 }
 
 /* Counts the instructions that the rest of the selection keeps, to know where the last begin. */
@@ -176,11 +94,10 @@ static cw_status find_spans(struct selection_plan *plan, const cw_capture *captu
     return status;
 }
 
-cw_status plan_make(struct selection_plan *plan, const cw_capture **capture,
+cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
                     cw_decoder_options *options)
 {
     const cw_selection *selection = options->selection;
-    const cw_capture *whole = *capture;
     plan->asked = *options;
     if (options->mode == CW_DECODE_MARKED_EVENTS)
         options->mode = CW_DECODE_EVENTS;
@@ -190,24 +107,24 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture **capture,
         options->mode = CW_DECODE_EVENTS;
     bool counts_instructions = selection->last && has_instructions(selection);
     if (selection->last && plan->asked.mode == CW_DECODE_MARKED_EVENTS) {
-        if (counts_instructions && capture_size(whole) != UINT64_MAX)
-            return find_skipped(plan, whole);
+        if (counts_instructions && capture_size(capture) != UINT64_MAX)
+            return find_skipped(plan, capture);
         plan->asked.mode = CW_DECODE_EVENTS;
     }
     /* ITM's times count from the start of the trace, so a tail of it would give other events. */
-    cw_status status =
-        counts_instructions && !depends_on_history(selection) ? find_tail(plan, whole) : CW_OK;
-    *capture = plan->tail ? plan->tail : whole;
+    cw_status status = counts_instructions && !depends_on_history(selection)
+                           ? find_last_start(selection, &plan->starts)
+                           : CW_OK;
     bool by_events = selection->rule_kinds || selection->last || depends_on_history(selection) ||
                      chooses_threads(selection);
     if (status == CW_OK && options->mode == CW_DECODE_PACKETS && by_events)
-        status = find_spans(plan, whole);
+        status = find_spans(plan, capture);
     return status;
 }
 
 void plan_free(struct selection_plan *plan)
 {
-    tail_free(plan->tail);
+    starts_free(&plan->starts);
     free(plan->spans);
 }
 
@@ -228,6 +145,13 @@ struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
                : top;
 }
 
+bool plan_can_seek(const struct selection_plan *plan)
+{
+    const cw_selection *selection = plan->asked.selection;
+    return !counts(plan->asked.mode) &&
+           !(selection && (selection->last || depends_on_history(selection)));
+}
+
 static bool is_within(const struct packet_span *span, uint64_t offset)
 {
     /* Unsigned differences go round with a ring buffer's offsets. */
@@ -246,10 +170,10 @@ bool plan_keeps_packet(struct selection_plan *plan, uint16_t source, uint64_t of
     return kept;
 }
 
-/* A tail begins between syncs, which makes gaps of its own; they lie before what is given. */
+/* Most sources begin a tail between syncs, which makes gaps; they lie before what is given. */
 static bool is_of_the_cut(const struct selection_plan *plan, const char *code)
 {
-    if (!plan->tail)
+    if (!plan->starts.by_sink)
         return false;
     for (unsigned reason = 0; plan->selector && reason < CW_GAP_REASON_COUNT; reason++)
         if (strcmp(code, cw_gap_reason_name(reason)) == 0)
