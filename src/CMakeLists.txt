@@ -14,7 +14,8 @@ target_compile_options(corewalk_core PRIVATE -fno-jump-tables -fno-tree-slp-vect
                        $<$<CONFIG:RelWithDebInfo>:-O3>)
 
 # The whole library, with its internal symbols, for the tests and the stand-in lister.
-pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib inih)
+pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib inih
+                  liblzma minizip)
 sources_in(upper_sources image capture reader analysis format export)
 add_library(corewalk_internal STATIC ${upper_sources})
 target_link_libraries(corewalk_internal PUBLIC corewalk_core PkgConfig::DEPENDENCIES Threads::Threads)

@@ -110,7 +110,7 @@ int loaded_profile_free(struct loaded_profile *loaded)
 {
     cw_profile_free(loaded->profile);
     for (size_t i = 0; i < loaded->capture_count; i++)
-        cw_capture_free(loaded->captures[i]);
+        close_capture(loaded->captures[i]);
     free(loaded->captures);
     text_free(&loaded->findings);
     text_free(&loaded->limits);
@@ -126,7 +126,21 @@ void loaded_profile_begin_json(const struct loaded_profile *loaded, struct text 
         json_number(text, "cycles", total.cycles);
     if (cw_profile_samples(loaded->profile))
         json_number(text, "samples", cw_profile_samples(loaded->profile));
-    json_gathered(text, "findings", &loaded->findings);
+    struct text findings = {0};
+    if (loaded->findings.size)
+        text_bytes(&findings, loaded->findings.bytes, loaded->findings.size);
+    const cw_finding *finding;
+    for (size_t i = 0; i < loaded->capture_count; i++) {
+        for (size_t cursor = 0;
+             (finding = cw_capture_debug_finding(loaded->captures[i], &cursor));) {
+            json_object(json_gather(&findings), NULL);
+            json_finding(&findings, finding);
+            json_end_object(&findings);
+        }
+    }
+    findings.failed |= loaded->findings.failed;
+    json_gathered(text, "findings", &findings);
+    text_free(&findings);
 }
 
 struct rows loaded_profile_begin_rows(const struct loaded_profile *loaded, struct text *text,

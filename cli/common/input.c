@@ -221,6 +221,21 @@ int input_conclude(struct input *input)
     return status;
 }
 
+void close_capture(cw_capture *capture)
+{
+    const char *advice = NULL;
+    const cw_finding *finding;
+    for (size_t cursor = 0; capture && (finding = cw_capture_debug_finding(capture, &cursor));) {
+        if (advice && advice != finding->advice)
+            say("  %s", advice);
+        say("%s: %s", finding->code, finding->message);
+        advice = finding->advice;
+    }
+    if (advice)
+        say("  %s", advice);
+    cw_capture_free(capture);
+}
+
 void input_close(struct input *input)
 {
     if (input->stopped && !input->live)
@@ -229,7 +244,7 @@ void input_close(struct input *input)
     watch_images(NULL);
     cw_decoder_free(input->decoder);
     cw_selection_free(input->selection);
-    cw_capture_free(input->capture);
+    close_capture(input->capture);
 }
 
 void json_finding(struct text *text, const cw_finding *finding)

@@ -61,6 +61,9 @@ int input_conclude(struct input *input);
 
 void input_close(struct input *input);
 
+/* Tells the findings on its debug information, and frees it. It may be NULL. */
+void close_capture(cw_capture *capture);
+
 /* The members of one finding's JSON object. */
 void json_finding(struct text *text, const cw_finding *finding);
 

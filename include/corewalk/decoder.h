@@ -117,4 +117,9 @@ static inline cw_status cw_decoder_findings(cw_decoder *decoder, const cw_findin
     return cw_decoder_findings_sized(decoder, findings, count, sizeof **findings);
 }
 
+/* Debug information is read only as names and lines are asked for, so its findings come apart, at
+ * most one for each module. Set `*cursor` to 0, and call this until it gives NULL. What it gives
+ * lasts as long as the capture. */
+CW_API const cw_finding *cw_capture_debug_finding(const cw_capture *capture, size_t *cursor);
+
 #endif

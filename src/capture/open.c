@@ -35,11 +35,18 @@ static cw_status open_file(cw_capture *capture, const char *path)
     return is_recording ? perf_open(capture, file, NULL) : dump_open(capture, file);
 }
 
+static void begin_opening(cw_capture *capture)
+{
+    capture->opened = true;
+    capture->image.modules.places.index.root = capture->options.symfs;
+    capture->image.modules.places.asks_servers = capture->options.uses_debuginfod;
+}
+
 cw_status cw_capture_open(cw_capture *capture, const char *path)
 {
     if (capture->opened)
         return capture_too_late(capture);
-    capture->opened = true;
+    begin_opening(capture);
     struct stat status;
     if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return open_directory(capture, path);
@@ -83,7 +90,8 @@ cw_status cw_capture_describe_sized(cw_capture *capture, cw_framing framing,
     const char *fault = fault_in(framing, own, count);
     if (fault)
         return capture_fail(capture, CW_ERROR_ARGUMENT, "%s", fault);
-    capture->opened = capture->described = true;
+    begin_opening(capture);
+    capture->described = true;
     cw_status status = capture_add_view(capture);
     for (size_t i = 0; status == CW_OK && i < count; i++)
         status = capture_add_source(capture, own[i]);

@@ -30,7 +30,8 @@ struct options {
     size_t id_count;
     struct optional framing, frame_offset, swap_words, write_pointer;
     struct optional write_pointer_limit; /* if it was given as a range, the end of that */
-    char *symfs, *build_id_cache; /* or NULL */
+    char *symfs, *build_id_cache;        /* or NULL */
+    bool allows_other_builds, uses_debuginfod;
 };
 
 /* What was said of a source. A setting for its ID beats one for all, and a later an earlier. */

@@ -19,3 +19,15 @@ size_t cw_capture_code(const cw_capture *capture, uint32_t view, uint64_t addres
 {
     return image_code(&capture->image, view, address, bytes);
 }
+
+const cw_finding *cw_capture_debug_finding(const cw_capture *capture, size_t *cursor)
+{
+    const cw_finding *finding = NULL;
+    while (!finding && *cursor < capture->image.modules.list.count) {
+        struct module_cache *cache = capture->image.modules.list.items[(*cursor)++]->cache;
+        pthread_mutex_lock(&cache->lock);
+        finding = cache->complaint ? &cache->finding : NULL;
+        pthread_mutex_unlock(&cache->lock);
+    }
+    return finding;
+}

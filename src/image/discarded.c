@@ -124,7 +124,9 @@ void banish_discarded_rows(const cw_module *module, Dwarf_Die *unit)
 {
     Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu));
     GElf_Shdr header;
-    Elf_Data *data = elf_getdata(elf_section_named(elf, ".debug_line", &header), NULL);
+    Elf_Data *data = elf_getdata(elf_section_named(elf, ".debug_line", &header)
+                                     ?: elf_section_named(elf, ".zdebug_line", &header),
+                                 NULL);
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
     if (!data || !data->d_buf ||

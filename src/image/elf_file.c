@@ -28,6 +28,31 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
     return NULL;
 }
 
+const char *elf_dwarf_section_kind(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+    size_t names;
+    const char *name = !elf_getshdrstrndx(elf, &names) && gelf_getshdr(section, header) &&
+                               header->sh_type != SHT_NOBITS
+                           ? elf_strptr(elf, names, header->sh_name)
+                           : NULL;
+    bool is_dwarf = name && (!strncmp(name, ".debug_", strlen(".debug_")) ||
+                             !strncmp(name, ".zdebug_", strlen(".zdebug_")));
+    return is_dwarf ? strchr(name, '_') + 1 : NULL;
+}
+
+/* What dwz shares between files may be strings alone. */
+unsigned elf_debug_rank(Elf *elf)
+{
+    GElf_Shdr header;
+    unsigned rank = elf_section_of_type(elf, SHT_SYMTAB, &header) ? DEBUG_HAS_SYMBOLS : 0;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *kind = elf_dwarf_section_kind(elf, section, &header);
+        if (kind && (strcmp(kind, "info") == 0 || strcmp(kind, "str") == 0))
+            return rank | DEBUG_HAS_DWARF;
+    }
+    return rank;
+}
+
 struct symbol_table elf_symbol_table(Elf *elf, uint32_t type)
 {
     GElf_Shdr header;

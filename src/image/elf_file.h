@@ -14,6 +14,17 @@ bool elf_file_read(cw_module *module);
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header);
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 
+/* For a section of DWARF with bits, what follows ".debug_" or ".zdebug_" in its name. Else NULL. */
+const char *elf_dwarf_section_kind(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
+
+enum {
+    DEBUG_HAS_SYMBOLS = 1,
+    DEBUG_HAS_DWARF = 2,
+};
+
+/* Those bits, so that the file that tells more has the greater number. `elf` may be NULL. */
+unsigned elf_debug_rank(Elf *elf);
+
 struct symbol_table {
     Elf *elf;
     Elf_Data *data; /* NULL if there is no table */

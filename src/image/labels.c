@@ -104,10 +104,14 @@ bool labels_read(struct labels *labels, const cw_module *module)
         return true;
     if (module->kallsyms_path)
         return add_kallsyms(labels, module);
-    Elf *unstripped = debug_file_with_section(module, ".symtab");
-    struct symbol_table table = unstripped ? elf_symbol_table(unstripped, SHT_SYMTAB)
-                                           : elf_symbol_table(module->elf, SHT_DYNSYM);
-    return add_symbols(labels, module, table) && labels_add_plt(labels, module);
+    const cw_module *unstripped = debug_file_with(module, DEBUG_HAS_SYMBOLS);
+    /* MiniDebugInfo has only the symbols that the dynamic table lacks. */
+    bool done = unstripped
+                    ? add_symbols(labels, module, elf_symbol_table(unstripped->elf, SHT_SYMTAB))
+                    : add_symbols(labels, module, elf_symbol_table(module->elf, SHT_DYNSYM)) &&
+                          add_symbols(labels, module,
+                                      elf_symbol_table(debug_file_mini(module), SHT_SYMTAB));
+    return done && labels_add_plt(labels, module);
 }
 
 void labels_free(struct labels *labels)

@@ -4,6 +4,10 @@
 
 #include "image/module.h"
 
+/* The row of the line table that holds an address. Between rows it has no file, and ends no later
+ * than the next begins. */
+cw_line_range lines_row_at(const cw_module *module, uint64_t address);
+
 void lines_free(struct lines *lines);
 
 #endif

@@ -103,6 +103,17 @@ cw_module *module_open(const char *path)
     return open_with(path, map_file);
 }
 
+cw_module *module_of_bytes(const char *name, void *bytes, size_t size)
+{
+    cw_module *module = module_new(name);
+    if (!module)
+        free(bytes);
+    else if (take_copy(module, bytes, size))
+        return module;
+    module_free(module);
+    return NULL;
+}
+
 void module_free(cw_module *module)
 {
     if (!module)
@@ -111,6 +122,8 @@ void module_free(cw_module *module)
         lines_free(module->cache->lines);
         functions_free(module->cache->functions);
         module_free(module->cache->debug_file);
+        module_free(module->cache->mini_debug_file);
+        free(module->cache->complaint);
         pthread_mutex_destroy(&module->cache->lock);
     }
     elf_end(module->elf);
@@ -121,7 +134,6 @@ void module_free(cw_module *module)
     free(module->cache);
     free(module->code.items);
     free(module->kallsyms_path);
-    free(module->debug_root);
     free(module->debug_path);
     free(module->shown_path);
     free(module->problem);
@@ -129,8 +141,10 @@ void module_free(cw_module *module)
     free(module);
 }
 
-static cw_module *adopt(struct modules *modules, cw_module *module)
+cw_module *modules_adopt(struct modules *modules, cw_module *module)
 {
+    if (module)
+        module->places = &modules->places;
     if (!module || ARRAY_PUSH(modules->list, module))
         return module;
     module_free(module);
@@ -148,7 +162,7 @@ static cw_module *find_or_open(struct modules *modules, const char *path, off_t 
     if (!*number) {
         bool may_map =
             modules->by_inode.entries.count <= MAPPED_FILE_LIMIT && status.st_size > largest_copy;
-        if (!adopt(modules, open_with(path, may_map ? map_file : read_file)))
+        if (!modules_adopt(modules, open_with(path, may_map ? map_file : read_file)))
             return NULL;
         *number = modules->list.count;
     }
@@ -189,7 +203,7 @@ const char *modules_find_changed(const struct modules *modules)
 cw_module *modules_add_memory(struct modules *modules, const char *name, const void *bytes,
                               size_t size)
 {
-    cw_module *module = adopt(modules, module_new(name));
+    cw_module *module = modules_adopt(modules, module_new(name));
     if (module) {
         module->bytes = bytes;
         module->size = size;
@@ -200,14 +214,14 @@ cw_module *modules_add_memory(struct modules *modules, const char *name, const v
 cw_module *modules_add_copy(struct modules *modules, const char *name, const void *bytes,
                             size_t size)
 {
-    cw_module *module = adopt(modules, module_new(name));
-    void *copy = module ? malloc(size) : NULL;
-    return copy && take_copy(module, memcpy(copy, bytes, size), size) ? module : NULL;
+    void *copy = malloc(size);
+    return copy ? modules_adopt(modules, module_of_bytes(name, memcpy(copy, bytes, size), size))
+                : NULL;
 }
 
 cw_module *modules_add_missing(struct modules *modules, const char *path, const char *problem)
 {
-    cw_module *module = adopt(modules, module_new(path));
+    cw_module *module = modules_adopt(modules, module_new(path));
     if (!module)
         return NULL;
     module->missing = true;
@@ -221,6 +235,9 @@ void modules_free(struct modules *modules)
         module_free(modules->list.items[i]);
     free(modules->list.items);
     map_free(&modules->by_inode);
+    map_free(&modules->members);
+    map_free(&modules->member_offsets);
+    file_index_free(&modules->places.index);
     *modules = (struct modules){0};
 }
 

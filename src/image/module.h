@@ -6,13 +6,16 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include <corewalk/decoder.h>
 #include <corewalk/symbols.h>
 
 #include "base/map.h"
+#include "image/file_index.h"
 
 enum {
     BUILD_ID_LIMIT = 64, /* bytes */
     BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_LIMIT + 1,
+    RECORDED_BUILD_ID_DIGITS = 40, /* as many as a recording keeps */
 };
 
 /* A stretch of a module that holds instructions. It lies wholly within the module's bytes. */
@@ -28,6 +31,15 @@ struct module_cache {
     struct lines *lines;
     cw_module *debug_file; /* or NULL */
     bool debug_file_sought;
+    cw_module *mini_debug_file; /* or NULL */
+    char *complaint;            /* the message of `finding`; NULL if there is none */
+    cw_finding finding;
+};
+
+/* Where debug files are sought, beyond the usual directories. */
+struct debug_places {
+    struct file_index index;   /* its root also stands for / */
+    _Atomic bool asks_servers; /* those of debuginfod */
 };
 
 struct cw_module {
@@ -51,9 +63,10 @@ struct cw_module {
     /* May be set before the first use of its symbols; freed with the module. */
     char *shown_path;    /* where it was when it ran, if `path` says nothing */
     char *debug_path;    /* where else its debug file may be */
-    char *debug_root;    /* a directory that stands for / in the search for that file */
     char *kallsyms_path; /* a list that gives its functions, as for kcore */
 
+    const char *recorded_path;   /* what a recording calls it, or NULL; the capture's string */
+    struct debug_places *places; /* those of its set */
     struct module_cache *cache;
 
     struct stat opened; /* the file as it was when it was mapped */
@@ -63,6 +76,9 @@ struct cw_module {
 struct modules {
     ARRAY(cw_module *) list;
     struct map by_inode;
+    struct map members;        /* (archive, where a member starts) to one more than an index */
+    struct map member_offsets; /* (archive, any offset) to where the member there starts */
+    struct debug_places places;
 };
 
 /* Maps a file, or finds it already mapped. NULL on failure, with the reason in errno. */
@@ -85,10 +101,15 @@ cw_module *modules_add_copy(struct modules *modules, const char *name, const voi
 /* A module with no bytes, so that its addresses still have a name. NULL if out of memory. */
 cw_module *modules_add_missing(struct modules *modules, const char *path, const char *problem);
 
+/* Takes over a module of no set, which may be NULL. NULL if out of memory. */
+cw_module *modules_adopt(struct modules *modules, cw_module *module);
+
 void modules_free(struct modules *modules);
 
 /* A module of no set, as for a debug file. NULL on failure, with the reason in errno. */
 cw_module *module_open(const char *path);
+/* The same of a file's bytes from malloc, which it takes over. NULL if out of memory. */
+cw_module *module_of_bytes(const char *name, void *bytes, size_t size);
 void module_free(cw_module *module);
 
 /* The extent that holds one of the module's own addresses, or NULL. */

@@ -13,6 +13,9 @@ SHARED = ROOT.parent / "shared"
 CORPUS = SHARED / "corpus"
 CASES = SHARED / "cases"
 
+# No test may reach a server but its own.
+os.environ.pop("DEBUGINFOD_URLS", None)
+
 needs_shared = unittest.skipUnless(SHARED.is_dir(), "../shared, with the public captures, is absent")
 
 

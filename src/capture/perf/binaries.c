@@ -1,4 +1,5 @@
-/* The search goes from what the user gave, through perf's cache, to the recorded path. */
+/* The search goes from what the user gave, through perf's cache and the recorded path, to any depth
+ * under --symfs. */
 #include "capture/perf/binaries.h"
 
 #include <dirent.h>
@@ -10,40 +11,44 @@
 #include <stdlib.h>
 
 #include "capture/perf/vdso.h"
+#include "image/archive.h"
 
 /* perf's name for the vDSO of a 32-bit process under a 64-bit kernel. */
 #define VDSO32_NAME "[vdso32]"
 
 enum {
-    RECORDED_DIGITS = 40,
     REFUSAL_NOTE_LIMIT = 5,
 };
 
 struct search {
     struct binaries *binaries;
     const char *path;
-    const char *file;     /* the same, or for the kernel the path of its vmlinux if that is known */
+    const char *file;     /* the same; or the path of its APK, or of the kernel's vmlinux */
+    const char *member;   /* its path within that APK, or NULL */
     const char *build_id; /* empty if the recording has none */
     cw_module *found;
-    const cw_module *refused; /* the first file that had the name but would not do */
-    const char *unopened;     /* why the first file that is there could not be opened */
+    cw_module *refused;   /* the first file that had the name but would not do */
+    const char *unopened; /* why the first file that is there could not be opened */
 };
 
 bool is_same_build(const char *recorded, const char *actual)
 {
     size_t length = strlen(recorded);
     return strncmp(recorded, actual, length) == 0 &&
-           length + strspn(actual + length, "0") >= MIN(strlen(actual), RECORDED_DIGITS);
+           length + strspn(actual + length, "0") >= MIN(strlen(actual), RECORDED_BUILD_ID_DIGITS);
 }
 
 static bool consider(struct search *search, cw_module *module)
 {
+    if (module && search->member && is_archive(module->bytes, module->size))
+        module =
+            archive_member_named(&search->binaries->capture->image.modules, module, search->member);
     if (!module)
         return false;
     if (!module->problem && module->size &&
         (!*search->build_id || is_same_build(search->build_id, module->build_id)))
         search->found = module;
-    else if (!search->refused && module->size)
+    else if ((!search->refused || (search->refused->problem && !module->problem)) && module->size)
         search->refused = module;
     return search->found;
 }
@@ -85,7 +90,9 @@ static bool has_name(const struct search *search, const cw_module *module)
                          : strcmp(search->path, VDSO32_NAME) == 0 ? "vdso32"
                                                                   : NULL;
     return (prefix && strncmp(name, prefix, strlen(prefix)) == 0) ||
-           strcmp(name, last_name(search->file)) == 0;
+           strcmp(name, last_name(search->file)) == 0 ||
+           (search->member && (strcmp(name, last_name(search->member)) == 0 ||
+                               is_archive(module->bytes, module->size)));
 }
 
 static void mark_used(struct binaries *binaries, const cw_module *module)
@@ -142,8 +149,10 @@ static bool try_paths(struct search *search)
     if (strcmp(search->path, KERNEL_NAME) == 0 && symfs &&
         consider(search, open_at(search, "%s/vmlinux", symfs)))
         return true;
+    if (strcmp(file, KERNEL_NAME) == 0)
+        return false;
     /* Only a vmlinux may be named by a relative path. */
-    if (file == search->path && (file[0] != '/' || file[1] == '/'))
+    if (strcmp(search->path, KERNEL_NAME) != 0 && (file[0] != '/' || file[1] == '/'))
         return false;
     if (symfs &&
         (consider(search, open_at(search, "%s%s%s", symfs, *file == '/' ? "" : "/", file)) ||
@@ -151,6 +160,65 @@ static bool try_paths(struct search *search)
         return true;
     /* --symfs says that this host's files are others, so only a build ID can vouch for one. */
     return (!symfs || *search->build_id) && consider(search, open_at(search, "%s", file));
+}
+
+static bool try_indexed(struct search *search, enum file_key kind, const char *key)
+{
+    const struct indexed_file *files;
+    size_t count =
+        file_index_find(&search->binaries->capture->image.modules.places.index, kind, key, &files);
+    for (size_t i = 0; i < count && !search->found; i++)
+        consider(search, open_at(search, "%s", files[i].path));
+    return search->found;
+}
+
+/* With no build ID to go by, a name serves only if all the files that have it are one build. */
+static bool is_ambiguous(struct search *search, const char *name)
+{
+    const struct indexed_file *files;
+    size_t count = file_index_find(&search->binaries->capture->image.modules.places.index, KEY_NAME,
+                                   name, &files);
+    const cw_module *first = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const cw_module *module = open_at(search, "%s", files[i].path);
+        if (!module || module->problem || module == first)
+            continue;
+        if (first && (!*first->build_id || strcmp(first->build_id, module->build_id) != 0)) {
+            search->unopened = capture_text(search->binaries->capture,
+                                            "has no recorded build ID to choose between %s and %s",
+                                            first->path, module->path);
+            return true;
+        }
+        first = module;
+    }
+    return false;
+}
+
+static bool try_any_depth(struct search *search)
+{
+    const char *name = strcmp(search->path, KERNEL_NAME) == 0 ? "vmlinux" : last_name(search->path);
+    if (!*search->build_id)
+        return !is_ambiguous(search, name) && try_indexed(search, KEY_NAME, name);
+    /* A file with only the name is refused, and the user is told why. */
+    return try_indexed(search, KEY_BUILD_ID, search->build_id) ||
+           (search->member && try_indexed(search, KEY_ARCHIVE, "")) ||
+           try_indexed(search, KEY_NAME, name);
+}
+
+static bool try_other_build(struct search *search)
+{
+    cw_capture *capture = search->binaries->capture;
+    const cw_module *refused = search->refused;
+    if (!capture->options.allows_other_builds || !refused || refused->problem ||
+        (search->binaries->refusals++ < REFUSAL_NOTE_LIMIT &&
+         capture_note(capture, "build-id-ignored",
+                      "The result is right only if the two builds have the same code.",
+                      "%s was recorded with build ID %s, and %s was used, which has %s.",
+                      search->path, search->build_id, refused->path,
+                      *refused->build_id ? refused->build_id : "none")))
+        return false;
+    search->found = search->refused;
+    return true;
 }
 
 /* With --buildid-mmap, perf neither identifies the vDSO nor saves it. */
@@ -194,7 +262,8 @@ static const char *explain(const struct search *search)
     if (problem && search->binaries->refusals++ < REFUSAL_NOTE_LIMIT &&
         capture_note(capture, "wrong-build-id",
                      "Give the very file that ran, with --image or --symfs; perf archive collects "
-                     "them on the machine that recorded.",
+                     "them on the machine that recorded. If only the ID differs, add "
+                     "--allow-mismatched-build-id.",
                      "%s %s, so it was not used.", search->path, problem))
         return NULL;
     return problem;
@@ -208,13 +277,18 @@ static cw_module *search_for(struct binaries *binaries, const char *path, const 
         search.file = binaries->recording->vmlinux_path ? binaries->recording->vmlinux_path : path;
         search.unopened = binaries->kcore_unopened;
     }
+    const char *separator = strstr(path, MEMBER_SEPARATOR);
+    if (separator) {
+        search.member = separator + strlen(MEMBER_SEPARATOR);
+        search.file = texts_keep(&binaries->recording->texts, strndup(path, separator - path));
+        if (!search.file)
+            return NULL;
+    }
     if (try_given(&search) || try_cache(&search, options->symfs, "/.debug") ||
         try_cache(&search, options->build_id_cache, "") ||
-        (!is_generated(path) && try_paths(&search)) || try_running_vdso(&search)) {
-        if (options->symfs && !search.found->debug_root)
-            search.found->debug_root = strdup(options->symfs);
+        (!is_generated(path) && (try_paths(&search) || try_any_depth(&search))) ||
+        try_running_vdso(&search) || try_other_build(&search))
         return search.found;
-    }
     const char *problem = explain(&search);
     cw_module *module =
         problem ? modules_add_missing(&binaries->capture->image.modules, path, problem) : NULL;
@@ -230,15 +304,36 @@ cw_module *binaries_find(struct binaries *binaries, const char *path, const char
     uint64_t *number = map_get(&binaries->numbers, (uintptr_t)path, (uintptr_t)build_id);
     if (number && !*number) {
         cw_module *module = search_for(binaries, path, build_id);
+        if (module && !module->recorded_path)
+            module->recorded_path = path;
         if (module && ARRAY_PUSH(binaries->found, module))
             *number = binaries->found.count;
     }
     return number && *number ? binaries->found.items[*number - 1] : NULL;
 }
 
-cw_module *binaries_find_mapped(struct binaries *binaries, const struct change *change)
+/* perf, unlike simpleperf, records only the APK's path and an offset in it. */
+static cw_module *find_in_archive(struct binaries *binaries, const cw_module *archive,
+                                  const char *path, uint64_t *offset)
+{
+    struct modules *modules = &binaries->capture->image.modules;
+    cw_module *member = archive_member_at(modules, archive, offset);
+    if (!member || !member->elf || member->problem)
+        return modules_add_missing(
+            modules, path, "has no Arm library where one was mapped, so it is of another build");
+    if (!member->recorded_path)
+        member->recorded_path =
+            capture_text(binaries->capture, "%s%s", path, member->path + strlen(archive->path));
+    return member;
+}
+
+cw_module *binaries_find_mapped(struct binaries *binaries, const struct change *change,
+                                uint64_t *offset)
 {
     cw_module *module = binaries_find(binaries, change->name, change->build_id);
+    *offset = change->offset;
+    if (module && is_archive(module->bytes, module->size))
+        return find_in_archive(binaries, module, change->name, offset);
     /* The kernel gives one name to the vDSOs of 32-bit and of 64-bit processes. */
     if (!module || !module->elf || gelf_getclass(module->elf) == ELFCLASS32 ||
         change->start >> 32 || strcmp(change->name, VDSO_NAME) != 0)

@@ -20,8 +20,9 @@ struct binaries {
  * `build_id` may be NULL, for the one that the recording lists. NULL if out of memory. */
 cw_module *binaries_find(struct binaries *binaries, const char *path, const char *build_id);
 
-/* The same for a process's mapping. */
-cw_module *binaries_find_mapped(struct binaries *binaries, const struct change *change);
+/* The same for a process's mapping, whose offset in that module is stored. */
+cw_module *binaries_find_mapped(struct binaries *binaries, const struct change *change,
+                                uint64_t *offset);
 
 /* A copy of the running kernel's code: given as an image, in `directory`, which may be NULL, or in
  * perf's cache. The kernel starts at `address`. NULL if there is none. */

@@ -242,12 +242,13 @@ static bool add_mapping(struct replay *replay, uint32_t process, const struct ma
 
 static bool apply_mmap(struct replay *replay, const struct change *change)
 {
-    const cw_module *module = binaries_find_mapped(replay->binaries, change);
+    uint64_t offset;
+    const cw_module *module = binaries_find_mapped(replay->binaries, change, &offset);
     uint32_t process = find_thread(replay, change) ? find_process(replay, change->pid) : NONE;
     struct space *added = &replay->added;
     added->mappings.count = 0;
-    bool done = module && process &&
-                space_add_mmap(added, module, change->start, change->offset, change->size);
+    bool done =
+        module && process && space_add_mmap(added, module, change->start, offset, change->size);
     for (size_t i = 0; done && i < added->mappings.count; i++)
         done = add_mapping(replay, process, &added->mappings.items[i]);
     return done;
