@@ -17,9 +17,13 @@ struct stream {
     uint32_t end;
     uint64_t base; /* the file offset that `places` count from */
     /* A chunk starts at index STREAM_SLACK; a packet left unfinished lies just before it. */
-    uint8_t bytes[STREAM_SLACK + STREAM_CHUNK + STREAM_SLACK];
+    uint8_t bytes[STREAM_SLACK + STREAM_CHUNK + 2 * STREAM_SLACK];
     uint16_t places[STREAM_SLACK + STREAM_CHUNK + STREAM_SLACK];
     uint64_t carried_offsets[STREAM_SLACK];
+    /* A protocol may index the chunk, with a byte for each of its own. `index_kind` is the
+     * protocol's too, and is 0 in a new chunk. */
+    uint8_t index[STREAM_SLACK + STREAM_CHUNK + 2 * STREAM_SLACK];
+    uint8_t index_kind;
 };
 
 static inline uint64_t stream_offset(const struct stream *stream, size_t index)
@@ -32,6 +36,7 @@ static inline uint64_t stream_offset(const struct stream *stream, size_t index)
 static inline void stream_clear(struct stream *stream)
 {
     stream->next = stream->end = STREAM_SLACK;
+    stream->index_kind = 0;
 }
 
 /* Prepares for a new chunk, keeping the bytes not consumed: fewer than STREAM_SLACK. */
@@ -45,6 +50,7 @@ static inline void stream_rebase(struct stream *stream, uint64_t base)
     stream->next = STREAM_SLACK - kept;
     stream->end = STREAM_SLACK;
     stream->base = base;
+    stream->index_kind = 0;
 }
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <corewalk/event.h>
 
-/* Code that does not change while the graph lasts. Regions equal in all three members share their
- * decoded blocks, whichever address space they are found in. */
+/* Code that does not change while the code cache lasts. Regions equal in all three members share
+ * their decoded blocks, whichever address space they are found in. */
 struct region {
     uint64_t start, size;
     const uint8_t *bytes;

@@ -1,6 +1,7 @@
 /* All that the core does differently for the OpenCSD stand-ins. These settings change how events
- * are cut and when they come, to match OpenCSD's elements. Only the careful path reads them, and a
- * fast path has only to decline ETMv3 with `range_per_instruction`. Zeroed, they are all off. */
+ * are cut and when they come, to match OpenCSD's elements. Only the careful path reads them, and
+ * the fast path has only to decline ETMv3 with `range_per_instruction`. Zeroed, they are all off.
+ */
 #ifndef FLOW_OPENCSD_STYLE_H
 #define FLOW_OPENCSD_STYLE_H
 

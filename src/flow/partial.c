@@ -147,7 +147,7 @@ void walker_source_address(struct walker *walker, uint64_t location)
         return;
     /* However execution got there, that one instruction ran. */
     bool just_failed_there = state->loss != NO_LOSS && state->missing_address == address;
-    if (state->has_context && !state->halted && walker->graph && !just_failed_there) {
+    if (state->has_context && !state->halted && walker->caches && !just_failed_there) {
         state->position = POSITION_PRESUMED;
         state->location = location;
         run_to_source(walker, address);

@@ -1,6 +1,5 @@
-/* Runs, the careful way. */
-#include "flow/runs.h"
-
+/* Instructions that the trace counts, as ETMv3 does, or names the last of, as PTM's waypoint update
+ * does. Either may end within a block. */
 #include "flow/walk.h"
 
 static struct scan scan_run(struct walker *walker, uint32_t count, bool pass_undefined)
@@ -27,14 +26,10 @@ static void run_within(struct walker *walker, uint32_t block, const struct scan 
 {
     bool fails = ending & RUN_FAILS;
     /* An undefined instruction may be traced as failing (IHI 0014, 7.3.2). */
-    if (fails && !(ending & RUN_EXCEPTS)) {
-        if (!walk_may_skip(walker, scan)) {
-            walk_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan->range),
-                      "an unconditional instruction is traced as failing its condition");
-            return;
-        }
-        if (block)
-            graph_cut(walker->graph, block, &scan->range);
+    if (fails && !(ending & RUN_EXCEPTS) && !walk_may_skip(walker, scan)) {
+        walk_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan->range),
+                  "an unconditional instruction is traced as failing its condition");
+        return;
     }
     report_and_pass(walker, &scan->range, !fails, block ? POSITION_REACHED : POSITION_PRESUMED);
 }
@@ -43,14 +38,10 @@ uint32_t walker_run(struct walker *walker, uint32_t count, unsigned ending)
 {
     if (!walk_prepare(walker))
         return count;
-    struct walker_state *state = &walker->state;
-    uint32_t block = walker_runs_in_blocks(walker)
-                         ? graph_enter(walker->graph, &walker->cache->provider, &state->selection,
-                                       state->location, false)
-                         : 0;
+    uint32_t block = walker->state.position != POSITION_PRESUMED ? walk_find_block(walker) : 0;
     struct scan scan = {.end = SCAN_WAYPOINT};
     if (block)
-        scan.range = walker->graph->blocks[block].edges[0].range;
+        scan.range = walker->caches->blocks.blocks[block].range;
     if (block && count < scan.range.instructions && ending == RUN_GOES_ON)
         return 0;
     if (!block || count < scan.range.instructions)

@@ -1,13 +1,25 @@
 #include "flow/walk.h"
 
+static void count_branch(struct walker *walker)
+{
+    const struct walker_state *state = &walker->state;
+    struct block_cache *blocks = &walker->caches->blocks;
+    cw_branch branch = {state->prior_location, location_address(state->location),
+                        state->selection.view};
+    uint32_t edge = block_cache_branch_edge(blocks, state->branch_view, &branch);
+    if (!edge)
+        return;
+    block_cache_count(blocks, edge, 1);
+    if (state->branch_view == branch.to_view)
+        recording_add_branch(walker, &branch, edge);
+}
+
 void walk_confirm_target(struct walker *walker)
 {
     struct walker_state *state = &walker->state;
     uint64_t address = location_address(state->location);
-    if (state->prior_position == POSITION_AWAITED)
-        code_cache_count_branch(
-            walker->cache, state->branch_view,
-            &(cw_branch){state->prior_location, address, state->selection.view});
+    if (state->prior_position == POSITION_AWAITED && walker->caches)
+        count_branch(walker);
 
     /* A sync or a broadcast branch repeats what the walk should have found. */
     if (state->prior_position == POSITION_REACHED &&
@@ -19,17 +31,33 @@ void walk_confirm_target(struct walker *walker)
     state->prior_position = POSITION_UNKNOWN;
 }
 
+static void take_return(struct walker *walker)
+{
+    struct walker_state *state = &walker->state;
+    struct return_stack *stack = &state->return_stack;
+    uint64_t location = return_stack_pop(stack);
+    /* The call pushed its own return address after it had popped its target. */
+    if (state->branch_is_call) {
+        uint64_t own = location;
+        location = return_stack_pop(stack);
+        return_stack_push(stack, own);
+    }
+    /* A sync may come between a return and the element that shows it to be one. */
+    bool resynchronising = state->resynchronising;
+    state->resynchronising = false;
+    walker_target(walker, location);
+    state->resynchronising = resynchronising;
+}
+
 bool walk_prepare(struct walker *walker)
 {
     struct walker_state *state = &walker->state;
-    walk_confirm_target(walker);
-    if (state->position == POSITION_AWAITED && state->return_stack.depth) {
-        /* A sync may come between a return and the element that shows it to be one. */
-        bool resynchronising = state->resynchronising;
-        state->resynchronising = false;
-        walker_target(walker, return_stack_pop(&state->return_stack));
-        state->resynchronising = resynchronising;
-    }
+    if (walker->recording)
+        walker->recording->entry.confirms_target = true;
+    if (state->prior_position != POSITION_UNKNOWN)
+        walk_confirm_target(walker);
+    if (state->position == POSITION_AWAITED && state->return_stack.depth > state->branch_is_call)
+        take_return(walker);
 
     if (state->position == POSITION_AWAITED)
         walk_lose(walker, CW_GAP_NO_ADDRESS, state->location, "an indirect branch has no target");
@@ -40,7 +68,7 @@ bool walk_prepare(struct walker *walker)
     else if (state->position != POSITION_LOST && !state->has_context)
         walk_lose(walker, CW_GAP_NO_ADDRESS, location_address(state->location),
                   "no context has been traced yet");
-    return state->position != POSITION_LOST && walker->graph;
+    return state->position != POSITION_LOST && walker->caches;
 }
 
 struct scanner walk_scanner(struct walker *walker)
@@ -60,33 +88,53 @@ struct scan walk_scan(struct walker *walker, uint64_t stop, uint32_t count)
                      location_isa(location, walker_in_aarch64(walker)), stop, count);
 }
 
+/* `edge` is the range's, or 0 if it has none and needs none. */
+ALWAYS_INLINE void report(struct walker *walker, const cw_range *range, bool taken, uint32_t edge)
+{
+    struct emitter *emitter = walker->emitter;
+    emitter->totals->instructions += range->instructions;
+    walker->state.loss = NO_LOSS;
+    recording_add_step(walker, edge, 0);
+    if (!emitter->counting) {
+        cw_range *reported = &emit_always(emitter, CW_EVENT_RANGE)->range;
+        *reported = *range;
+        reported->flags |= taken * CW_RANGE_TAKEN;
+    } else if (edge) {
+        block_cache_count(&walker->caches->blocks, edge, 1);
+    }
+}
+
 void walk_report(struct walker *walker, cw_range range, bool taken)
 {
     if (!range.instructions)
         return;
-    struct emitter *emitter = walker->emitter;
-    range.flags |= taken ? CW_RANGE_TAKEN : 0;
-    walk_account(walker, range.instructions);
-    if (emitter->counting)
-        code_cache_count_range(walker->cache, emitter->stamp.view, &range);
-    else
-        emit(emitter, CW_EVENT_RANGE)->range = range;
+    uint32_t edge = 0;
+    range.flags |= taken * CW_RANGE_TAKEN;
+    if (walker->emitter->counting || walker->recording)
+        edge = block_cache_range_edge(&walker->caches->blocks, walker->emitter->stamp.view, &range);
+    report(walker, &range, taken, edge);
 }
 
 void walk_follow(struct walker *walker, const struct scan *scan, bool taken, bool pushes)
 {
     struct walker_state *state = &walker->state;
     const cw_range *range = &scan->range;
-    if (pushes && walker->config.has_return_stack && waypoint_is_call(range->waypoint))
+    bool is_call = pushes && waypoint_is_call(range->waypoint);
+    if (walker->config.has_return_stack && is_call) {
         return_stack_push(&state->return_stack, range_end_location(range));
+        recording_add_call(walker, range_end_location(range));
+    }
 
     if (taken && waypoint_is_indirect(range->waypoint)) {
         state->position = POSITION_AWAITED;
         state->location = range_last_address(range);
         state->branch_view = state->selection.view;
+        state->branch_is_call = walker->config.calls_may_return && is_call;
         if (range->waypoint == CW_WAYPOINT_EXCEPTION_RETURN &&
-            walker->config.implies_exception_return)
+            walker->config.implies_exception_return) {
             emit(walker->emitter, CW_EVENT_EXCEPTION_RETURN);
+            recording_spoil(walker);
+        }
     } else {
         state->position = POSITION_REACHED;
         state->location =
@@ -117,4 +165,34 @@ void walk_fail(struct walker *walker, const struct scan *scan)
     }
     walk_report(walker, scan->range, true);
     walk_miss(walker, scan->range.end);
+}
+
+__attribute__((flatten)) void walker_atom(struct walker *walker, bool taken,
+                                          bool first_traced_as_taken)
+{
+    if (!walk_prepare(walker) || walk_miss_again(walker))
+        return;
+    uint32_t block = walk_find_block(walker);
+    struct scan scan = block ? block_scan(&walker->caches->blocks.blocks[block])
+                             : walk_scan(walker, UINT64_MAX, UINT32_MAX);
+    if (scan.end != SCAN_WAYPOINT) {
+        walk_fail(walker, &scan);
+        return;
+    }
+    if (!taken && !walk_may_skip(walker, &scan)) {
+        walk_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
+                  "an unconditional branch is traced as not taken");
+        return;
+    }
+    if (block)
+        report(walker, &scan.range, taken, 2 * block + taken);
+    else
+        walk_report(walker, scan.range, taken);
+    walk_follow(walker, &scan, taken, first_traced_as_taken);
+}
+
+void walker_atoms(struct walker *walker, uint32_t atoms)
+{
+    for (; atoms > 1 && walker->state.position != POSITION_LOST; atoms >>= 1)
+        walker_atom(walker, atoms & 1, atoms & 1);
 }

@@ -1,8 +1,8 @@
-/* The parts that the walker's careful steps are made of. */
+/* The steps that the careful walker is made of. */
 #ifndef FLOW_WALK_H
 #define FLOW_WALK_H
 
-#include "flow/walker.h"
+#include "flow/recording.h"
 
 /* Checks or counts a tentative target, if there is one, now that it is final. */
 void walk_confirm_target(struct walker *walker);
@@ -16,10 +16,12 @@ struct scanner walk_scanner(struct walker *walker);
 /* Scans from the walker's location; see scan_code. */
 struct scan walk_scan(struct walker *walker, uint64_t stop, uint32_t count);
 
-static inline void walk_account(struct walker *walker, uint32_t instructions)
+/* The block at the walker's location, or 0; see block_cache_find. */
+static inline uint32_t walk_find_block(struct walker *walker)
 {
-    walker->emitter->totals->instructions += instructions;
-    walker->state.loss = NO_LOSS;
+    return block_cache_find(&walker->caches->blocks, &walker->cache->provider,
+                            &walker->state.selection, walker->state.location,
+                            walker_in_aarch64(walker));
 }
 
 /* Reports that a range ran, unless it is empty. */
@@ -37,6 +39,7 @@ static inline void walk_lose(struct walker *walker, cw_gap_reason reason, uint64
 {
     struct walker_state *state = &walker->state;
     emit_gap(walker->emitter, reason, address, detail);
+    recording_spoil(walker);
     state->position = POSITION_LOST;
     state->prior_position = POSITION_UNKNOWN;
     state->loss = reason;
@@ -56,9 +59,9 @@ static inline bool walk_miss_again(struct walker *walker)
 {
     const struct walker_state *state = &walker->state;
     if (state->position < POSITION_GIVEN || state->prior_position != POSITION_UNKNOWN ||
-        !state->has_context || !walker->graph ||
-        !graph_knows_hole(walker->graph, state->location,
-                          target_tag(&state->selection, walker_in_aarch64(walker))))
+        !state->has_context || !walker->caches ||
+        !block_cache_knows_hole(&walker->caches->blocks, &state->selection,
+                                location_address(state->location)))
         return false;
     walk_miss(walker, location_address(state->location));
     return true;

@@ -17,12 +17,11 @@ static void select_code(struct walker *walker)
     walker->emitter->stamp.view = state->selection.view;
 }
 
-void walker_start(struct walker *walker, struct walker_config config, bool has_return_stack)
+void walker_start(struct walker *walker, struct walker_config config)
 {
-    bool first = !walker->config.atoms;
-    config.has_return_stack = has_return_stack;
+    bool first = walker->config.encoding == ENCODING_NONE;
     walker->config = config;
-    walker->graph = code_cache_graph(walker->cache, &config);
+    walker->caches = code_cache_for(walker->cache, &config);
     if (first) {
         walker->state.loss = NO_LOSS;
         select_code(walker);
@@ -40,7 +39,7 @@ bool walkers_agree(const struct walker *first, const struct walker *second)
            a->prior_position == b->prior_position &&
            (a->prior_position == POSITION_UNKNOWN || a->prior_location == b->prior_location) &&
            (!awaited || a->branch_view == b->branch_view) && a->loss == b->loss &&
-           a->halted == b->halted &&
+           (!awaited || a->branch_is_call == b->branch_is_call) && a->halted == b->halted &&
            (a->loss == NO_LOSS ||
             (a->missing_address == b->missing_address && a->missing_view == b->missing_view)) &&
            a->has_context == b->has_context && a->resynchronising == b->resynchronising &&
@@ -146,13 +145,9 @@ void walker_break(struct walker *walker, cw_gap_reason reason, const char *detai
     walker->state.position = POSITION_UNKNOWN;
 }
 
-void walker_charge(struct walker *walker, size_t bytes)
+void walker_cycles(struct walker *walker, uint32_t count)
 {
-    const struct walker_state *state = &walker->state;
-    if (state->loss == NO_LOSS)
-        return;
-    walker->emitter->totals->losses[state->loss].bytes += bytes;
-    if (state->loss == CW_GAP_NO_IMAGE)
-        ledger_add_missing(walker->emitter->ledger, state->missing_view, state->missing_address,
-                           bytes);
+    emit_cycles(walker->emitter, (cw_cycles){.count = count});
+    if (!walker->emitter->counting)
+        recording_add_step(walker, count, STEP_IS_CYCLES);
 }

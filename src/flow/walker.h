@@ -1,6 +1,6 @@
-/* The walker follows one source through the code, as its protocol's elements direct, and checks
- * the trace against the image as it goes. These are its careful steps, which handle everything;
- * stride.h has the quick ones, which handle what is common. */
+/* The careful walker follows one source through the code, as its protocol's elements direct, and
+ * checks the trace against the image as it goes. It handles every case. The fast path
+ * (fast_path.h) only repeats what this has done before. */
 #ifndef FLOW_WALKER_H
 #define FLOW_WALKER_H
 
@@ -23,7 +23,7 @@ enum {
     NO_LOSS = CW_GAP_REASON_COUNT
 };
 
-/* Where a source has got to. It refers to no block, so it outlasts the graph and can pass from
+/* Where a source has got to. It refers to no block, so it outlasts the caches and can pass from
  * one thread to another. */
 struct walker_state {
     uint64_t location; /* when awaited, the address of the branch */
@@ -32,6 +32,7 @@ struct walker_state {
     bool has_context;
     bool resynchronising; /* a periodic sync has yet to give its address */
     bool halted;          /* in Debug state, so trace that tells of instructions is older trace */
+    bool branch_is_call;  /* the one that is awaited; only if `calls_may_return` */
     /* While a later address may replace `location`: the position that the walk was in, awaited or
      * reached, and its location there. Otherwise POSITION_UNKNOWN. */
     uint8_t prior_position;
@@ -52,12 +53,13 @@ struct walker {
     const void *buffer;
 
     struct walker_config config;
-    struct graph *graph; /* NULL if there is no flow, or no memory */
+    struct walker_caches *caches; /* NULL if there is no flow, or no memory */
+    struct recording *recording;  /* usually NULL; see recording.h */
     struct walker_state state;
 };
 
 /* Sets how the trace unit works; it may be called again if that changes. */
-void walker_start(struct walker *walker, struct walker_config config, bool has_return_stack);
+void walker_start(struct walker *walker, struct walker_config config);
 
 /* Whether two walkers will treat the same elements alike. */
 bool walkers_agree(const struct walker *first, const struct walker *second);
@@ -85,8 +87,25 @@ void walker_jump(struct walker *walker, uint64_t location, uint64_t next);
  * which may be CW_NO_ADDRESS. */
 void walker_q(struct walker *walker, uint32_t count, uint64_t next);
 
+/* ETMv3 counts instructions. All those of a *run* passed their conditions, except perhaps its last.
+ */
+enum {
+    RUN_GOES_ON = 0, /* more may be added to it */
+    RUN_STOPS = 1,
+    RUN_FAILS = 2,   /* its last instruction failed its condition */
+    RUN_EXCEPTS = 4, /* an exception follows, so its last instruction may be undefined */
+};
+/* Reports the first range of a run, and returns how many instructions that accounts for: all, if
+ * it meets a gap, and none if the run goes on and has yet to fill a block. */
+uint32_t walker_run(struct walker *walker, uint32_t count, unsigned ending);
+/* PTM's waypoint update: runs through the instruction that holds an address, which is no waypoint.
+ */
+void walker_run_through(struct walker *walker, uint64_t address);
+
 /* Elements that say where and when. */
 
+/* The cycles that the last range took. */
+void walker_cycles(struct walker *walker, uint32_t count);
 void walker_target(struct walker *walker, uint64_t location);
 /* The same, but another address may replace this one until something runs from it. Only then is
  * it checked against the walk, or counted as the target of an indirect branch. */
@@ -105,11 +124,28 @@ void walker_halt(struct walker *walker);
 void walker_break(struct walker *walker, cw_gap_reason reason, const char *detail);
 
 /* Charges trace to the last gap, if nothing has been walked since. */
-void walker_charge(struct walker *walker, size_t bytes);
+static inline void walker_charge(struct walker *walker, size_t bytes)
+{
+    const struct walker_state *state = &walker->state;
+    if (state->loss == NO_LOSS)
+        return;
+    walker->emitter->totals->losses[state->loss].bytes += bytes;
+    if (state->loss == CW_GAP_NO_IMAGE)
+        ledger_add_missing(walker->emitter->ledger, state->missing_view, state->missing_address,
+                           bytes);
+}
 
 static inline bool walker_in_aarch64(const struct walker *walker)
 {
     return walker->state.context.flags & CW_CONTEXT_AARCH64;
+}
+
+/* Whether the walker knows where it is, or has just taken an indirect branch. */
+static inline bool walker_is_on_track(const struct walker *walker)
+{
+    const struct walker_state *state = &walker->state;
+    return state->has_context && state->position >= POSITION_AWAITED &&
+           state->position != POSITION_PRESUMED;
 }
 
 #endif

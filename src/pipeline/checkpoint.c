@@ -61,7 +61,7 @@ static bool sources_agree(const struct saved_route *saved, const struct source *
     const struct stream *stream = truth->stream;
     /* The reason for a loss holds on past a sync, until the walk has a context. */
     bool is_losing =
-        !truth->synchronised || (truth->walker.graph && !truth->walker.state.has_context);
+        !truth->synchronised || (truth->walker.caches && !truth->walker.state.has_context);
     return source->synchronised == truth->synchronised &&
            (!is_losing || source->loss == truth->loss) &&
            saved->unfinished_size == stream->end - stream->next &&
@@ -120,7 +120,7 @@ void pipeline_adopt(struct pipeline *pipeline, struct code_cache *cache)
             continue;
         struct walker *walker = &pipeline->routes[id].source->walker;
         walker->cache = cache;
-        if (walker->graph)
-            walker->graph = code_cache_graph(cache, &walker->config);
+        if (walker->caches)
+            walker->caches = code_cache_for(cache, &walker->config);
     }
 }

@@ -1,24 +1,28 @@
 /* The loop over an ETMv3 or PTM stream, and the packets that mean the same in both. */
 #include "protocol/armv7/armv7.h"
 
+#include "flow/fast_path.h"
 #include "flow/walk.h"
 
 enum {
     EXCEPTION_DEBUG_HALT = 1
 };
 
-void armv7_start(struct source *source, const uint32_t *atoms)
+void armv7_start(struct source *source)
 {
     struct armv7_state *state = source->state;
     state->config = armv7_configure(source->description);
     state->history.place.alignment = ARMV7_ARM;
     struct walker_config config = {
-        .atoms = atoms,
+        .encoding = source->protocol == &ptm_protocol ? ENCODING_PTM
+                    : state->config.cycle_accurate    ? ENCODING_ETM3_CYCLE_ACCURATE
+                                                      : ENCODING_ETM3,
         .waypoints = {.m_profile = state->config.m_profile, .barriers = state->config.barriers},
+        .has_return_stack = state->config.return_stack,
         .calls_may_return = state->config.return_stack,
     };
     if (!source->options->packets_only)
-        walker_start(&source->walker, config, state->config.return_stack);
+        walker_start(&source->walker, config);
 }
 
 static bool tells_of_instructions(const struct armv7_packet *packet)
@@ -88,15 +92,22 @@ static bool take_packet(struct source *source, const struct armv7_reader *reader
     return true;
 }
 
+static bool may_take_segments(const struct source *source)
+{
+    const struct armv7_place *place = &((const struct armv7_state *)source->state)->history.place;
+    return !source->options->monitor && source->stream->next >= STREAM_SLACK &&
+           armv7_is_following(source) && !source->walker.state.halted && !place->alternative_isa &&
+           place->alignment != ARMV7_JAZELLE && fast_path_is_open(&source->walker);
+}
+
 bool armv7_decode(struct source *source, const struct armv7_reader *reader)
 {
     const struct stream *stream = source->stream;
     for (;;) {
         if (!source->synchronised && !source_seek_sync(source, ARMV7_SYNC_ZEROS))
             return true;
-        if (!source->options->monitor && !source->options->packets_only &&
-            stream->next >= STREAM_SLACK)
-            reader->hurry(source);
+        if (may_take_segments(source))
+            reader->take_segments(source);
         if (stream->next == source->limit)
             return true;
         if (sink_full(source->emitter.sink))

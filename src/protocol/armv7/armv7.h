@@ -8,7 +8,7 @@
 extern const struct protocol etm3_protocol, ptm_protocol;
 
 /* ETMv3: instructions from the walker's location that have not been walked. */
-struct run {
+struct instruction_run {
     uint64_t offset; /* of its last P-header */
     uint32_t count;
     uint32_t cycles;      /* up to its last instruction */
@@ -21,18 +21,18 @@ struct run {
 struct armv7_state {
     struct armv7_config config;
     struct armv7_history history;
-    struct run run;
+    struct instruction_run run;
 };
 
 /* How the two differ in reading a stream. */
 struct armv7_reader {
     armv7_parser *parse;
-    /* Consumes as many common packets as it can, in strides. */
-    void (*hurry)(struct source *source);
+    /* Consumes the common packets that come next, on the fast path. */
+    void (*take_segments)(struct source *source);
     void (*interpret)(struct source *source, const struct armv7_packet *packet);
 };
 
-void armv7_start(struct source *source, const uint32_t *atoms);
+void armv7_start(struct source *source);
 bool armv7_decode(struct source *source, const struct armv7_reader *reader);
 void armv7_describe(const struct parsed_packet *parsed, cw_packet *packet);
 

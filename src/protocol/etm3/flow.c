@@ -1,11 +1,21 @@
 /* The flow of ETMv3, the careful way (Arm IHI 0014, 7.3, 7.5 and 7.6). */
 #include "protocol/etm3/state.h"
 
+/* Takes the cycles of a range that has just been taken from the run. What is left of the run came
+ * from its last P-header. */
+static uint32_t take_cycles(struct instruction_run *run)
+{
+    uint32_t left = run->spread ? run->count : 0;
+    uint32_t taken = run->cycles - left;
+    run->cycles = left;
+    return taken;
+}
+
 /* Walks the first `count` instructions of the run. */
 static void walk(struct source *source, uint32_t count, unsigned ending)
 {
     struct etm3_state *state = source->state;
-    struct run *run = &state->common.run;
+    struct instruction_run *run = &state->common.run;
     struct emitter *emitter = &source->emitter;
     uint64_t offset = emitter->stamp.offset;
     emitter->stamp.offset = run->offset;
@@ -21,7 +31,7 @@ static void walk(struct source *source, uint32_t count, unsigned ending)
         run->count -= walked;
         state->data.examined -= MIN(state->data.examined, walked);
         if (state->common.config.cycle_accurate)
-            emit_cycles(emitter, (cw_cycles){.count = run_take_cycles(run)});
+            walker_cycles(&source->walker, take_cycles(run));
     }
     run->fails &= run->count != 0;
     emitter->stamp.offset = offset;
@@ -36,7 +46,7 @@ void etm3_walk_confirmed(struct source *source)
 
 static void walk_all(struct source *source, unsigned ending)
 {
-    const struct run *run = &((const struct armv7_state *)source->state)->run;
+    const struct instruction_run *run = &((const struct armv7_state *)source->state)->run;
     walk(source, run->count, ending | (run->fails ? RUN_FAILS : 0));
 }
 
@@ -74,7 +84,7 @@ static void hold_cycles(struct source *source, cw_cycles cycles)
 
 static void hold_idle_cycles(struct source *source)
 {
-    struct run *run = &((struct armv7_state *)source->state)->run;
+    struct instruction_run *run = &((struct armv7_state *)source->state)->run;
     if (run->idle_cycles)
         hold_cycles(source, (cw_cycles){.count = run->idle_cycles});
     run->idle_cycles = 0;
@@ -91,10 +101,10 @@ static void extend_run(struct source *source, uint32_t count, bool fails, uint32
                        bool spread)
 {
     struct etm3_state *state = source->state;
-    struct run *run = &state->common.run;
+    struct instruction_run *run = &state->common.run;
     bool stops = state->held_count || source->options->opencsd.range_per_instruction;
     etm3_flush(source, stops ? RUN_STOPS : RUN_GOES_ON);
-    *run = (struct run){
+    *run = (struct instruction_run){
         .offset = source->emitter.stamp.offset,
         .count = run->count + count,
         .cycles = run->cycles + run->idle_cycles + cycles,
@@ -106,7 +116,7 @@ static void extend_run(struct source *source, uint32_t count, bool fails, uint32
 
 static void take_atoms(struct source *source, const struct armv7_packet *packet)
 {
-    struct run *run = &((struct armv7_state *)source->state)->run;
+    struct instruction_run *run = &((struct armv7_state *)source->state)->run;
     bool singly = source->options->opencsd.range_per_instruction;
     /* Counting wants only their total. */
     uint32_t cycles = source->emitter.counting ? 0 : packet->cycles;
@@ -130,7 +140,7 @@ static void take_atoms(struct source *source, const struct armv7_packet *packet)
 static void cancel(struct source *source)
 {
     struct etm3_state *state = source->state;
-    struct run *run = &state->common.run;
+    struct instruction_run *run = &state->common.run;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < state->held_count; i++)
         if (!state->held[i].falls_with_it)

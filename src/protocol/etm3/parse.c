@@ -1,50 +1,43 @@
 /* ETMv3's packets (Arm IHI 0014, chapter 7). */
 #include "protocol/etm3/parse.h"
 
-/* `e` E atoms, then `n` N atoms. */
-#define RUN(format, e, n, cycles)                                                  \
-    {                                                                              \
-        1U << ((e) + (n)) | ((1U << (e)) - 1), (e) + (n), cycles, format, false, n \
-    }
-/* Two atoms, each 1 for N. */
-#define PAIR(first, second, cycles)                                \
-    {                                                              \
-        4 | !(second) << 1 | !(first), 2, cycles, 2, first, second \
-    }
-
-#define EACH_4(X, i) X(i), X((i) + 1), X((i) + 2), X((i) + 3)
-#define EACH_8(X, i) EACH_4(X, i), EACH_4(X, (i) + 4)
-#define EACH_16(X, i) EACH_8(X, i), EACH_8(X, (i) + 8)
-
-/* Table 7-2 */
-#define FORMAT_1(i) [0x80 | (i) << 2] = RUN(1, (i) % 16, (i) / 16, 0) /* 1NEEEE00 */
-#define FORMAT_2(i) [0x82 | (i) << 2] = PAIR((i) / 2, (i) % 2, 0)     /* 1000FF10 */
-
-/* Table 7-3. Format 0, a lone W, has the place of a format 1 with no atoms. */
-#define TIMED_1E(i) [0x80 | (i) << 2] = RUN((i) > 0, i, 0, MAX(i, 1)) /* 100EEE00 */
-#define TIMED_1N(i) [0xc0 | (i) << 2] = RUN(1, i, 1, (i) + 1)         /* 110EEE00 */
-#define TIMED_2(i) [0x82 | (i) << 2] = PAIR((i) / 2, (i) % 2, 1)      /* 1000FF10 */
-#define TIMED_3W(i) [0xa0 | (i) << 2] = RUN(3, 0, 0, (i) + 1)         /* 101WWW00 */
-#define TIMED_3E(i) [0xe0 | (i) << 2] = RUN(3, 1, 0, (i) + 1)         /* 111WWW00 */
-#define TIMED_4(i) [0x92 | (i) << 2] = RUN(4, 1 - (i), i, 0)          /* 10010F10 */
-
-const struct p_header etm3_p_headers[2][256] = {
-    {EACH_16(FORMAT_1, 0), EACH_16(FORMAT_1, 16), EACH_4(FORMAT_2, 0)},
-    {EACH_8(TIMED_1E, 0), EACH_8(TIMED_1N, 0), EACH_4(TIMED_2, 0), EACH_8(TIMED_3W, 0),
-     EACH_8(TIMED_3E, 0), TIMED_4(0), TIMED_4(1)},
-};
-
+/* Tables 7-2 and 7-3. W atoms are cycles; in format 1, each instruction has one. */
 static void parse_p_header(uint8_t header, const struct armv7_config *config,
                            struct armv7_packet *packet)
 {
-    const struct p_header *row = &etm3_p_headers[config->cycle_accurate][header];
+    unsigned format, passed = 0, failed = 0, cycles = 0;
     packet->kind = ARMV7_ATOM;
-    packet->atoms = row->atoms;
-    packet->atom_format = row->format;
     packet->has_cycles = config->cycle_accurate;
-    packet->cycles = row->cycles;
-    if (!row->atoms)
+    if ((header & 0xf3) == 0x82) { /* 1000FF10 */
+        packet->atoms = 4 | !bit(header, 2) << 1 | !bit(header, 3);
+        packet->atom_format = 2;
+        packet->cycles = config->cycle_accurate;
+        return;
+    }
+    if (!config->cycle_accurate && !bit(header, 1)) { /* 1NEEEE00 */
+        format = 1;
+        passed = bits(header, 5, 2);
+        failed = bit(header, 6);
+    } else if (config->cycle_accurate && (header & 0x23) == 0x00) { /* 1N0EEE00; 0x80 is a lone W */
+        format = header != 0x80;
+        passed = bits(header, 4, 2);
+        failed = bit(header, 6);
+        cycles = MAX(passed + failed, 1);
+    } else if (config->cycle_accurate && (header & 0x23) == 0x20) { /* 1E1WWW00 */
+        format = 3;
+        passed = bit(header, 6);
+        cycles = bits(header, 4, 2) + 1;
+    } else if (config->cycle_accurate && (header & 0xfb) == 0x92) { /* 10010F10 */
+        format = 4;
+        failed = bit(header, 2);
+        passed = !failed;
+    } else {
         armv7_reject(packet, "a reserved P-header");
+        return;
+    }
+    packet->atoms = 1U << (passed + failed) | ((1U << passed) - 1);
+    packet->atom_format = (uint8_t)format;
+    packet->cycles = cycles;
 }
 
 /* 7.3.4: a count of zero is one that overflowed. A count is that of the gap before an I-sync. */

@@ -3,18 +3,7 @@
 #ifndef PROTOCOL_ETM3_STATE_H
 #define PROTOCOL_ETM3_STATE_H
 
-#include "flow/runs.h"
 #include "protocol/armv7/armv7.h"
-
-/* Takes the cycles of a range that has just been taken from the run. What is left of the run came
- * from its last P-header. */
-static inline uint32_t run_take_cycles(struct run *run)
-{
-    uint32_t left = run->spread ? run->count : 0;
-    uint32_t taken = run->cycles - left;
-    run->cycles = left;
-    return taken;
-}
 
 /* An event that waits for the run before it. */
 struct held {
@@ -63,6 +52,10 @@ void etm3_walk_confirmed(struct source *source);
 void etm3_flush(struct source *source, unsigned ending);
 void etm3_hold(struct source *source, const struct held *held);
 bool etm3_finish(struct source *source);
+
+/* fast_path.c */
+
+void etm3_take_segments(struct source *source);
 
 /* halfwords.c */
 

@@ -40,7 +40,6 @@ struct element {
     union {
         struct {
             uint32_t final, first; /* after and before any Mispredict; oldest in bit 0 */
-            uint32_t code;         /* of the packet that they may have come in */
         } atoms;
         cw_exception exception;
         struct {

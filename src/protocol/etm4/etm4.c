@@ -1,7 +1,8 @@
-/* The loop over an ETMv4 or ETE stream: hurries over what is common, and takes the rest with care.
- */
+/* The loop over an ETMv4 or ETE stream. Common packets take the fast path, and others are parsed
+ * and interpreted one by one. */
 #include "protocol/etm4/etm4.h"
 
+#include "protocol/etm4/fields.h"
 #include "protocol/etm4/state.h"
 
 static void start(struct source *source)
@@ -83,6 +84,27 @@ static bool take_packet(struct source *source)
     return true;
 }
 
+/* True if the queue may now have elements to release. */
+static bool take_common_packets(struct source *source)
+{
+    struct etm4_state *state = source->state;
+    const struct stream *stream = source->stream;
+    if (source->options->monitor || source->options->packets_only || !state->progress.has_info ||
+        state->unaddressed.kind != ELEMENT_NOTHING || stream->next < STREAM_SLACK ||
+        stream->next == source->limit || !source->walker.cache->limits.trace_slots)
+        return false;
+    if (state->unit.max_speculation)
+        return etm4_queue_packets(source);
+    if (queue_is_empty(&state->queue)) {
+        etm4_take_segments(source);
+        return false;
+    }
+    /* Nothing can cancel the atom that comes next, so what waits for it may go. */
+    state->progress.flushing = !source->options->opencsd.hold_elements &&
+                               stream->bytes[stream->next] >= ETM4_FIRST_ATOM_HEADER;
+    return state->progress.flushing;
+}
+
 static bool decode(struct source *source)
 {
     const struct etm4_state *state = source->state;
@@ -92,7 +114,7 @@ static bool decode(struct source *source)
             return false;
         if (!source->synchronised && !seek_sync(source))
             return true;
-        if (etm4_hurry(source))
+        if (take_common_packets(source))
             continue;
         if (source->stream->next == source->limit)
             return true;

@@ -1,4 +1,4 @@
-/* The parts of the parser that the tight loops inline too. */
+/* The parts of the parser that the fast path inlines too. */
 #ifndef PROTOCOL_ETM4_FIELDS_H
 #define PROTOCOL_ETM4_FIELDS_H
 
@@ -39,51 +39,32 @@ ALWAYS_INLINE const uint8_t *etm4_read_number(const uint8_t *bytes, unsigned mos
     }
 }
 
-struct etm4_address {
-    size_t size;
-    uint64_t location;
-    uint8_t bits;
+/* How to read one form of address (D5.55 to D5.63). */
+struct etm4_address_row {
+    _Alignas(64) uint64_t sent; /* the bits of the payload that hold the address */
+    uint64_t is0;               /* those that IS0 shifts by one more than IS1 does */
+    uint64_t kept[3];           /* the bits that come from each address in the history */
+    uint64_t is1;
+    uint8_t size, bits; /* of the payload; how many low bits it gives */
 };
 
-ALWAYS_INLINE struct etm4_address etm4_short_address(const uint8_t *bytes, uint64_t last, bool is1)
+/* By twice the form, plus bit 7 of the payload, which makes a short address longer. */
+extern const struct etm4_address_row etm4_address_rows[32];
+
+ALWAYS_INLINE const struct etm4_address_row *etm4_address_row(unsigned form, const uint8_t *payload)
 {
-    unsigned shift = is1 ? 1 : 2;
-    if (bytes[0] < 0x80)
-        return (struct etm4_address){1, replace_low_bits(last, bytes[0] << shift | is1, shift + 7),
-                                     shift + 7};
-    uint64_t sent = ((bytes[0] & 0x7fU) | bytes[1] << 7) << shift | is1;
-    return (struct etm4_address){2, replace_low_bits(last, sent, shift + 15), shift + 15};
+    return &etm4_address_rows[2 * form + (payload[0] >> 7)];
 }
 
-ALWAYS_INLINE struct etm4_address etm4_long_address(const uint8_t *bytes, uint64_t last, bool is1,
-                                                    unsigned size)
+/* The forms come at random, so this has no branch. Adding a field to itself shifts it up by one. */
+ALWAYS_INLINE uint64_t etm4_read_address(const struct etm4_address_row *row,
+                                         const uint64_t history[3], const uint8_t *payload)
 {
-    uint64_t sent = load(bytes, size);
-    uint64_t low =
-        is1 ? (sent & 0xff00) | (sent & 0x7f) << 1 | 1 : (sent & 0x7f00) << 1 | (sent & 0x7f) << 2;
-    sent = replace_low_bits(sent, low, 16);
-    return (struct etm4_address){size, size == 8 ? sent : replace_low_bits(last, sent, 32),
-                                 size * 8};
-}
-
-ALWAYS_INLINE struct etm4_address etm4_read_address(const uint64_t history[3], unsigned form,
-                                                    const uint8_t *bytes)
-{
-    if (form == ETM4_SHORT_IS0)
-        return etm4_short_address(bytes, history[0], false);
-    if (form <= ETM4_MATCH_2)
-        return (struct etm4_address){0,
-                                     form == 0   ? history[0]
-                                     : form == 1 ? history[1]
-                                                 : history[2],
-                                     0};
-    if (form == ETM4_SHORT_IS1)
-        return etm4_short_address(bytes, history[0], true);
-    if (form == ETM4_32_BIT_IS0)
-        return etm4_long_address(bytes, history[0], false, 4);
-    if (form == ETM4_32_BIT_IS1)
-        return etm4_long_address(bytes, history[0], true, 4);
-    return etm4_long_address(bytes, history[0], form == ETM4_64_BIT_IS1, 8);
+    uint64_t sent = load(payload, 8) & row->sent;
+    sent += sent & 0x7f;
+    sent += sent & row->is0;
+    return (sent | row->is1 | (history[2] & row->kept[2]) | (history[1] & row->kept[1])) |
+           (history[0] & row->kept[0]);
 }
 
 ALWAYS_INLINE void etm4_remember_address(uint64_t history[3], uint64_t location)

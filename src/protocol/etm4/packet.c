@@ -23,6 +23,22 @@ const uint32_t etm4_atoms[64] = {
     0x2, 0x3,                                       /* f6-f7: Format 1 */
     0x8, 0x9, 0xa, 0xb, 0xc, 0xd, 0xe, 0xf,         /* f8-ff: Format 3 */
 };
+
+#define KEEPING(bits) {(bits) < 64 ? ~UINT64_C(0) << (bits) % 64 : 0}
+#define IS0(sent, size, bits) {sent, 0xffff, KEEPING(bits), 0, size, bits}
+#define IS1(sent, size, bits) {sent, 0, KEEPING(bits), 1, size, bits}
+#define EITHER_ROW(form) [2 * (form) ... 2 * (form) + 1]
+const struct etm4_address_row etm4_address_rows[32] = {
+    EITHER_ROW(ETM4_MATCH_0)    = {.kept[0] = UINT64_MAX},
+    EITHER_ROW(ETM4_MATCH_1)    = {.kept[1] = UINT64_MAX},
+    EITHER_ROW(ETM4_MATCH_2)    = {.kept[2] = UINT64_MAX},
+    [2 * ETM4_SHORT_IS0]        = IS0(0x7f, 1, 9), IS0(0xff7f, 2, 17),
+    [2 * ETM4_SHORT_IS1]        = IS1(0x7f, 1, 8), IS1(0xff7f, 2, 16),
+    EITHER_ROW(ETM4_32_BIT_IS0) = IS0(0xffff7f7f, 4, 32),
+    EITHER_ROW(ETM4_32_BIT_IS1) = IS1(0xffffff7f, 4, 32),
+    EITHER_ROW(ETM4_64_BIT_IS0) = IS0(0xffffffffffff7f7f, 8, 64),
+    EITHER_ROW(ETM4_64_BIT_IS1) = IS1(0xffffffffffffff7f, 8, 64),
+};
 /* clang-format on */
 
 struct etm4_unit etm4_unit_of(const cw_source *source)
@@ -84,11 +100,11 @@ static void address(struct parse *parse, unsigned form)
         refuse(parse, "a reserved header");
         return;
     }
-    struct etm4_address read = etm4_read_address(parse->history->locations, form, parse->next);
-    parse->next += read.size;
+    const struct etm4_address_row *row = etm4_address_row(form, parse->next);
     parse->packet->has_address = true;
-    parse->packet->location = read.location;
-    parse->packet->address_bits = read.bits;
+    parse->packet->location = etm4_read_address(row, parse->history->locations, parse->next);
+    parse->packet->address_bits = row->bits;
+    parse->next += row->size;
 }
 
 static void context(struct parse *parse)

@@ -79,10 +79,9 @@ bool queues_agree(const struct queue *first, const struct queue *second)
     for (uint32_t i = 0; i < first->back - first->front; i++) {
         const struct element *a = &first->elements[(first->front + i) % QUEUE_SIZE];
         const struct element *b = &second->elements[(second->front + i) % QUEUE_SIZE];
-        /* An atom packet's code is only a hint. */
-        size_t size = a->kind == ELEMENT_ATOMS ? sizeof a->words[0] : sizeof a->words;
         if (a->offset != b->offset || a->weight != b->weight || a->bytes != b->bytes ||
-            a->kind != b->kind || a->t32 != b->t32 || memcmp(a->words, b->words, size) != 0)
+            a->kind != b->kind || a->t32 != b->t32 ||
+            memcmp(a->words, b->words, sizeof a->words) != 0)
             return false;
     }
     return true;

@@ -1,19 +1,19 @@
 /* From resolved elements to the walker. */
-#include "flow/stride.h"
 #include "protocol/etm4/state.h"
 
 void etm4_start_walker(struct source *source, uint32_t info)
 {
     const struct etm4_unit *unit = &((const struct etm4_state *)source->state)->unit;
     struct walker_config config = {
-        .atoms = etm4_atoms,
+        .encoding = ENCODING_ETM4,
         .waypoints = {.m_profile = unit->m_profile,
                       .waits = unit->waits_are_p0,
                       .loads = info & ETM4_INFO_LOADS,
                       .stores = info & ETM4_INFO_STORES},
         .implies_exception_return = unit->ete,
+        .has_return_stack = unit->has_return_stack,
     };
-    walker_start(&source->walker, config, unit->has_return_stack);
+    walker_start(&source->walker, config);
 }
 
 static void apply_atoms(struct walker *walker, const struct element *element)
@@ -150,50 +150,13 @@ static void pass_over(struct element *element, uint32_t count)
     element->atoms.first >>= count;
 }
 
-/* Walks the atoms and addresses at the front that a later committed element has made certain. */
-ALWAYS_INLINE void stride_over_elements(struct source *source, unsigned mode)
-{
-    struct queue *queue = &((struct etm4_state *)source->state)->queue;
-    struct stride stride;
-    if (!stride_begin(&stride, &source->walker))
-        return;
-    for (; queue->committed && stride_has_room(&stride, mode); queue->front++) {
-        struct element *element = queue_at(queue, queue->front);
-        if (element->kind == ELEMENT_TARGET_ADDRESS) {
-            /* A branch is counted at once, so no later address may correct this one. */
-            if ((stride.counts_branches &&
-                 queue_at(queue, queue->front + 1)->kind != ELEMENT_ATOMS) ||
-                !stride_target(&stride, element->address.location, mode))
-                break;
-            continue;
-        }
-        uint32_t weight = element->weight;
-        if (element->kind != ELEMENT_ATOMS || weight >= queue->committed ||
-            (mode & STRIDE_RETURN_STACK && element->atoms.final != element->atoms.first))
-            break;
-        uint32_t atoms = (uint32_t)replace_low_bits(1U << weight, element->atoms.final, weight);
-        atoms = atoms == etm4_atoms[element->atoms.code]
-                    ? stride_atoms(&stride, element->atoms.code, element->offset, mode)
-                    : stride_each_atom(&stride, atoms, element->offset, mode);
-        uint32_t walked = weight - atom_count(atoms);
-        queue->committed -= walked;
-        if (UNLIKELY(walked < weight)) {
-            pass_over(element, walked);
-            break;
-        }
-    }
-    stride_end(&stride);
-}
-
-STRIDE_VARIANTS(stride_over_elements)
-
 bool etm4_release(struct source *source)
 {
     struct etm4_state *state = source->state;
     struct queue *queue = &state->queue;
     while (!queue_is_empty(queue)) {
         if (queue->committed > queue_at(queue, queue->front)->weight + 1U)
-            stride_over_elements_variants[stride_mode(&source->walker)](source);
+            etm4_walk_queue(source);
         if (sink_full(source->emitter.sink))
             return false;
         struct element *front = queue_at(queue, queue->front);

@@ -24,8 +24,15 @@ struct etm4_state {
     struct queue queue;
 };
 
-/* Takes common packets quickly (hurry.c). True if the queue may now have elements to release. */
-bool etm4_hurry(struct source *source);
+/* Consumes the common packets that come next, on the fast path (fast_path.c). Only for a trace unit
+ * that does not speculate, and with the queue empty. */
+void etm4_take_segments(struct source *source);
+
+/* Queues the common packets that come next (speculation.c). True if there were any. */
+bool etm4_queue_packets(struct source *source);
+
+/* Walks the atoms and addresses at the front of the queue that are final, on the fast path. */
+void etm4_walk_queue(struct source *source);
 
 /* Turns a packet into elements (interpret.c). */
 void etm4_interpret(struct source *source, const struct etm4_packet *packet);

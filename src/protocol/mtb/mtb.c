@@ -38,10 +38,8 @@ static bool is_unwritten(const struct mtb_record *record)
 
 static void start(struct source *source)
 {
-    static const uint32_t no_atoms[1];
     walker_start(&source->walker,
-                 (struct walker_config){.atoms = no_atoms, .waypoints = {.m_profile = true}},
-                 false);
+                 (struct walker_config){ENCODING_MTB, .waypoints.m_profile = true});
     source->synchronised = true;
 }
 

@@ -1,4 +1,4 @@
-/* PTM's packets (Arm IHI 0035, 4.5), with the commonest fields inline for the flow's hot loop. */
+/* PTM's packets (Arm IHI 0035, 4.5), with the commonest fields inline for the fast path. */
 #ifndef PROTOCOL_PTM_PARSE_H
 #define PROTOCOL_PTM_PARSE_H
 

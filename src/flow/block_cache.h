@@ -1,0 +1,110 @@
+/* The block cache. A block is a stretch of code up to a waypoint, which is scanned only once.
+ *
+ * Blocks belong to a region, so every address space that maps the region shares them. An *edge* is
+ * one outcome of a block: twice the block's index, plus 1 if its last instruction was taken. All
+ * counts are counts of edges. */
+#ifndef FLOW_BLOCK_CACHE_H
+#define FLOW_BLOCK_CACHE_H
+
+#include "base/map.h"
+#include "base/sink.h"
+#include "flow/scan.h"
+
+/* In place of a region's index, for what is here only so that it has an edge. */
+enum {
+    BLOCK_OF_RANGE = -1,  /* a range that stops short of a waypoint, or spans regions */
+    BLOCK_OF_BRANCH = -2, /* an indirect branch and its target */
+};
+
+struct block {
+    union {
+        cw_range range; /* without CW_RANGE_TAKEN */
+        cw_branch branch;
+    };
+    int32_t displacement; /* from the range's start to the location of a direct target */
+    int32_t region;
+};
+
+struct block_counts {
+    uint64_t edges[2];
+    uint32_t view; /* in which the block was first met */
+};
+
+/* What the code provider said of an address in a space. `tag` is 0 in an empty slot. */
+struct known_region {
+    uint64_t start, size;
+    uint32_t tag;
+    int32_t region;
+};
+
+enum {
+    KNOWN_REGIONS = 256,
+    KNOWN_HOLES = 1024,
+};
+
+/* Zeroed, with its waypoint options set, it is empty. */
+struct block_cache {
+    struct waypoint_options waypoints;
+    struct block *blocks; /* the first is all zeros, and stands for no block */
+    size_t capacity;
+    ARRAY(struct block_counts) counts; /* one for each block */
+    ARRAY(uint32_t) counted;           /* the edges whose counts are not zero */
+
+    uint32_t *index, index_mask; /* a hash table of blocks, by region and location */
+    struct map other_blocks;     /* those that have no region */
+    ARRAY(struct region) regions;
+    struct map region_index; /* to one more than a region's index */
+    struct known_region known_regions[KNOWN_REGIONS];
+    struct hole {
+        uint64_t address;
+        uint32_t tag;
+    } holes[KNOWN_HOLES]; /* recent addresses that had no code */
+    bool failed;          /* memory ran out */
+};
+
+/* Drops every block and count, and frees the memory. */
+void block_cache_clear(struct block_cache *cache);
+
+/* Keeps the blocks, but forgets which region is where in each space. */
+void block_cache_forget_spaces(struct block_cache *cache);
+
+/* The block at a location, scanned if it is new. 0 if the code there does not reach a waypoint
+ * within its region. */
+uint32_t block_cache_find(struct block_cache *cache, const struct code_provider *provider,
+                          const struct selection *selection, uint64_t location, bool aarch64);
+
+/* Whether block_cache_find has lately found no code at an address. */
+static inline bool block_cache_knows_hole(const struct block_cache *cache,
+                                          const struct selection *selection, uint64_t address)
+{
+    const struct hole *hole = &cache->holes[address / 4 % KNOWN_HOLES];
+    return hole->address == address && hole->tag == selection->space + 1;
+}
+
+/* What scanning a block found. */
+static inline struct scan block_scan(const struct block *block)
+{
+    uint64_t target = block->range.start + block->displacement;
+    return (struct scan){block->range, block->range.isa == CW_ISA_A64 ? target : (uint32_t)target,
+                         SCAN_WAYPOINT};
+}
+
+/* The edge that stands for any range, or for an indirect branch. 0 if out of memory. */
+uint32_t block_cache_range_edge(struct block_cache *cache, uint32_t view, const cw_range *range);
+uint32_t block_cache_branch_edge(struct block_cache *cache, uint32_t view, const cw_branch *branch);
+
+static inline void block_cache_count(struct block_cache *cache, uint32_t edge, uint64_t count)
+{
+    uint64_t *sum = &cache->counts.items[edge / 2].edges[edge % 2];
+    cache->counted.items[cache->counted.count] = edge;
+    cache->counted.count += !*sum;
+    *sum += count;
+}
+
+/* Turns the counts into events, and zeroes them. Returns false if it stopped for a full sink. */
+bool block_cache_release(struct block_cache *cache, struct sink *sink);
+
+/* The memory that it uses, in bytes. */
+size_t block_cache_size(const struct block_cache *cache);
+
+#endif

@@ -1,0 +1,59 @@
+#include "flow/recording.h"
+
+static void add_entry(struct walker *walker, const struct trace_entry *entry, const uint32_t *steps)
+{
+    trace_cache_add(&walker->caches->traces, &walker->caches->blocks,
+                    walker->cache->limits.trace_slots, entry, steps);
+}
+
+void recording_start(struct recording *recording, struct walker *walker, uint64_t bytes,
+                     uint32_t protocol_state)
+{
+    const cw_totals *totals = walker->emitter->totals;
+    recording->entry = (struct trace_entry){
+        .key = {walker->state.location, bytes, key_state(walker, protocol_state)},
+    };
+    recording->instructions = totals->instructions;
+    recording->cycles = totals->cycles;
+    recording->spoilt = !walker_is_on_track(walker);
+    walker->recording = recording;
+}
+
+void recording_finish(struct recording *recording, struct walker *walker, uint32_t protocol_state)
+{
+    const cw_totals *totals = walker->emitter->totals;
+    uint64_t instructions = totals->instructions - recording->instructions;
+    uint64_t cycles = totals->cycles - recording->cycles;
+    walker->recording = NULL;
+    if (recording->spoilt || !walker_is_on_track(walker) || (instructions | cycles) > UINT16_MAX)
+        return;
+    struct trace_entry *entry = &recording->entry;
+    entry->location = walker->state.location;
+    entry->state = key_state(walker, protocol_state);
+    entry->instructions = (uint16_t)instructions;
+    entry->cycles = (uint16_t)cycles;
+    add_entry(walker, entry, recording->steps);
+}
+
+void recording_add_call(struct walker *walker, uint64_t location)
+{
+    struct recording *recording = walker->recording;
+    if (!recording)
+        return;
+    struct trace_entry *entry = &recording->entry;
+    int64_t distance = (int64_t)(location - entry->key.location);
+    if (entry->call_count == ENTRY_CALL_LIMIT || distance != (int32_t)distance)
+        recording->spoilt = true;
+    else
+        entry->returns[entry->call_count++] = (int32_t)distance;
+}
+
+void recording_add_branch(struct walker *walker, const cw_branch *branch, uint32_t edge)
+{
+    struct trace_entry entry = {
+        .key = {branch->from, branch->to, key_space(walker) | KEY_OF_BRANCH},
+        .step_count = 1,
+    };
+    if (edge < STEP_VALUE_LIMIT && walker->cache->limits.trace_slots)
+        add_entry(walker, &entry, &(uint32_t){edge << STEP_VALUE_SHIFT});
+}
