@@ -62,9 +62,16 @@ class Exports(TracedCase):
         trace = self.trace("library-a64")
         log = run(tool("genhtml"), "--branch-coverage", "-o", self.scratch / "html",
                   self.export("coverage", "lcov", *trace))
-        self.assertEqual(log.stderr, "")
+        # lcov 2 warns that it has to work out where functions end.
+        self.assertEqual(re.sub(r".*unsupported.*\n", "", log.stderr), "")
         for kind, ratio in result("coverage", *trace)["summary"].items():
             self.assertIn(f"({ratio['covered']} of {ratio['all']} {kind})", log.stdout)
+
+    def test_genhtml_takes_optimised_code_and_partial_traces(self):
+        trace = self.trace_built("aarch64-linux-gnu-g++", "-O2", "-g", "-static", SOURCES / "unwind.cc")
+        for last in 2000, 20_000, 10_000_000:
+            run(tool("genhtml"), "--branch-coverage", "-o", self.scratch / "html",
+                self.export("coverage", "lcov", *trace, "--last", last))
 
     def test_callgrind_annotate_finds_the_same_costs(self):
         trace = self.trace_built(*COMPILERS["a64"], "-O0", "-g", "-static", SOURCES / "parcels.c")

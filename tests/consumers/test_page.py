@@ -7,6 +7,7 @@ import re
 from tools import tool  # first: it extends the path
 
 from analyses import COMPILERS, TracedCase, paths, result
+from generator import generate, recorded
 from support import corewalk, run
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
@@ -86,6 +87,21 @@ class Page(TracedCase):
         trace = self.trace_built(*COMPILERS["a64"], "-nostdlib", "-static", self.scratch / "a.s")
         seen = self.use(trace, 'seen.names = texts(".frame, td button"); seen.images = all("img")')
         self.assertEqual((seen["names"].count(name), seen["images"]), (2, []))
+
+    def test_a_cut_and_a_selection_are_shown(self):
+        path = self.scratch / "perf.data"
+        generate("perf", "-o", path, "--cpu-wide", "--sources", 2, "--switch-interval", 1500, "--aux-size",
+                 "4K", "--limit", "90K", *map(recorded, ["sort-a64", "library-a64"]))
+        path.write_bytes(path.read_bytes()[:20_000])
+        seen = self.use([path, "--tid", 1000], """
+            seen.gaps = texts("#figures .loss");
+            seen.lost = all("path.lost").map((each) => each.getTotalLength() > 0);
+            seen.selection = texts("#selection")[0];
+            seen.findings = texts("#findings code")""")
+        self.assertGreater(int(*seen["gaps"]), 1)
+        self.assertEqual(seen["lost"], [True, True])
+        self.assertIn("--tid 1000", seen["selection"])
+        self.assertIn("selection", seen["findings"])
 
     def test_findings_and_gaps_are_shown_when_nothing_ran(self):
         snapshot = self.trace("sort-a64")[0]
