@@ -13,7 +13,7 @@ static bool holds(const struct memory_accessor *accessor, unsigned spaces, uint6
     return accessor->spaces & spaces && accessor->first <= address && address <= accessor->last;
 }
 
-/* Memory may enclose what was added before, and is then seen only around it. */
+/* A new range may enclose an earlier one. The earlier one still serves its own addresses. */
 static ocsd_err_t add(dcd_tree_handle_t tree, struct memory_accessor accessor)
 {
     if (!tree || !accessor.spaces ||
@@ -142,7 +142,7 @@ ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t st_addr
     if (found == count)
         return OCSD_ERR_INVALID_PARAM_VAL;
 
-    /* A file goes with all its regions. */
+    /* Removing one region of a file removes them all. */
     for (size_t i = 0; i < count; i++)
         if (i == found ||
             (accessors[i].mapping && accessors[i].mapping == accessors[found].mapping))
@@ -184,7 +184,7 @@ ocsd_err_t ocsd_dt_set_mem_acc_cacheing(dcd_tree_handle_t handle, int enable, ui
         return OCSD_ERR_INVALID_PARAM_VAL;
     struct tree_handle *self = handle;
     self->memory.page_size = enable ? MIN(1 << (31 - __builtin_clz(page_size)), LARGEST_PAGE) : 0;
-    /* OpenCSD makes its cache anew here. With none, code may change after any packet. */
+    /* OpenCSD discards its cache here. With caching off, code may change after any packet. */
     self->memory.is_stale = true;
     tree_set_single_step(self->tree, !enable);
     return OCSD_OK;

@@ -44,7 +44,7 @@ static ocsd_err_t attach(struct api_decoder *decoder, bool monitor, struct packe
 {
     struct packet_callback *place = monitor ? &decoder->monitor : &decoder->sink;
     bool custom = OCSD_PROTOCOL_IS_CUSTOM(decoder->protocol);
-    /* A full decoder is its own sink. */
+    /* A full decoder consumes its own packets, so it can have only a monitor. */
     if (!monitor && decoder->full && !custom)
         return OCSD_ERR_INVALID_PARAM_TYPE;
     *place = callback;

@@ -121,7 +121,7 @@ static const cw_event *check_ranges(const struct tree_memory *memory,
     return event;
 }
 
-/* These events come of code that was read but is in no range. */
+/* These events depend on code that was read but is in no range. */
 static bool check_other(const struct tree_memory *memory, struct decoder_memory *decoder,
                         const cw_event *event)
 {

@@ -1,11 +1,11 @@
-/* Custom decoders: their register, and the services that they call back for. */
+/* The registry of custom decoders, and the library functions that they call. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "flow/instruction.h"
 #include "library/library.h"
 
-/* The API has one register for the whole process. */
+/* The API has one registry for the whole process. */
 static struct {
     char *name;
     ocsd_extern_dcd_fact_t factory;

@@ -52,7 +52,8 @@ static cw_source describe_ete(const void *configuration)
     return source;
 }
 
-/* perf gives neither ID register. The longest timestamps take in the shorter (IHI 0014, 7.7.4). */
+/* perf gives neither ETMIDR nor ETMCCER. 64-bit timestamps are assumed then, because their parser
+ * also reads the 48-bit ones (IHI 0014, 7.7.4). */
 static cw_source complete_armv7(cw_source source)
 {
     enum {
@@ -129,7 +130,7 @@ struct api_decoder *decoder_of(const struct tree_handle *handle, uint8_t id)
     return decoder && decoder->protocol != OCSD_PROTOCOL_UNKNOWN ? decoder : NULL;
 }
 
-/* A decoder with no protocol yet, in the place for a trace ID. */
+/* Allocates the decoder for a trace ID. The caller sets its protocol. */
 static ocsd_err_t allocate_decoder(struct tree_handle *handle, uint8_t id, int flags,
                                    struct api_decoder **decoder)
 {

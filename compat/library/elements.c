@@ -76,8 +76,8 @@ static void export_element(const struct generic_element *ours, struct api_decode
         theirs->ptr_extended_data = &decoder->payload;
         theirs->extended_data = theirs->sw_trace_info.swt_payload_num_packets = 1;
     }
-    /* Older headers have no reason for a bad image, and a bad packet's comes just before the end's.
-     */
+    /* Older headers have no reason for a bad image. Counting back from UNSYNC_EOT gives them the
+     * one for a bad packet instead. */
     if (has_unsync_reason(ours) && ours->number > UNSYNC_FOR_BAD_PACKET)
         theirs->unsync_eot_info = UNSYNC_EOT - (UNSYNC_AT_END - ours->number);
 }
@@ -103,7 +103,7 @@ static enum response give_element(void *self, unsigned number, uint8_t id, uint6
 {
     const struct tree_handle *handle = self;
     struct api_decoder *decoder = handle->decoders[number];
-    /* Older headers have no way to tell of it. */
+    /* Older headers have no element type for this. */
     if (element->type >= OCSD_GEN_TRC_ELEM_CUSTOM)
         return RESPONSE_CONTINUE;
     export_element(element, decoder);

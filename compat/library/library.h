@@ -55,7 +55,7 @@ struct tree_handle {
 /* The decoder for a trace ID, or NULL. */
 struct api_decoder *decoder_of(const struct tree_handle *handle, uint8_t id);
 
-/* Leaves it with no protocol. */
+/* Ends a decoder, and marks it as not in use. */
 void decoder_end(struct api_decoder *decoder);
 
 bool is_built_in(const char *decoder_name);

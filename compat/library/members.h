@@ -2,7 +2,7 @@
 #ifndef LIBRARY_MEMBERS_H
 #define LIBRARY_MEMBERS_H
 
-/* The additions turn one enumeration into another. */
+/* Adding 0 makes an enumeration an int, so that it converts to another without a warning. */
 #define EXPORT(our, their) theirs->their = ours->our + 0;
 #define IMPORT(our, their) ours->our = theirs->their + 0;
 

@@ -96,7 +96,7 @@ static void drop_everything(struct tree_memory *memory)
 static void update_decoder(struct tree_memory *memory, struct decoder_memory *decoder,
                            struct code_cache *cache)
 {
-    bool may_have_changed = decoder->current && !memory->page_size;
+    bool may_have_changed = !memory->page_size;
     if (decoder->selected) {
         uint64_t events = tree_event_count(memory->tree);
         if (decoder->current)
@@ -107,7 +107,8 @@ static void update_decoder(struct tree_memory *memory, struct decoder_memory *de
         decoder->checks_lines = false;
         decoder->selected = NULL;
     }
-    if (decoder->found_change || (may_have_changed && !period_begin(memory, decoder))) {
+    if (decoder->current &&
+        (decoder->found_change || (may_have_changed && !period_begin(memory, decoder)))) {
         code_cache_forget_spaces(cache);
         drop_pages(memory, decoder->current);
         decoder->found_change = decoder->checks_lines = false;

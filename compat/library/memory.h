@@ -74,7 +74,7 @@ struct memory_view {
     uint32_t space;      /* a selection's `space` */
     uint32_t generation; /* changes whenever its pages are dropped */
     uint32_t period;
-    uint64_t resets; /* how many the tree had had when this period began */
+    uint64_t resets; /* the tree's count when this period began */
     uint64_t events; /* how many were decoded in its last period */
     ARRAY(struct cached_bytes) pages, line_parts;
 };
@@ -87,8 +87,8 @@ struct decoder_memory {
     bool checks_lines;            /* not all of the current view has been read in this period */
     bool found_change;
 
-    /* A direct-mapped set of the lines that have been checked: each one's number, under the tag of
-     * the period. */
+    /* A direct-mapped set of the lines that have been checked. Each slot has a line's number, and
+     * the period's tag in its top byte. */
     uint8_t tag;
     uint64_t checked_lines[CHECKED_LINE_SLOTS];
     struct memory_view views[VIEWS_PER_DECODER];
@@ -100,7 +100,7 @@ struct tree_memory {
     bool has_callbacks;
     bool is_stale;     /* every page is to be dropped before the next read */
     bool needs_update; /* some decoder has a new context, or has found a change */
-    bool checks_lines; /* some decoder does */
+    bool checks_lines; /* some decoder has `checks_lines` set */
     ARRAY(struct decoder_memory *) decoders;
     struct decoder_memory *by_number[CW_TRACE_ID_COUNT];
     uint64_t resets;
@@ -108,12 +108,13 @@ struct tree_memory {
 
     unsigned page_size; /* 0 if caching is off */
     ARRAY(struct page_copy) copies;
-    /* From a page's start and size to one more than the index of its latest copy. */
+    /* Key: a page's start and size. Value: the index of its latest copy, plus 1. */
     struct map latest;
-    /* From a page's start, size and view to one more than the index of its copy, under the view's
-     * generation. A page that could not be read has 0, under the view's period. */
+    /* Key: a page's start, size and view. Value: the index of its copy plus 1, with the view's
+     * generation in the top half. If it could not be read: 0, with the view's period. */
     struct map reads;
-    /* From a line and a view to one more than the index of its first part, under the generation. */
+    /* Key: a line and a view. Value: the index of its first part plus 1, with the view's generation
+     * in the top half. */
     struct map lines;
     size_t footprint;
 };

@@ -12,14 +12,14 @@ struct listed_decoder {
     const cw_source *source; /* NULL if there is no such decoder */
     uint16_t source_index;
     uint8_t number;
-    uint32_t view; /* that has its core's code for every state */
+    uint32_t view; /* the view that has its core's code in every state */
 };
 
 struct lister {
     struct lister_options options;
     cw_capture *capture;
     struct code_provider code;
-    const cw_buffer *buffer; /* whose sources the tree has */
+    const cw_buffer *buffer; /* the buffer that is being listed */
     size_t buffer_index;
     struct decode_tree *tree;
     struct listed_decoder decoders[CW_TRACE_ID_COUNT];
@@ -34,8 +34,8 @@ struct tree_client lister_client(struct lister *lister);
 struct packet_output lister_packet_output(struct listed_decoder *decoder);
 struct frame_output lister_frame_output(struct lister *lister);
 
-/* Says why, on standard error too unless the listing can be seen, and has the exit status fail.
- * Returns false. */
+/* Prints an error in the listing, and on standard error if the listing is not shown. Sets the exit
+ * status to failure, and returns false. */
 PRINTF_LIKE(2) bool lister_fail(struct lister *lister, const char *format, ...);
 
 /* summary.c */

@@ -9,7 +9,7 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* The tree's sources are decoders, and the capture's are its own. */
+/* Maps the tree's decoder number to the capture's source, and selects that source's code. */
 static struct selection select_code(void *self, const struct circumstances *circumstances)
 {
     const struct lister *lister = self;

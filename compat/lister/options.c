@@ -20,7 +20,7 @@ enum option_kind {
 static const struct lister_option {
     const char *name, *value;
     enum option_kind kind;
-    size_t where; /* a member, or a flag */
+    size_t where; /* a member's offset, or a flag's bit */
     const char *help;
 } table[] = {
     {"-ss_dir", "DIR", TEXT, MEMBER(directory), "the snapshot; by default this directory"},
@@ -80,7 +80,7 @@ static bool parse_count(const char *text, unsigned long *count)
     return isdigit((unsigned char)text[0]) && !*end;
 }
 
-/* NULL, or what the value should have been. */
+/* Returns NULL on success, or else a description of the value that was expected. */
 static const char *apply(struct lister_options *options, const struct lister_option *option,
                          const char *value)
 {

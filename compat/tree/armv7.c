@@ -1,7 +1,7 @@
 /* The packets of ETMv3 and PTM, as OpenCSD has them. */
 #include "tree/internal.h"
 
-/* OpenCSD's types of exception, where they are not found by number. */
+/* OpenCSD's exception types that do not follow from the exception's number. */
 enum {
     EXCEPTION_RESERVED = 0,
     EXCEPTION_M_INTERRUPT = 23,

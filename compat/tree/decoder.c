@@ -27,7 +27,8 @@ static void queue_packet(void *self, const struct parsed_packet *parsed)
         memcpy(&queued->etm4, parsed->fields, decoder->adapter->packet_size);
 }
 
-/* The hook turns the fast path off, so a full decoder that needs no packets sees only the first. */
+/* The packet hook turns the fast path off. So if nobody needs a full decoder's packets, the hook is
+ * removed after the first. */
 static void update_packet_hook(struct id_decoder *decoder)
 {
     bool full = decoder->flags & DECODER_FULL_DECODER;
@@ -102,7 +103,7 @@ void tree_remove_decoder(struct decode_tree *tree, unsigned number)
     decoder->removed = true;
     pipeline_unroute(tree->pipeline, &decoder->source);
 
-    /* Nothing of this decoder may reach another that takes its number. */
+    /* Its queued output must not reach a later decoder that has the same number. */
     for (cw_event *event = tree->events; event < tree->end; event++)
         if (event->source == number)
             event->source = CW_TRACE_ID_COUNT;

@@ -120,7 +120,7 @@ struct generic_element {
     uint32_t cycles;
     struct generic_context context;
     union {
-        uint32_t number; /* of instructions, or an exception's, or a reason, step or space */
+        uint32_t number; /* by type: a count, exception, reason, step or memory space */
         struct {
             uint16_t kind, number;
         } event;

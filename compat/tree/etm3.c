@@ -1,4 +1,5 @@
-/* ETMv3's elements. They need only the events, but join or reorder those of one packet. */
+/* ETMv3's elements. They are made from events alone, but the events of one packet may be joined or
+ * reordered. */
 #include "tree/internal.h"
 
 /* Takes the next event, if it has a type and came from the same packet as `event`. */

@@ -52,7 +52,7 @@ static void list_bad(struct listed_packet *listed, uint8_t header)
     listed->etm4.bad_header = header;
 }
 
-/* OpenCSD keeps with each address how it was sent, and an exact match brings that back too. */
+/* OpenCSD's address history also keeps each address's size, which an Exact Match restores. */
 static void list_address(struct listed_packet *listed, uint64_t location, unsigned sent_bits,
                          uint8_t header)
 {

@@ -58,7 +58,7 @@ static const struct etm4_type_row rows[] = {
     SPAN(0x50, 0x5f, "COND_RES_F3", "Conditional Result, format 3."),
     ONE(0x6c, "COND_I_F1", "Conditional Instruction, format 1."),
     ONE(0x6d, "COND_I_F3", "Conditional Instruction, format 3."),
-    SPAN(0x68, 0x6f, "COND_RES_F1", "Conditional Result, format 1."), /* but for the two above */
+    SPAN(0x68, 0x6f, "COND_RES_F1", "Conditional Result, format 1."), /* except the two above */
     ONE(0x70, "IGNORE", "Ignore."),
     SPAN(0x71, 0x7f, "EVENT", "Trace Event."),
     SPAN(0x80, 0x81, "CTXT", "Context Packet."),

@@ -130,7 +130,7 @@ static void lose_sync(struct id_decoder *decoder, enum unsync_reason reason)
 
 static void take_bad_packet(struct id_decoder *decoder, const cw_event *event)
 {
-    /* A gap has only its words to tell the two kinds apart. */
+    /* OpenCSD counts bad headers apart from bad sequences. Only the gap's text says which it is. */
     bool header = strstr(event->gap.detail, "header");
     ++*(header ? &decoder->statistics.bad_headers : &decoder->statistics.bad_sequences);
     report(decoder->tree, header ? PROBLEM_BAD_HEADER : PROBLEM_BAD_SEQUENCE, false, event);
@@ -202,7 +202,7 @@ static void take_gap(struct id_decoder *decoder, const cw_event *event)
     switch (event->gap.reason) {
     case CW_GAP_OVERFLOW:
     case CW_GAP_DISCARD:
-        /* The other protocols tell of an overflow in the element that follows it. */
+        /* The other protocols report an overflow in the element that follows it. */
         if (decoder->adapter == &etm4_adapter) {
             state->overflowed |= event->gap.reason == CW_GAP_OVERFLOW;
             lose_sync(decoder, state->overflowed ? UNSYNC_FOR_OVERFLOW : UNSYNC_FOR_DISCARD);

@@ -18,7 +18,7 @@ enum {
 
 struct id_decoder;
 
-/* A packet, or a run of raw bytes, that is waiting for its place among the events. */
+/* A packet, or a run of raw bytes, that is held until the events before it have gone out. */
 struct queued_packet {
     struct id_decoder *decoder;
     const cw_event *before;
@@ -66,13 +66,13 @@ struct decoder_state {
     struct generic_context context;
     uint8_t isa;            /* generic_isa */
     bool started;           /* the element that says "not in sync yet" has gone out */
-    bool not_sync_reported; /* the sink has had its one such packet */
-    bool overflowed;        /* and tracing has not come on again */
+    bool not_sync_reported; /* the sink has had the one packet that says so */
+    bool overflowed;        /* there was an overflow, and no Trace On since */
     bool truncated;         /* the bytes skipped next are an incomplete packet */
     bool has_i_sync;        /* ETMv3 and PTM: an I-sync has come */
     bool starting;          /* PTM: the last packet was an I-sync that turned tracing on */
     bool cycles_reported;   /* PTM: an element has carried the last packet's cycles */
-    bool has_master;        /* STM: a packet has named one */
+    bool has_master;        /* STM: a packet has given the master */
     bool found_sync;        /* STM: the last packet was the first in sync */
     struct itm_progress {
         uint64_t local_time;
@@ -90,7 +90,7 @@ struct id_decoder {
     struct source_options options;
     struct packet_output sink, monitor;
     struct decoder_statistics statistics;
-    uint64_t index;              /* of the packet or event in hand */
+    uint64_t index;              /* of the current packet or event */
     uint64_t last_index;         /* of the last element */
     uint8_t start_reason;        /* unsync_reason */
     bool had_bytes, had_packets; /* since the last statistics_report */
@@ -122,7 +122,7 @@ struct decode_tree {
     cw_framing framing;
 
     enum response response; /* the worst, in the call in progress */
-    size_t ahead;           /* bytes taken that the caller has yet to be told of */
+    size_t ahead;           /* bytes taken but not yet reported as used */
     uint64_t seam_index;    /* of the last seam */
     unsigned ending;        /* steps left in ending the decoders */
     bool has_seam, has_sinks, has_raw_output, single_step;
@@ -134,7 +134,7 @@ struct decode_tree {
 
     /* A removed decoder stays allocated, since its own callback may have removed it. */
     struct id_decoder *decoders[CW_TRACE_ID_COUNT];
-    struct generic_element scratch; /* takes what there is no memory for */
+    struct generic_element scratch; /* used if the queue cannot grow */
     cw_event events[EVENT_BATCH + 1];
     uint8_t piece[STREAM_CHUNK];
 };
@@ -168,11 +168,11 @@ struct queued_packet *tree_queue_packet(struct decode_tree *tree, uint64_t index
 
 /* decoder.c */
 
-/* Has the pipeline decode a decoder's bytes. */
+/* Routes a trace ID's bytes in the pipeline to its decoder. */
 void decoder_route(struct id_decoder *decoder);
 void decoder_reset(struct id_decoder *decoder);
 
-/* Tells a decoder's sink and monitor of an operation. */
+/* Passes an operation to a decoder's sink and monitor. */
 void decoder_notify(struct id_decoder *decoder, enum operation operation, uint64_t index);
 
 void decoder_take_packet(const struct queued_packet *queued);
@@ -208,7 +208,7 @@ void statistics_report(struct decode_tree *tree);
 /* False if a custom decoder has asked to wait, and left some of the bytes. */
 bool tree_give_raw_bytes(struct decode_tree *tree, struct queued_packet *run);
 
-/* Tells a custom decoder, if there is one with this number, of an operation. */
+/* Passes an operation to the custom decoder with this number, if there is one. */
 void custom_decoder_notify(struct decode_tree *tree, unsigned number, enum operation operation,
                            uint64_t index);
 

@@ -1,4 +1,4 @@
-/* PTM's elements. Each event comes while its packet is still the decoder's listed one. */
+/* PTM's elements. Each event arrives while its packet is still the decoder's current one. */
 #include "tree/internal.h"
 
 static void follow(struct id_decoder *decoder, const struct queued_packet *queued)
@@ -11,7 +11,7 @@ static void follow(struct id_decoder *decoder, const struct queued_packet *queue
     state->has_i_sync |= sync;
 }
 
-/* OpenCSD tells of a context only where it may be news. */
+/* OpenCSD gives a context element only if the context may have changed. */
 static bool context_changed(const struct decoder_state *state,
                             const struct generic_context *context)
 {

@@ -1,4 +1,4 @@
-/* Whose bytes were in the trace: the statistics, and the reasons for a decoder giving nothing. */
+/* Counts each decoder's bytes, and logs why a decoder gave no output. */
 #include <stdio.h>
 
 #include "tree/internal.h"

@@ -18,7 +18,7 @@ static enum stm_type type_of(enum stm_packet_kind kind, unsigned bits)
         [STM_FLAG] = ST_FLAG,
         [STM_DATA] = ST_D4,
     };
-    /* The wider forms of a kind follow its narrowest. */
+    /* OpenCSD numbers the packets of one kind in order of width. */
     unsigned narrowest = kind == STM_DATA ? 4 : kind == STM_CHANNEL ? 8 : bits;
     return types[kind] + (bits > narrowest ? __builtin_ctz(bits / narrowest) : 0);
 }
@@ -56,8 +56,8 @@ static size_t reshape(const struct id_decoder *decoder, const struct queued_pack
 {
     const size_t sync_size = STM_SYNC_NIBBLES / 2;
     if (decoder->state.found_sync && queued->stm.kind == STM_ALIGNMENT_SYNC) {
-        /* It is shown as if aligned. If it lies within a frame, the nibble after it comes first
-         * too. */
+        /* OpenCSD shows the packet as if it were aligned to a byte. If it lies within one frame,
+         * the nibble that follows it is also shown first. */
         bool in_one_frame = decoder->tree->framing == CW_FRAMING_BARE ||
                             queued->index % TREE_FRAME_SIZE + queued->size < TREE_FRAME_SIZE;
         size_t before = queued->stm.starts_high && in_one_frame;

@@ -166,7 +166,7 @@ enum response tree_data(struct decode_tree *tree, uint64_t index, const uint8_t 
 /* Any operation but OPERATION_DATA. */
 enum response tree_operate(struct decode_tree *tree, enum operation operation);
 
-/* From the provider: has what was decoded so far given out before more code is read. */
+/* For the code provider: pauses decoding until the client has all the elements so far. */
 void tree_pause(struct decode_tree *tree);
 
 void tree_set_checker(struct decode_tree *tree, struct code_checker checker);

@@ -150,11 +150,11 @@ void activity_free(struct activity *activity)
     *activity = (struct activity){0};
 }
 
-const cw_lane *activity_lane(const struct activity *activity, size_t index)
+const cw_lane *activity_lane(const struct activity *activity, size_t source)
 {
-    if (index >= activity->count || !activity->sources[index].by_offset.count)
+    if (source >= activity->count || !activity->sources[source].by_offset.count)
         return NULL;
-    const struct source_activity *source = &activity->sources[index];
-    const cw_lane *lane = activity->has_timestamps ? &source->by_time : &source->by_offset;
+    const struct source_activity *lanes = &activity->sources[source];
+    const cw_lane *lane = activity->has_timestamps ? &lanes->by_time : &lanes->by_offset;
     return lane->count ? lane : NULL;
 }
