@@ -9,16 +9,10 @@
 
 enum {
     ETB_WORD_SIZE = 4,         /* its RWP counts words (DDI 0314H, 9.3) */
-    ETR_BASE_ALIGNMENT = 4096, /* drivers allocate its buffer by the page */
     MTB_WRAP = 4,              /* in POSITION */
     /* A stop sequence may be longer or shorter than it looks, by the width of the memory. */
     POINTER_SLACK = 2 * FRAME_SIZE,
 };
-
-static bool is_power_of_two(uint64_t value)
-{
-    return value && !(value & (value - 1));
-}
 
 static struct ring wrapped_at(uint64_t offset, uint64_t size)
 {
@@ -64,14 +58,14 @@ static cw_status take_address(const struct ring_dump *dump, uint64_t value, stru
 {
     uint64_t size = dump->file->size, count = 0;
     struct ring found;
-    if (is_power_of_two(size) && size <= ETR_BASE_ALIGNMENT) {
+    if (is_power_of_two(size) && size <= ETR_PAGE_SIZE) {
         *ring = wrapped_at(value, size);
         count++;
-    } else if (size > ETR_BASE_ALIGNMENT) {
+    } else if (size > ETR_PAGE_SIZE) {
         if (!ring_search(dump, &found))
             return capture_out_of_memory(dump->capture);
-        for (uint64_t offset = value % ETR_BASE_ALIGNMENT; offset < size && count < 2;
-             offset += ETR_BASE_ALIGNMENT) {
+        for (uint64_t offset = value % ETR_PAGE_SIZE; offset < size && count < 2;
+             offset += ETR_PAGE_SIZE) {
             if (bears_out(dump, &found, offset)) {
                 *ring = wrapped_at(offset, size);
                 count++;

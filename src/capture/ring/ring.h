@@ -9,6 +9,10 @@
 #include "capture/builder.h"
 #include "capture/ring/stop.h"
 
+enum {
+    ETR_PAGE_SIZE = 4096 /* drivers allocate an ETR's buffer by the page */
+};
+
 enum ring_order {
     RING_IN_ORDER,  /* it starts where trace began, or ends where trace was flushed */
     RING_PRESUMED,  /* nothing says that it wrapped, but a pointer near either end would not show */
@@ -43,24 +47,34 @@ struct ring_dump {
     uint64_t phase_end, second_phase_start;
 };
 
+static inline bool is_power_of_two(uint64_t value)
+{
+    return value && !(value & (value - 1));
+}
+
 static inline bool ring_dump_is_mtb(const struct ring_dump *dump)
 {
     return dump->buffer.source_count &&
            cw_capture_source(dump->capture, dump->buffer.first_source)->protocol == CW_PROTOCOL_MTB;
 }
 
-/* search.c: from the trace alone. False if out of memory, as is the next. */
+/* Whether it holds instruction trace, as a sink would store it. */
+bool ring_is_searchable(const struct ring_dump *dump);
+
+/* Finds the order from the trace alone. Returns false if out of memory. */
 bool ring_search(const struct ring_dump *dump, struct ring *ring);
 
-/* search.c: leaves out a stop sequence that ends bare trace, where it would read as a packet. */
+/* Leaves out a stop sequence that ends bare trace, where it would read as a packet. Returns false
+ * if out of memory. */
 bool ring_trim_stop(const struct ring_dump *dump, struct ring *ring);
 
-/* pointer.c: the order from --write-pointer, the trace or both; reported as notes and settings by
- * ring_report, which is apart because a dump that is reordered is first surveyed again. */
+/* Finds the order from --write-pointer, the trace or both. */
 cw_status ring_find(const struct ring_dump *dump, struct ring *ring);
+
+/* Adds the findings about the order, and if `as_setting`, the inferred --write-pointer. */
 cw_status ring_report(const struct ring_dump *dump, const struct ring *ring, bool as_setting);
 
-/* buffers.c: `pieces` count from the oldest byte, and have a seam between each and the next. */
+/* Adds the capture's buffers. `pieces` count from the oldest byte, and have seams between them. */
 cw_status ring_add_buffers(const struct ring_dump *dump, const struct ring *ring,
                            const struct stretch *pieces, size_t piece_count);
 

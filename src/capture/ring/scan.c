@@ -40,6 +40,7 @@ struct track {
     uint64_t sync;                /* the last one, or 0 */
     uint64_t time, time_position; /* of the last timestamp */
     uint64_t time_sync;           /* the sync before that */
+    uint64_t last_before_mark;    /* the packet that may run on past it */
     unsigned packets_to_close;    /* 0 unless a sync has just come */
     unsigned showings[BREAK_SIGN_COUNT];
     struct interval marked; /* the one that holds the mark */
@@ -143,6 +144,8 @@ static void watch_packet(void *self, const struct parsed_packet *packet)
         if (syncs && !crossing->next_sync)
             crossing->next_sync = packet->offset;
         scanner->is_past_mark = true;
+    } else {
+        track->last_before_mark = track->is_mtb ? scanner->mark : packet->offset;
     }
     if (syncs) {
         track->interval.length += track->bytes;
@@ -324,7 +327,7 @@ static void judge_crossing(struct ring_scanner *scanner, size_t id)
     unsigned signs = interval->signs & telling_signs(track);
     bool is_early = false;
     for (unsigned i = 0; i < BREAK_SIGN_COUNT; i++)
-        is_early |= bit(signs, i) && interval->first_shown[i] < scanner->mark;
+        is_early |= bit(signs, i) && interval->first_shown[i] < track->last_before_mark;
     crossing->follows_break |= is_early;
     crossing->is_broken |= signs && !is_early;
     if (signs || !track->marked_is_whole)
@@ -335,8 +338,8 @@ static void judge_crossing(struct ring_scanner *scanner, size_t id)
     crossing->is_sound = true;
     crossing->is_walked |= is_walked;
     crossing->is_on_period |= is_on_period;
-    crossing->is_proven |= (interval->time_spans_mark && !(interval->signs & BREAK_TIME)) ||
-                           (is_walked && is_on_period);
+    crossing->is_timed |= interval->time_spans_mark && !(interval->signs & BREAK_TIME);
+    crossing->is_proven |= crossing->is_timed || (is_walked && is_on_period);
 }
 
 const struct scan_result *ring_scanner_scan(struct ring_scanner *scanner, struct stretch stretch,

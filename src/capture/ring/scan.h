@@ -30,11 +30,12 @@ struct trace_break {
 /* What all the sources together show at the position that a scan was asked about. */
 struct ring_crossing {
     bool is_broken;     /* a break shows first at the mark or after it, before the next sync */
-    bool follows_break; /* one shows between the last sync and the mark */
+    bool follows_break; /* one shows after the last sync, in a packet that ends before it */
     bool is_sound;      /* a source goes from sync to sync across it with no break */
     bool is_walked;     /* and through code that is known */
     bool is_on_period;  /* or with its syncs the usual distance apart */
-    /* Its time runs forwards, or it is both of those. Either alone is often chance. */
+    bool is_timed;      /* or with its time running forwards */
+    /* It is timed, or both walked and on period. Either of those alone is often chance. */
     bool is_proven;
     bool starts_packet; /* a packet starts exactly there */
     bool starts_sync;   /* the first thing after it is a sync, or a barrier */

@@ -266,12 +266,19 @@ static struct ring_crossing scan_joint(struct search *search)
 static enum ring_order weigh_doubt(const struct search *search, const struct ring_crossing *joint,
                                    const struct flushes *flushes)
 {
-    if (joint->follows_break || (!joint->is_broken && flushes->unknown_count == 1))
+    if (joint->is_proven || joint->follows_break || (!joint->is_broken && flushes->unknown_count == 1))
         return RING_DOUBTFUL;
     bool may_run_on = !joint->is_broken && (joint->is_walked || joint->is_on_period);
     return may_run_on && search->dump.size <= SMALL_DUMP && scan_all(search)->break_count
                ? RING_DOUBTFUL
                : RING_PRESUMED;
+}
+
+/* A sink's own RAM is a power of two in size, and an ETR's buffer is whole pages. In a tight loop
+ * the two ends of a dump can join by chance, and lost bytes would then pass for a write pointer. */
+static bool is_buffer_size(uint64_t size)
+{
+    return is_power_of_two(size) || size % ETR_PAGE_SIZE == 0;
 }
 
 /* A large dump is read through only if its two ends give cause. */
@@ -307,7 +314,7 @@ static void search_packets(struct search *search)
         return;
     else if (ring->starts_trace) /* which it also does after any stretch that is not traced */
         ring->order = joint.is_on_period || joint.is_proven ? RING_PRESUMED : RING_IN_ORDER;
-    else if (joint.is_proven)
+    else if (joint.is_timed || (joint.is_proven && is_buffer_size(size)))
         order_by_breaks(search, &flushes);
     else
         ring->order = weigh_doubt(search, &joint, &flushes);
@@ -317,7 +324,7 @@ static void search_packets(struct search *search)
 static void search_records(struct search *search)
 {
     uint64_t size = search->dump.size;
-    if (size & (size - 1) || size < LEAST_MTB_RECORDS * MTB_RECORD_SIZE ||
+    if (!is_power_of_two(size) || size < LEAST_MTB_RECORDS * MTB_RECORD_SIZE ||
         trailing_zeros(&search->dump) >= MTB_RECORD_SIZE)
         return;
     search->reach = 2 * MTB_RECORD_SIZE;
@@ -350,20 +357,22 @@ static bool open_search(struct search *search, const struct ring_dump *input, st
     return search->scanner;
 }
 
-static bool has_instruction_trace(const struct ring_dump *dump)
+bool ring_is_searchable(const struct ring_dump *dump)
 {
-    bool found = false;
+    bool has_flow = false;
     for (size_t i = 0; i < dump->buffer.source_count; i++)
-        found |= protocol_has_flow(
+        has_flow |= protocol_has_flow(
             cw_capture_source(dump->capture, dump->buffer.first_source + i)->protocol);
-    return found && dump->file->size >= 2 * FRAME_SIZE;
+    cw_framing framing = dump->buffer.framing;
+    return has_flow && (framing == CW_FRAMING_FRAMES || framing == CW_FRAMING_BARE) &&
+           dump->file->size >= 2 * FRAME_SIZE;
 }
 
 bool ring_trim_stop(const struct ring_dump *dump, struct ring *ring)
 {
     struct dump in_order = {dump->file, dump->file->size, ring->oldest};
     if (dump->buffer.framing != CW_FRAMING_BARE || ring_dump_is_mtb(dump) ||
-        !has_instruction_trace(dump) || ring->size < in_order.size)
+        !ring_is_searchable(dump) || ring->size < in_order.size)
         return true;
     uint64_t zeros = trailing_zeros(&in_order), size = in_order.size - zeros - 1;
     uint8_t last = 0;
@@ -382,9 +391,7 @@ bool ring_trim_stop(const struct ring_dump *dump, struct ring *ring)
 bool ring_search(const struct ring_dump *dump, struct ring *ring)
 {
     *ring = (struct ring){RING_IN_ORDER, .size = dump->file->size};
-    cw_framing framing = dump->buffer.framing;
-    if ((framing != CW_FRAMING_FRAMES && framing != CW_FRAMING_BARE) ||
-        !has_instruction_trace(dump))
+    if (!ring_is_searchable(dump))
         return true;
     struct search search;
     if (!ring_trim_stop(dump, ring) || !open_search(&search, dump, ring))
