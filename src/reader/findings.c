@@ -6,6 +6,7 @@
 
 #include "capture/capture.h"
 #include "capture/defaults.h"
+#include "capture/tail.h"
 #include "flow/walker.h"
 #include "protocol/armv7/config.h"
 #include "reader/explanation.h"
@@ -265,12 +266,11 @@ static const char *advice_for(const struct explanation *explanation, size_t row)
         return "This is usual where a debugger stopped the core, and older trace follows.";
     if (advice_for_port(reason) && is_from_port(explanation))
         return advice_for_port(reason);
-    if (reason == CW_GAP_NO_SYNC && capture_order_is_presumed(explanation->capture))
-        return "No flush marks the end of the trace, so it is read in the order given. If it is a "
-               "ring buffer that was dumped from its base, give --write-pointer.";
-    if (reason == CW_GAP_NO_ADDRESS && has_only(explanation, CW_PROTOCOL_ETM3))
-        return "This is usual after another gap or a mismatch. If it is frequent by itself, check "
-               "that the image is the build that ran.";
+    if (reason == CW_GAP_NO_SYNC && capture_order_is_presumed(explanation->capture) &&
+        capture_size(explanation->capture) == UINT64_MAX)
+        return "A stream is read in the order that it comes. If it is a ring buffer that was "
+               "dumped "
+               "from its base, save it to a file, where its write pointer can be found.";
     return causes[row].advice;
 }
 

@@ -8,8 +8,8 @@
 #include "protocol/mtb/mtb.h"
 
 enum {
-    ETB_WORD_SIZE = 4,         /* its RWP counts words (DDI 0314H, 9.3) */
-    MTB_WRAP = 4,              /* in POSITION */
+    ETB_WORD_SIZE = 4, /* its RWP counts words (DDI 0314H, 9.3) */
+    MTB_WRAP = 4,      /* in POSITION */
     /* A stop sequence may be longer or shorter than it looks, by the width of the memory. */
     POINTER_SLACK = 2 * FRAME_SIZE,
 };

@@ -40,7 +40,7 @@ struct track {
     uint64_t sync;                /* the last one, or 0 */
     uint64_t time, time_position; /* of the last timestamp */
     uint64_t time_sync;           /* the sync before that */
-    uint64_t last_before_mark;    /* the packet that may run on past it */
+    uint64_t last_before_mark;    /* the offset of its last packet there */
     unsigned packets_to_close;    /* 0 unless a sync has just come */
     unsigned showings[BREAK_SIGN_COUNT];
     struct interval marked; /* the one that holds the mark */
@@ -145,7 +145,7 @@ static void watch_packet(void *self, const struct parsed_packet *packet)
             crossing->next_sync = packet->offset;
         scanner->is_past_mark = true;
     } else {
-        track->last_before_mark = track->is_mtb ? scanner->mark : packet->offset;
+        track->last_before_mark = packet->offset;
     }
     if (syncs) {
         track->interval.length += track->bytes;
@@ -325,9 +325,12 @@ static void judge_crossing(struct ring_scanner *scanner, size_t id)
     const struct interval *interval = &track->marked;
     struct ring_crossing *crossing = &scanner->result.crossing;
     unsigned signs = interval->signs & telling_signs(track);
+    /* A packet that the mark cuts short is misread, and so is an exception that it belongs to. */
+    uint64_t cut_from = track->is_mtb ? scanner->mark : track->last_before_mark;
+    uint64_t slack = track->is_mtb ? 0 : LONGEST_PACKET;
     bool is_early = false;
     for (unsigned i = 0; i < BREAK_SIGN_COUNT; i++)
-        is_early |= bit(signs, i) && interval->first_shown[i] < track->last_before_mark;
+        is_early |= bit(signs, i) && interval->first_shown[i] + slack < cut_from;
     crossing->follows_break |= is_early;
     crossing->is_broken |= signs && !is_early;
     if (signs || !track->marked_is_whole)

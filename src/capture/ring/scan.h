@@ -16,7 +16,11 @@ enum {
     BREAK_SPACING = 4, /* two syncs are not the usual distance apart */
     BREAK_TIME = 8,    /* a timestamp steps back */
     BREAK_SIGN_COUNT = 4,
+};
+
+enum {
     MOST_BREAKS = 256,
+    LONGEST_PACKET = 32,
 };
 
 /* Positions are offsets in the file, plus its size for each time round. */
@@ -29,8 +33,8 @@ struct trace_break {
 
 /* What all the sources together show at the position that a scan was asked about. */
 struct ring_crossing {
-    bool is_broken;     /* a break shows first at the mark or after it, before the next sync */
-    bool follows_break; /* one shows after the last sync, in a packet that ends before it */
+    bool is_broken;     /* a break shows first about the mark, or before the next sync */
+    bool follows_break; /* one shows after the last sync, and well before the mark */
     bool is_sound;      /* a source goes from sync to sync across it with no break */
     bool is_walked;     /* and through code that is known */
     bool is_on_period;  /* or with its syncs the usual distance apart */

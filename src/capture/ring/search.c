@@ -16,7 +16,6 @@ enum {
     /* A dump up to this size is searched for stop sequences even if it looks to be in order. */
     SMALL_DUMP = 2 << 20,
     LEAST_MTB_RECORDS = 8,
-    LONGEST_PACKET = 32,
 };
 
 struct search {
@@ -266,7 +265,8 @@ static struct ring_crossing scan_joint(struct search *search)
 static enum ring_order weigh_doubt(const struct search *search, const struct ring_crossing *joint,
                                    const struct flushes *flushes)
 {
-    if (joint->is_proven || joint->follows_break || (!joint->is_broken && flushes->unknown_count == 1))
+    if (joint->is_proven || joint->follows_break ||
+        (!joint->is_broken && flushes->unknown_count == 1))
         return RING_DOUBTFUL;
     bool may_run_on = !joint->is_broken && (joint->is_walked || joint->is_on_period);
     return may_run_on && search->dump.size <= SMALL_DUMP && scan_all(search)->break_count
