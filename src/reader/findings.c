@@ -6,7 +6,7 @@
 
 #include "capture/capture.h"
 #include "capture/defaults.h"
-#include "capture/tail.h"
+#include "capture/starts.h"
 #include "flow/walker.h"
 #include "protocol/armv7/config.h"
 #include "reader/explanation.h"
