@@ -22,6 +22,11 @@ static inline bool is_source_id(unsigned id)
     return id > 0 && id < 0x70;
 }
 
+enum {
+    ETM4_RETURN_STACK = 1 << 12, /* in TRCCONFIGR */
+    PTM_RETURN_STACK = 1 << 29,  /* in ETMCR */
+};
+
 /* TI's trace buffers count from 00 to ff under this ID, with one byte in every 256. */
 enum {
     TI_SEQUENCE_ID = 111,

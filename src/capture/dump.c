@@ -7,7 +7,7 @@
 
 #include "capture/defaults.h"
 #include "capture/hex/hex.h"
-#include "capture/hex/survey.h"
+#include "capture/hex/text_dump.h"
 #include "capture/infer/inference.h"
 #include "capture/ring/ring.h"
 #include "frame/demultiplexer.h"
@@ -25,7 +25,7 @@ enum {
 
 /* What --write-pointer means is settled once the sources are known. Until then it is an offset,
  * less any flag of an MTB's. */
-static cw_status survey_file(struct inference *inference, struct file *file)
+static cw_status find_file_layout(struct inference *inference, struct file *file)
 {
     const struct options *options = &inference->capture->options;
     uint64_t pointer = options->write_pointer_limit.given ? options->write_pointer_limit.value
@@ -40,21 +40,21 @@ static cw_status survey_file(struct inference *inference, struct file *file)
 static bool is_enough(const struct inference *inference, int looks)
 {
     const struct options *options = &inference->capture->options;
-    const struct survey *survey = &inference->survey;
+    const struct layout_fit *layout_fit = &inference->layout_fit;
     struct optional protocol = options_find(options, EVERY_ID, SETTING_PROTOCOL);
     bool is_described = options->framing.given && protocol.given;
     if (looks >= MOST_LOOKS)
-        return survey->source_count ||
+        return layout_fit->source_count ||
                (protocol.given &&
                 (is_described || !protocol_has_flow((cw_protocol)protocol.value)));
     /* The settings of an instruction trace take more bytes to show than its layout does. */
     if (is_described)
         return !protocol_has_flow((cw_protocol)protocol.value);
-    return !survey->has_addresses && survey->packets >= ENOUGH_MESSAGES;
+    return !layout_fit->has_addresses && layout_fit->packets >= ENOUGH_MESSAGES;
 }
 
 /* Looks ahead in a stream until there is enough to go on. It may turn out to have ended. */
-static cw_status survey_stream(struct inference *inference, struct file *file)
+static cw_status find_stream_layout(struct inference *inference, struct file *file)
 {
     size_t seen = 0;
     for (int looks = 1;; looks++) {
@@ -93,28 +93,29 @@ static cw_status refuse_by_signature(cw_capture *capture, const struct file *fil
     return CW_OK;
 }
 
-static cw_status survey(struct inference *inference, struct file *file)
+static cw_status find_layout(struct inference *inference, struct file *file)
 {
     cw_capture *capture = inference->capture;
     bool is_stream = file->size == SIZE_OF_STREAM;
     cw_status status = capture_check_read(
         capture, file_look_ahead(file, is_stream ? 1 : HEAD_SIZE, -1), file->path);
     if (status == CW_OK && is_stream)
-        status = survey_stream(inference, file);
+        status = find_stream_layout(inference, file);
     if (status != CW_OK || (status = refuse_by_signature(capture, file)))
         return status;
     if (is_text(file->ahead.items, file->ahead.count))
-        return hex_survey(inference, file, survey_file);
+        return text_dump_find_layout(inference, file, find_file_layout);
     if (is_stream && !file->ended && !capture->options.write_pointer.given)
         return CW_OK;
-    return (status = capture_save_stream(capture, &file)) ? status : survey_file(inference, file);
+    return (status = capture_save_stream(capture, &file)) ? status
+                                                          : find_file_layout(inference, file);
 }
 
 static cw_status refuse_unless_trace(const struct inference *inference)
 {
     const struct dump *dump = &inference->dump;
-    if (inference->survey.source_count || inference->survey.is_framed || inference->is_blank ||
-        options_say_how_to_read(&inference->capture->options))
+    if (inference->layout_fit.source_count || inference->layout_fit.is_framed ||
+        inference->is_blank || options_say_how_to_read(&inference->capture->options))
         return CW_OK;
     const cw_finding *notes;
     bool has_hole = capture_notes(inference->capture, &notes);
@@ -127,7 +128,7 @@ static cw_status refuse_unless_trace(const struct inference *inference)
                                    "--framing and --protocol have it decoded regardless.");
 }
 
-/* Finds the pieces and the sources of a dump that has been surveyed. */
+/* Finds the pieces and the sources of a dump whose layout is known. */
 static cw_status describe(struct inference *inference, struct ring_dump *described)
 {
     cw_capture *capture = inference->capture;
@@ -140,7 +141,7 @@ static cw_status describe(struct inference *inference, struct ring_dump *describ
     cw_buffer buffer = {.name = dump->file->path, .source_count = (uint16_t)capture->sources.count};
     if (inference->known)
         buffer = *inference->known;
-    buffer.framing = inference->survey.layout.framing;
+    buffer.framing = inference->layout_fit.layout.framing;
     const struct stretch *pieces = inference->pieces.items;
     *described = (struct ring_dump){capture, dump->file, buffer,
                                     .phase = (dump->write_pointer + pieces->position) % FRAME_SIZE};
@@ -167,7 +168,7 @@ static cw_status add_stream(const struct ring_dump *dump, uint64_t start)
 }
 
 /* Only sources and code can show a wrap, but the break at the write pointer may have misled the
- * search for those. So a dump that wrapped is surveyed again, in order. */
+ * search for those. So a dump that wrapped is examined again, in order. */
 static cw_status build(struct inference *inference)
 {
     cw_capture *capture = inference->capture;
@@ -181,7 +182,7 @@ static cw_status build(struct inference *inference)
     if (status == CW_OK && !is_stream && (status = ring_find(&dump, &ring)) == CW_OK &&
         (ring.oldest != inference->dump.write_pointer || ring.size != inference->dump.size)) {
         const cw_buffer *known = inference->known;
-        bool failed = inference->bench.failed || inference->sample.failed;
+        bool failed = inference->decoder.failed || inference->sample.failed;
         inference_close(inference);
         capture_rewind(capture, &mark);
         *inference =
@@ -214,11 +215,11 @@ static cw_status infer(cw_capture *capture, struct file *file, const cw_buffer *
     if (!inference)
         return capture_out_of_memory(capture);
     inference->known = known;
-    cw_status status = inference_open(inference, capture) ? survey(inference, file)
+    cw_status status = inference_open(inference, capture) ? find_layout(inference, file)
                                                           : capture_out_of_memory(capture);
     if (status == CW_OK && (known || (status = refuse_unless_trace(inference)) == CW_OK))
         status = build(inference);
-    if (inference->bench.failed || inference->sample.failed)
+    if (inference->decoder.failed || inference->sample.failed)
         status = capture_out_of_memory(capture);
     inference_close(inference);
     free(inference);

@@ -4,7 +4,7 @@
  * the trace is tried first. After a later gap, ranges in wrong code are taken out of the events. */
 #include "reader/image_check.h"
 
-#include "capture/infer/tuning.h"
+#include "capture/defaults.h"
 #include "capture/verify/verify.h"
 #include "flow/instruction.h"
 #include "reader/held_counts.h"

@@ -20,7 +20,7 @@ enum {
 static const unsigned address_radixes[] = {16, 10, 8}, address_steps[] = {1, 2, 4, 8, 0};
 
 /* Reads the next line, until the sample is large enough. Zeros say little, so they do not count. */
-static bool next_in_sample(struct line *line, size_t *seen)
+static bool next_in_sample(struct text_line *line, size_t *seen)
 {
     if (*seen >= SAMPLE_SIZE || !line_next(line))
         return false;
@@ -29,7 +29,7 @@ static bool next_in_sample(struct line *line, size_t *seen)
     return true;
 }
 
-static void find_label(struct hex_format *format, struct line *line)
+static void find_label(struct hex_format *format, struct text_line *line)
 {
     struct {
         uint32_t label;
@@ -100,7 +100,7 @@ struct column_votes {
     size_t lines, counting, apart, constant;
 };
 
-static void vote_on_column(struct column_votes *votes, const struct line *line, size_t column,
+static void vote_on_column(struct column_votes *votes, const struct text_line *line, size_t column,
                            const struct leading recent[MOST_LINES_A_ROW + 1])
 {
     const struct token *token = &line->tokens[line->first + column];
@@ -124,7 +124,7 @@ static void vote_on_column(struct column_votes *votes, const struct line *line, 
                        recent[0].values[column][0] == recent[1].values[column][0];
 }
 
-static void find_index_columns(struct hex_format *format, struct line *line)
+static void find_index_columns(struct hex_format *format, struct text_line *line)
 {
     enum {
         ENOUGH_LINES = 8
@@ -172,18 +172,18 @@ static void find_index_columns(struct hex_format *format, struct line *line)
 }
 
 /* A count with its unit, as in "00000040 words read". */
-static bool is_sentence(const struct hex_format *format, const struct line *line)
+static bool is_sentence(const struct hex_format *format, const struct text_line *line)
 {
     return !format->has_comments && line->end - line->first == 1 && line->end < line->count &&
            isalpha((unsigned char)line->tokens[line->end].text[0]) && !line->address &&
            !line->tokens[line->first].opens_list;
 }
 
-bool format_find_row(const struct hex_format *format, const struct line *line,
-                     struct row_finder *finder, struct row *row)
+bool format_find_row(const struct hex_format *format, const struct text_line *line,
+                     struct row_finder *finder, struct text_row *row)
 {
-    *row = (struct row){line->address, &line->tokens[line->first], &line->tokens[line->end],
-                        line->reader.is_later_part};
+    *row = (struct text_row){line->address, &line->tokens[line->first], &line->tokens[line->end],
+                             line->reader.is_later_part};
     bool follows_row = finder->follows_row;
     finder->follows_row = false;
     if (row->is_continuation)
@@ -357,14 +357,14 @@ static void choose_rows(struct hex_format *format, const struct row_votes *votes
         format->row_digits = votes->usual_digits;
 }
 
-static void find_numbers(struct hex_format *format, struct line *line)
+static void find_numbers(struct hex_format *format, struct text_line *line)
 {
     struct number_votes numbers = {0};
     struct row_votes rows = {0};
     struct row_finder finder = {0};
     format->has_comments = true; /* until they have been counted */
     for (size_t seen = 0; next_in_sample(line, &seen); rows.lines++) {
-        struct row row;
+        struct text_row row;
         if (!format_find_row(format, line, &finder, &row))
             continue;
         if (!rows.rows++)
@@ -397,10 +397,11 @@ static void find_numbers(struct hex_format *format, struct line *line)
         format->likely_wrap = reader->widest;
 }
 
-cw_status format_find(struct hex_format *format, struct file *text, size_t wrap, struct line *line)
+cw_status format_find(struct hex_format *format, struct file *text, size_t wrap,
+                      struct text_line *line)
 {
-    static void (*const passes[])(struct hex_format *,
-                                  struct line *) = {find_label, find_index_columns, find_numbers};
+    static void (*const passes[])(struct hex_format *, struct text_line *) = {
+        find_label, find_index_columns, find_numbers};
     *format = (struct hex_format){.wrap = wrap};
     for (size_t i = 0; i < COUNT_OF(passes); i++) {
         line_rewind(line, text, wrap, format->csv);

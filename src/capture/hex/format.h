@@ -34,7 +34,7 @@ struct hex_format {
 };
 
 /* The part of a line that may be data. */
-struct row {
+struct text_row {
     const struct token *address; /* or NULL */
     const struct token *first, *end;
     bool is_continuation; /* of the row before, which was wrapped */
@@ -47,10 +47,11 @@ struct row_finder {
 };
 
 /* False if the line is a prompt or a note. */
-bool format_find_row(const struct hex_format *format, const struct line *line,
-                     struct row_finder *finder, struct row *row);
+bool format_find_row(const struct hex_format *format, const struct text_line *line,
+                     struct row_finder *finder, struct text_row *row);
 
 /* `line` is working space. Returns a status of file_read. */
-cw_status format_find(struct hex_format *format, struct file *text, size_t wrap, struct line *line);
+cw_status format_find(struct hex_format *format, struct file *text, size_t wrap,
+                      struct text_line *line);
 
 #endif

@@ -35,7 +35,7 @@ struct conversion {
 
     size_t held;
     uint8_t output[1 << 16];
-    struct line line;
+    struct text_line line;
 };
 
 static void flush(struct conversion *self)
@@ -237,7 +237,7 @@ static void follow_address(struct conversion *self, const struct token *token, b
 }
 
 /* The offsets that some tools write above the columns. */
-static bool is_ruler(const struct line *line)
+static bool is_ruler(const struct text_line *line)
 {
     const struct token *first = &line->tokens[line->first];
     size_t count = line->end - line->first;
@@ -252,7 +252,7 @@ static bool is_ruler(const struct line *line)
 static void check_note(struct conversion *self)
 {
     const struct hex_format *format = self->format;
-    const struct line *line = &self->line;
+    const struct text_line *line = &self->line;
     const struct token *opening = &line->tokens[line->opening], *end = line->tokens + line->count;
     bool has_addresses = format->label || format->index_columns;
     if (line->count == 1 && token_is(line->tokens, "*")) {
@@ -305,10 +305,10 @@ static void start_row(struct conversion *self)
     self->rows++;
 }
 
-static void convert_row(struct conversion *self, const struct row *row)
+static void convert_row(struct conversion *self, const struct text_row *row)
 {
     const struct hex_format *format = self->format;
-    const struct line *line = &self->line;
+    const struct text_line *line = &self->line;
     const struct token *token = row->first, *end = line->tokens + line->count;
     const char *line_end = line->reader.line + line->reader.length;
     uint64_t rest = format->has_comments && token < end ? text_sum(token->start, line_end) : 0;
@@ -340,8 +340,8 @@ static void convert_row(struct conversion *self, const struct row *row)
 static void convert_line(struct conversion *self)
 {
     const struct hex_format *format = self->format;
-    const struct line *line = &self->line;
-    struct row row;
+    const struct text_line *line = &self->line;
+    struct text_row row;
     if ((format->label || format->index_columns) && !line->address && is_ruler(line) &&
         (!self->size || format->address_radix) && !line->reader.is_later_part &&
         (line->label != format->label || format->index_columns) && !self->finder.follows_row)
@@ -400,7 +400,7 @@ static cw_status read_wrapped_at(cw_capture *capture, struct file *text, size_t 
                                  struct hex *hex)
 {
     *hex = (struct hex){0};
-    struct line *line = malloc(sizeof *line);
+    struct text_line *line = malloc(sizeof *line);
     if (!line)
         return capture_out_of_memory(capture);
     cw_status status =

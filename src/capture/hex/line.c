@@ -149,7 +149,7 @@ static const char *skip_to_token(const char *next, const char *end, struct token
 }
 
 /* Where bytes that are joined by : or - end, or NULL if those at `next` are a time or a date. */
-static const char *end_of_joined(const struct line *line, const char *next, const char *end,
+static const char *end_of_joined(const struct text_line *line, const char *next, const char *end,
                                  bool line_before_had_some)
 {
     if (end - next < 3 || (next[2] != ':' && next[2] != '-') || !starts_like(next, end, "xx"))
@@ -221,7 +221,7 @@ static const char *take_repeats(struct token *token, const char *next, const cha
 }
 
 /* GDB ends an array with ...} where it stops printing. */
-static const char *end_of_numbers(struct line *line, const char *start, const char *end)
+static const char *end_of_numbers(struct text_line *line, const char *start, const char *end)
 {
     const char *last = end;
     while (last > start && isblank((unsigned char)last[-1]))
@@ -234,7 +234,7 @@ static const char *end_of_numbers(struct line *line, const char *start, const ch
     return last - size;
 }
 
-static void split(struct line *line)
+static void split(struct text_line *line)
 {
     const char *next = line->reader.line, *end = next + line->reader.length, *joined_end = next;
     bool had_joined_bytes = line->has_joined_bytes;
@@ -269,7 +269,7 @@ static void split(struct line *line)
 
 /* Whether the token at `index` may be data. A mark that stands apart from a number may belong to a
  * column of text, unless more numbers follow it. */
-static bool is_plain_number(const struct line *line, size_t index)
+static bool is_plain_number(const struct text_line *line, size_t index)
 {
     const struct token *token = &line->tokens[index];
     return index < line->count && token->is_number &&
@@ -277,7 +277,7 @@ static bool is_plain_number(const struct line *line, size_t index)
             (token->mark == ' ' && (index + 1 == line->count || !token[1].is_number)));
 }
 
-static size_t end_of_run(const struct line *line, size_t first)
+static size_t end_of_run(const struct text_line *line, size_t first)
 {
     size_t end = first;
     while (is_plain_number(line, end))
@@ -301,7 +301,7 @@ static uint32_t add_to_label(uint32_t label, const struct token *token)
 }
 
 /* Whether a few numbers only lead up to a label, as a date does. */
-static bool leads_to_label(const struct line *line, size_t first, size_t end)
+static bool leads_to_label(const struct text_line *line, size_t first, size_t end)
 {
     if (end - first > MOST_NUMBERS_IN_LABEL || end + 1 >= line->count ||
         line->tokens[first].has_prefix || line->tokens[first].opens_list)
@@ -312,7 +312,7 @@ static bool leads_to_label(const struct line *line, size_t first, size_t end)
                                             : is_name && is_plain_number(line, end + 1));
 }
 
-static size_t count_digits(const struct line *line, size_t first, size_t end)
+static size_t count_digits(const struct text_line *line, size_t first, size_t end)
 {
     size_t digits = 0;
     while (first < end)
@@ -320,7 +320,7 @@ static size_t count_digits(const struct line *line, size_t first, size_t end)
     return digits;
 }
 
-static bool find_run_after_marks(struct line *line)
+static bool find_run_after_marks(struct text_line *line)
 {
     bool may_start = true;
     for (size_t i = 0; i < line->count; i++) {
@@ -351,7 +351,7 @@ static bool find_run_after_marks(struct line *line)
 }
 
 /* Words with no mark are a label too, if the numbers after them are several or end the line. */
-static void find_run_after_words(struct line *line)
+static void find_run_after_words(struct text_line *line)
 {
     line->label = add_to_label(line->marked_label, &line->tokens[line->opening]) | LABEL_UNMARKED;
     line->address = NULL;
@@ -369,7 +369,7 @@ static void find_run_after_words(struct line *line)
 }
 
 /* Returns how many fields the line has, and stores where one of them starts and ends. */
-static size_t find_field(const struct line *line, char delimiter, size_t index,
+static size_t find_field(const struct text_line *line, char delimiter, size_t index,
                          const char *bounds[2])
 {
     const char *next = line->reader.line, *end = next + line->reader.length;
@@ -388,7 +388,7 @@ static size_t find_field(const struct line *line, char delimiter, size_t index,
     return count + 1;
 }
 
-static bool find_run_in_column(struct line *line)
+static bool find_run_in_column(struct text_line *line)
 {
     const struct csv_column *csv = &line->csv;
     const char *bounds[2];
@@ -411,7 +411,7 @@ static bool find_run_in_column(struct line *line)
     return true;
 }
 
-bool line_is_heading(const struct line *line, struct csv_column *csv)
+bool line_is_heading(const struct text_line *line, struct csv_column *csv)
 {
     size_t found = 0;
     for (size_t i = 0; i < line->count; i++) {
@@ -439,15 +439,15 @@ bool line_is_heading(const struct line *line, struct csv_column *csv)
     return found;
 }
 
-void line_rewind(struct line *line, struct file *file, size_t wrap, struct csv_column csv)
+void line_rewind(struct text_line *line, struct file *file, size_t wrap, struct csv_column csv)
 {
-    memset(line, 0, offsetof(struct line, tokens));
+    memset(line, 0, offsetof(struct text_line, tokens));
     line->reader.file = file;
     line->reader.wrap = wrap;
     line->csv = csv;
 }
 
-bool line_next(struct line *line)
+bool line_next(struct text_line *line)
 {
     do {
         if (!text_next_line(&line->reader))

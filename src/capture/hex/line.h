@@ -30,7 +30,7 @@ enum {
     LABEL_UNMARKED = 2, /* other columns of a table, or words with no mark */
 };
 
-struct line {
+struct text_line {
     struct text_reader reader;
     struct csv_column csv;
 
@@ -46,13 +46,13 @@ struct line {
 };
 
 /* Starts at the top of a file. */
-void line_rewind(struct line *line, struct file *file, size_t wrap, struct csv_column csv);
+void line_rewind(struct text_line *line, struct file *file, size_t wrap, struct csv_column csv);
 
 /* Reads the next line that is not blank. False at the end, or if the reader has failed. */
-bool line_next(struct line *line);
+bool line_next(struct text_line *line);
 
 /* If the line is a row of headings that names one column as the data, stores that. */
-bool line_is_heading(const struct line *line, struct csv_column *csv);
+bool line_is_heading(const struct text_line *line, struct csv_column *csv);
 
 /* Modulo 2 to the 64, and without its sign. */
 uint64_t token_value(const struct token *token, unsigned radix);

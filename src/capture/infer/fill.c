@@ -49,14 +49,15 @@ struct fill fill_at(const struct dump *dump, uint64_t position)
     return fill;
 }
 
-/* What the frames from one end inwards have shown. */
-struct scan {
+/* The counts so far, in a scan of frames from one end of the dump inwards. */
+struct fill_scan {
     int64_t score;
     uint64_t frames, patterned;
     size_t stray_ids;
 };
 
-static void scan_frame(struct scan *scan, const uint8_t *frame, const bool *is_real, bool *is_seen)
+static void scan_frame(struct fill_scan *scan, const uint8_t *frame, const bool *is_real,
+                       bool *is_seen)
 {
     bool has_stray = false;
     for (size_t at = 0; at < FRAME_SIZE - 1; at += 2) {
@@ -81,7 +82,7 @@ uint64_t fill_in_frames(const struct dump *dump, struct stretch frames, bool at_
                         const bool is_real[CW_TRACE_ID_COUNT])
 {
     uint64_t whole = frames.size - frames.size % FRAME_SIZE;
-    struct scan scan = {0}, best = {0};
+    struct fill_scan scan = {0}, best = {0};
     bool is_seen[CW_TRACE_ID_COUNT] = {0};
     uint8_t bytes[FILL_BLOCK];
     for (uint64_t done = 0; done < whole && scan.score > best.score - GIVE_UP; done += FILL_BLOCK) {

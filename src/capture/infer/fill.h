@@ -10,8 +10,8 @@ enum {
 
 struct fill {
     uint64_t end;    /* exact after a repeated word; within FILL_BLOCK after random bytes */
-    uint32_t word;   /* the last that was repeated */
-    bool is_uniform; /* it is that word throughout */
+    uint32_t word;   /* the last word that was repeated */
+    bool is_uniform; /* the fill is that word throughout */
 };
 
 /* The fill from a position on, whatever the framing. */

@@ -12,12 +12,12 @@ bool inference_open(struct inference *inference, cw_capture *capture)
         if (module_core_profile(capture->given.items[i].module, &profile))
             inference->core = (struct optional){true, profile};
     }
-    return bench_open(&inference->bench) && capture_add_given(capture, &inference->code);
+    return trial_decoder_open(&inference->decoder) && capture_add_given(capture, &inference->code);
 }
 
 void inference_close(struct inference *inference)
 {
-    bench_close(&inference->bench);
+    trial_decoder_close(&inference->decoder);
     space_free(&inference->code);
     sample_free(&inference->sample);
     free(inference->pieces.items);

@@ -11,7 +11,7 @@ enum {
     MOST_WINDOWS = 8,
     MOST_PHASES = 4,
     CONCLUSIVE_PACKETS = 200, /* for each bad one, and one more */
-    LEAST_STRAND = 16,        /* damage makes up IDs with a few bytes each */
+    LEAST_ID_BYTES = 16,      /* damage makes up IDs with a few bytes each */
     LEAST_SHIFTED = 128,      /* bytes, to believe in a shift or a swap with no certain source */
     MOST_PLAIN_IDS = 16,
     CERTAIN_MESSAGES = 16,
@@ -22,26 +22,26 @@ enum {
     SYNCS_PER_SLIP = 4,
 };
 
-struct search {
+struct layout_search {
     struct inference *inference;
     struct stretch window;
     bool swapped;
-    size_t substance; /* how many of its bytes are not those of padding or of frame syncs */
+    size_t payload; /* the window's bytes other than padding and frame syncs */
 };
 
-static bool is_long_and_sound(const struct survey *survey)
+static bool is_long_and_sound(const struct layout_fit *layout_fit)
 {
-    return survey->packets >= CONCLUSIVE_PACKETS * (survey->bad_packets + 1);
+    return layout_fit->packets >= CONCLUSIVE_PACKETS * (layout_fit->bad_packets + 1);
 }
 
-static bool is_sound_flow(const struct survey *survey)
+static bool is_sound_flow(const struct layout_fit *layout_fit)
 {
-    return survey->has_addresses && is_long_and_sound(survey);
+    return layout_fit->has_addresses && is_long_and_sound(layout_fit);
 }
 
-bool survey_is_conclusive(const struct survey *survey)
+bool layout_fit_is_conclusive(const struct layout_fit *layout_fit)
 {
-    return survey->is_certain && is_long_and_sound(survey);
+    return layout_fit->is_certain && is_long_and_sound(layout_fit);
 }
 
 uint8_t bare_id(const struct options *options)
@@ -53,40 +53,41 @@ uint8_t bare_id(const struct options *options)
 /* ETMv3, PTM and ITM have short syncs or none, and few bytes that they forbid. */
 static bool is_certain(const struct reading *reading)
 {
-    const struct verdict *verdict = &reading->verdict;
+    const struct trial_result *result = &reading->result;
     switch (reading->source.protocol) {
     case CW_PROTOCOL_ETM4:
     case CW_PROTOCOL_ETE:
-        return verdict->located;
+        return result->located;
     case CW_PROTOCOL_STM:
-        return verdict->messages >= CERTAIN_MESSAGES * (verdict->bad_packets + 1);
+        return result->messages >= CERTAIN_MESSAGES * (result->bad_packets + 1);
     default:
         return false;
     }
 }
 
-static void add_fit(struct survey *survey, const struct fit *fit, const struct strand *strand)
+static void add_fit(struct layout_fit *layout_fit, const struct protocol_fit *fit,
+                    const struct id_stream *id_stream)
 {
-    if (!survey->source_count)
-        survey->runner_up = fit->runner_up;
-    survey->sources[survey->source_count++] = fit->reading.source;
-    survey->merit += fit->merit * (int64_t)strand->bytes.count / (int64_t)fit->excerpt_size;
-    survey->packets += fit->reading.verdict.packets;
-    survey->bad_packets += fit->reading.verdict.bad_packets;
-    survey->has_addresses |= fit->reading.verdict.located;
-    survey->is_certain |= is_certain(&fit->reading);
+    if (!layout_fit->source_count)
+        layout_fit->runner_up = fit->runner_up;
+    layout_fit->sources[layout_fit->source_count++] = fit->reading.source;
+    layout_fit->score += fit->score * (int64_t)id_stream->bytes.count / (int64_t)fit->excerpt_size;
+    layout_fit->packets += fit->reading.result.packets;
+    layout_fit->bad_packets += fit->reading.result.bad_packets;
+    layout_fit->has_addresses |= fit->reading.result.located;
+    layout_fit->is_certain |= is_certain(&fit->reading);
 }
 
-/* A late sync leaves few bytes to read, but the code can tell them from chance. */
-static bool is_vouched_for(struct inference *inference, const struct survey *survey)
+/* A late sync leaves few bytes to read, but the image can show that they are real trace. */
+static bool is_confirmed_by_code(struct inference *inference, const struct layout_fit *layout_fit)
 {
-    uint8_t id = survey->sources[0].id;
-    bool bare = survey->layout.framing == CW_FRAMING_BARE;
-    return survey->has_addresses && !is_sound_flow(&inference->survey) &&
-           code_vouches(inference, id, &inference->sample.strands[bare ? 0 : id]);
+    uint8_t id = layout_fit->sources[0].id;
+    bool bare = layout_fit->layout.framing == CW_FRAMING_BARE;
+    return layout_fit->has_addresses && !is_sound_flow(&inference->layout_fit) &&
+           code_confirms(inference, id, &inference->sample.id_streams[bare ? 0 : id]);
 }
 
-static struct survey make_survey(const struct search *search, struct layout layout)
+static struct layout_fit fit_layout(const struct layout_search *search, struct dump_layout layout)
 {
     struct inference *inference = search->inference;
     struct sample *sample = &inference->sample;
@@ -101,85 +102,88 @@ static struct survey make_survey(const struct search *search, struct layout layo
     size_t id_count = sample_ids(sample, layout.framing, ids), bytes = 0;
     /* In frames a seam is a barrier, which is no fault. */
     size_t seams = layout.framing == CW_FRAMING_FRAMES ? 0 : sample->seams;
-    struct survey survey = {layout, .bad_packets = seams};
-    for (size_t i = 0; i < MIN(id_count, COUNT_OF(survey.sources)); i++) {
-        const struct strand *strand = &sample->strands[ids[i]];
-        bytes += strand->bytes.count;
-        if (i && (strand->bytes.count < LEAST_STRAND || (i > 1 && survey_is_conclusive(&survey))))
+    struct layout_fit layout_fit = {layout, .bad_packets = seams};
+    for (size_t i = 0; i < MIN(id_count, COUNT_OF(layout_fit.sources)); i++) {
+        const struct id_stream *id_stream = &sample->id_streams[ids[i]];
+        bytes += id_stream->bytes.count;
+        if (i && (id_stream->bytes.count < LEAST_ID_BYTES ||
+                  (i > 1 && layout_fit_is_conclusive(&layout_fit))))
             continue;
         uint8_t id = bare ? bare_id(&inference->capture->options) : ids[i];
-        struct fit fit =
-            infer_protocol(inference, id, strand, survey.source_count ? survey.sources : NULL);
+        struct protocol_fit fit = infer_protocol(
+            inference, id, id_stream, layout_fit.source_count ? layout_fit.sources : NULL);
         if (fit.found)
-            add_fit(&survey, &fit, strand);
+            add_fit(&layout_fit, &fit, id_stream);
     }
-    /* Among so many layouts, some scrap of any file will read as something. */
+    /* So many layouts are tried that a few bytes of any file will decode under one of them. */
     bool is_plain = !layout.frame_offset && !layout.swapped;
     /* A port's syncs look like any other bytes when they are out of step. */
     bool is_shifted =
         layout.framing == CW_FRAMING_TPIU_BITS || layout.framing == CW_FRAMING_TPIU_NIBBLES;
-    size_t substance = is_shifted ? bytes : search->substance;
-    bool is_scrap = survey.merit < (int64_t)(BYTE_COST * substance / 4) ||
-                    (!is_plain && bytes < LEAST_SHIFTED) ||
-                    search->window.position != inference->start;
-    if (is_scrap && !survey.is_certain && !is_sound_flow(&survey) && !inference->known) {
-        survey.is_vouched = is_vouched_for(inference, &survey);
-        if (!survey.is_vouched)
-            survey = (struct survey){.layout = layout};
+    size_t payload = is_shifted ? bytes : search->payload;
+    bool is_too_little = layout_fit.score < (int64_t)(BYTE_COST * payload / 4) ||
+                         (!is_plain && bytes < LEAST_SHIFTED) ||
+                         search->window.position != inference->start;
+    if (is_too_little && !layout_fit.is_certain && !is_sound_flow(&layout_fit) &&
+        !inference->known) {
+        layout_fit.is_confirmed_by_code = is_confirmed_by_code(inference, &layout_fit);
+        if (!layout_fit.is_confirmed_by_code)
+            layout_fit = (struct layout_fit){.layout = layout};
     }
-    survey.merit -= FAULT_COST * (int64_t)(seams + id_count - survey.source_count);
-    survey.is_framed = !bare && !layout.frame_offset &&
-                       search->window.position == inference->start &&
-                       bytes >= MAX(substance * 2 / 3, is_plain ? LEAST_STRAND : LEAST_SHIFTED) &&
-                       id_count <= MIN(1 + bytes / 256, MOST_PLAIN_IDS);
-    return survey;
+    layout_fit.score -= FAULT_COST * (int64_t)(seams + id_count - layout_fit.source_count);
+    layout_fit.is_framed =
+        !bare && !layout.frame_offset && search->window.position == inference->start &&
+        bytes >= MAX(payload * 2 / 3, is_plain ? LEAST_ID_BYTES : LEAST_SHIFTED) &&
+        id_count <= MIN(1 + bytes / 256, MOST_PLAIN_IDS);
+    return layout_fit;
 }
 
-static bool beats_as_flow(const struct survey *survey, const struct survey *other)
+static bool beats_as_flow(const struct layout_fit *layout_fit, const struct layout_fit *other)
 {
-    return survey->has_addresses && !other->has_addresses &&
-           (survey->is_vouched || (!survey->bad_packets && other->bad_packets));
+    return layout_fit->has_addresses && !other->has_addresses &&
+           (layout_fit->is_confirmed_by_code || (!layout_fit->bad_packets && other->bad_packets));
 }
 
-bool survey_is_better(const struct survey *survey, const struct survey *best)
+bool layout_fit_is_better(const struct layout_fit *layout_fit, const struct layout_fit *best)
 {
-    if (!survey->source_count || !best->source_count)
-        return survey->source_count ||
-               (!best->source_count && survey->is_framed && !best->is_framed);
-    if (survey->is_certain != best->is_certain)
-        return survey->is_certain;
-    /* An ITM has merit even where it is misread, as it needs no sync. */
-    if (beats_as_flow(survey, best) || beats_as_flow(best, survey))
-        return survey->has_addresses;
+    if (!layout_fit->source_count || !best->source_count)
+        return layout_fit->source_count ||
+               (!best->source_count && layout_fit->is_framed && !best->is_framed);
+    if (layout_fit->is_certain != best->is_certain)
+        return layout_fit->is_certain;
+    /* An ITM needs no sync, so it scores well even under the wrong layout. */
+    if (beats_as_flow(layout_fit, best) || beats_as_flow(best, layout_fit))
+        return layout_fit->has_addresses;
     /* In a few frames a wrong phase can read as well as the right one, which was tried first. */
-    bool alike = survey->layout.framing == best->layout.framing && !best->bad_packets;
-    return survey->merit > best->merit + (alike ? MAX(best->merit, 0) / 8 : 0);
+    bool alike = layout_fit->layout.framing == best->layout.framing && !best->bad_packets;
+    return layout_fit->score > best->score + (alike ? MAX(best->score, 0) / 8 : 0);
 }
 
-static void consider(const struct search *search, cw_framing framing, uint64_t frame_offset)
+static void consider(const struct layout_search *search, cw_framing framing, uint64_t frame_offset)
 {
     const struct options *options = &search->inference->capture->options;
-    struct survey *best = &search->inference->survey;
+    struct layout_fit *best = &search->inference->layout_fit;
     bool is_mtb = options_find(options, EVERY_ID, SETTING_PROTOCOL).value == CW_PROTOCOL_MTB;
     bool is_ruled_out = framing == CW_FRAMING_BARE ? search->inference->known != NULL : is_mtb;
     if (options->framing.given ? options->framing.value != framing : is_ruled_out)
         return;
     /* Bare ETMv3 and PTM can pass for frames of themselves, but not in two ways. */
-    if (survey_is_conclusive(best) || (framing != CW_FRAMING_BARE && is_sound_flow(best)))
+    if (layout_fit_is_conclusive(best) || (framing != CW_FRAMING_BARE && is_sound_flow(best)))
         return;
     if (options->frame_offset.given)
         frame_offset = options->frame_offset.value;
-    /* Words were swapped where they lay in the sink. */
+    /* Swapped words were aligned in the sink, so a frame starts at a whole word. */
     else if (search->swapped && frame_offset % 4)
         return;
-    /* What is left of a barrier at the head would put the frames back in its own phase. */
+    /* Skip the rest of a barrier at the start, or the deformatter would take its phase from
+     * that. */
     else if (frame_offset)
         frame_offset = next_frame(
             find_syncs(&search->inference->dump, (struct stretch){0, 1}, ANY_PHASE), frame_offset);
-    struct survey survey =
-        make_survey(search, (struct layout){framing, search->swapped, frame_offset});
-    if (survey_is_better(&survey, best))
-        *best = survey;
+    struct layout_fit layout_fit =
+        fit_layout(search, (struct dump_layout){framing, search->swapped, frame_offset});
+    if (layout_fit_is_better(&layout_fit, best))
+        *best = layout_fit;
 }
 
 /* A trace port's syncs come singly or in long runs, and fill most of a quiet recording. A barrier
@@ -201,7 +205,7 @@ static bool has_port_syncs(const struct dump *dump, uint64_t position)
     return syncs > BARRIER_SYNCS && 4 * syncs > size / 2;
 }
 
-/* Whether a port's full syncs keep to one alignment, other than that of plain bytes. */
+/* Whether a port's full syncs all have one bit alignment, other than that of plain bytes. */
 static bool has_shifted_syncs(const uint8_t *bytes, size_t size, cw_framing framing)
 {
     struct bit_aligner aligner = {0};
@@ -215,11 +219,11 @@ static bool has_shifted_syncs(const uint8_t *bytes, size_t size, cw_framing fram
            (aligner.shift != CHAR_BIT || framing == CW_FRAMING_TPIU_NIBBLES);
 }
 
-static void consider_shifted_ports(const struct search *search)
+static void consider_shifted_ports(const struct layout_search *search)
 {
     struct inference *inference = search->inference;
-    if (search->swapped || survey_is_conclusive(&inference->survey) ||
-        is_sound_flow(&inference->survey))
+    if (search->swapped || layout_fit_is_conclusive(&inference->layout_fit) ||
+        is_sound_flow(&inference->layout_fit))
         return;
     uint8_t bytes[WINDOW_SIZE / 4];
     size_t size = dump_read(&inference->dump, search->window.position, bytes, sizeof bytes);
@@ -230,7 +234,7 @@ static void consider_shifted_ports(const struct search *search)
             consider(search, framing, 0);
 }
 
-static void search_window(const struct search *search)
+static void search_window(const struct layout_search *search)
 {
     struct inference *inference = search->inference;
     const struct options *options = &inference->capture->options;
@@ -259,7 +263,7 @@ static void search_window(const struct search *search)
             consider(search, CW_FRAMING_FRAMES, phases[i]);
     /* The only sync may lie beyond a seam. */
     uint64_t end = MIN(search->window.position + WINDOW_SIZE, inference->dump.size);
-    if (!inference->survey.source_count && end > PROBE_SIZE &&
+    if (!inference->layout_fit.source_count && end > PROBE_SIZE &&
         phases_at(&inference->dump, end - PROBE_SIZE, phases))
         consider(search, CW_FRAMING_FRAMES, phases[0]);
     consider_shifted_ports(search);
@@ -285,7 +289,7 @@ static void skip_zeros(struct inference *inference)
     inference->is_blank = !size;
     for (size_t i = 0; i < size && !bytes[i]; i++)
         position++;
-    /* The last of them may be a sync's. */
+    /* The last zeros may belong to a sync. */
     position -= MIN(position, 2 * FRAME_SIZE);
     inference->start = position - position % WINDOW_ALIGNMENT;
 }
@@ -300,50 +304,53 @@ static bool count_branch(void *observer, const cw_event *event)
 
 /* One chance address in the code yields many ranges, so it is the branches that count. Most records
  * must be one, unless there are so many that the rest can be memory that trace never reached. */
-static bool are_branch_records(struct bench *bench, const cw_source *source,
-                               const struct strand *strand)
+static bool are_branch_records(struct trial_decoder *decoder, const cw_source *source,
+                               const struct id_stream *id_stream)
 {
     uint64_t branches = 0;
-    bench->observe = count_branch;
-    bench->observer = &branches;
-    struct verdict verdict = trial_run(bench, source, whole_strand(strand), NO_LIMIT);
-    bench->observe = NULL;
-    bench->observer = NULL;
-    return verdict.ranges > MAX(1 + 16 * faults_of(&verdict), verdict.packets / 8) &&
-           branches > MAX(1, MIN(verdict.lost_bytes / MTB_RECORD_SIZE, CERTAIN_RECORDS));
+    decoder->observe = count_branch;
+    decoder->observer = &branches;
+    struct trial_result result = trial_decode(decoder, source, whole_stream(id_stream), NO_LIMIT);
+    decoder->observe = NULL;
+    decoder->observer = NULL;
+    return result.ranges > MAX(1 + 16 * faults_of(&result), result.packets / 8) &&
+           branches > MAX(1, MIN(result.lost_bytes / MTB_RECORD_SIZE, CERTAIN_RECORDS));
 }
 
-/* An MTB's records are any two words, so only code can vouch for them. */
+/* Any two words make an MTB record, so only the image can confirm them. */
 static void try_branch_records(struct inference *inference)
 {
     const struct options *options = &inference->capture->options;
     uint8_t id = bare_id(options);
     cw_source source = first_guess(inference, CW_PROTOCOL_MTB, id);
-    const struct survey *survey = &inference->survey;
-    bool is_told_apart = survey_is_conclusive(survey) ||
-                         (survey->source_count && survey->sources[0].protocol != CW_PROTOCOL_ITM);
+    const struct layout_fit *layout_fit = &inference->layout_fit;
+    bool is_told_apart =
+        layout_fit_is_conclusive(layout_fit) ||
+        (layout_fit->source_count && layout_fit->sources[0].protocol != CW_PROTOCOL_ITM);
     if (source.protocol != CW_PROTOCOL_MTB || inference->known || is_told_apart ||
         (options->framing.given && options->framing.value != CW_FRAMING_BARE))
         return;
-    bench_show(&inference->bench, &inference->code);
-    for (unsigned swapped = 0; swapped <= 1 && inference->bench.code; swapped++) {
+    trial_decoder_set_code(&inference->decoder, &inference->code);
+    for (unsigned swapped = 0; swapped <= 1 && inference->decoder.code; swapped++) {
         inference->dump.file->swapped =
             options->swap_words.given ? options->swap_words.value : swapped;
         sample_clear(&inference->sample);
         sample_add(&inference->sample, &inference->dump, CW_FRAMING_BARE,
                    (struct stretch){inference->start, PROBE_SIZE});
-        if (are_branch_records(&inference->bench, &source, inference->sample.strands)) {
-            inference->survey = (struct survey){{CW_FRAMING_BARE, inference->dump.file->swapped, 0},
-                                                .sources = {source},
-                                                .source_count = 1};
+        if (are_branch_records(&inference->decoder, &source, inference->sample.id_streams)) {
+            inference->layout_fit =
+                (struct layout_fit){{CW_FRAMING_BARE, inference->dump.file->swapped, 0},
+                                    .sources = {source},
+                                    .source_count = 1};
             break;
         }
     }
-    bench_show(&inference->bench, NULL);
+    trial_decoder_set_code(&inference->decoder, NULL);
 }
 
-/* None for a stretch of text in a file that does not start as text. */
-static size_t substance_at(const struct dump *dump, uint64_t position, uint64_t fill_end)
+/* Counts a window's bytes other than padding and frame syncs. Text within a binary file counts
+ * as 0. */
+static size_t payload_at(const struct dump *dump, uint64_t position, uint64_t fill_end)
 {
     uint8_t bytes[WINDOW_SIZE];
     size_t size = dump_read(dump, position, bytes, sizeof bytes), count = 0;
@@ -362,19 +369,20 @@ static void search_windows(struct inference *inference)
     const struct dump *dump = &inference->dump;
     uint64_t step = MAX((dump->size - inference->start) / MOST_WINDOWS, WINDOW_SIZE);
     step -= step % WINDOW_ALIGNMENT;
-    for (uint64_t at = inference->start; at < dump->size && !inference->survey.source_count;
+    for (uint64_t at = inference->start; at < dump->size && !inference->layout_fit.source_count;
          at += step) {
-        size_t substance = substance_at(dump, at, inference->fill.end);
+        size_t payload = payload_at(dump, at, inference->fill.end);
         for (unsigned swapped = 0;
-             swapped <= 1 && substance && !is_sound_flow(&inference->survey) &&
-             !survey_is_conclusive(&inference->survey);
+             swapped <= 1 && payload && !is_sound_flow(&inference->layout_fit) &&
+             !layout_fit_is_conclusive(&inference->layout_fit);
              swapped++)
             if (!options->swap_words.given || options->swap_words.value == swapped)
-                search_window(&(struct search){inference, {at, WINDOW_SIZE}, swapped, substance});
+                search_window(
+                    &(struct layout_search){inference, {at, WINDOW_SIZE}, swapped, payload});
     }
 }
 
-/* Its packets have checksums, so no other layout need be tried. */
+/* ORBFLOW packets have checksums, so if they fit, no other layout need be tried. */
 static bool try_orbflow(struct inference *inference)
 {
     struct optional given = inference->capture->options.framing;
@@ -382,10 +390,10 @@ static bool try_orbflow(struct inference *inference)
     size_t size = dump_read(&inference->dump, 0, bytes, sizeof bytes);
     if (given.given ? given.value != CW_FRAMING_ORBFLOW : !orbflow_is_likely(bytes, size))
         return false;
-    inference->survey =
-        make_survey(&(struct search){inference, {inference->start, WINDOW_SIZE}, false, 0},
-                    (struct layout){CW_FRAMING_ORBFLOW, false, 0});
-    inference->survey.is_framed = true;
+    inference->layout_fit =
+        fit_layout(&(struct layout_search){inference, {inference->start, WINDOW_SIZE}, false, 0},
+                   (struct dump_layout){CW_FRAMING_ORBFLOW, false, 0});
+    inference->layout_fit.is_framed = true;
     return true;
 }
 
@@ -415,7 +423,7 @@ static void search_dump(struct inference *inference)
     if (is_idle_port(dump, fill)) {
         inference->is_blank = true;
         if (!inference->capture->options.framing.given && !inference->known)
-            inference->survey.layout.framing = CW_FRAMING_TPIU;
+            inference->layout_fit.layout.framing = CW_FRAMING_TPIU;
         return;
     }
     if (fill.is_uniform && fill.end == dump->size && !start && fill.word &&
@@ -425,16 +433,16 @@ static void search_dump(struct inference *inference)
         return;
     }
     if (fill.end >= start + 2 * WINDOW_ALIGNMENT && fill.end < dump->size) {
-        struct survey none = inference->survey;
+        struct layout_fit none = inference->layout_fit;
         /* An STM's sync starts with ones, and another's with zeros. */
         bool may_be_sync = !fill.word || fill.word == UINT32_MAX;
         inference->start = fill.end - (may_be_sync ? FRAME_SIZE : 0);
         inference->fill = fill;
         search_windows(inference);
-        if (inference->survey.source_count)
+        if (inference->layout_fit.source_count)
             return;
         inference->fill = (struct fill){0};
-        inference->survey = none;
+        inference->layout_fit = none;
         inference->start = start;
     }
     search_windows(inference);
@@ -444,19 +452,19 @@ void infer_layout(struct inference *inference)
 {
     const struct options *options = &inference->capture->options;
     struct dump *dump = &inference->dump;
-    inference->survey =
-        (struct survey){.layout = {(cw_framing)options->framing.value, options->swap_words.value,
-                                   options->frame_offset.value}};
-    inference->bench.is_open_ended = dump->file->size == SIZE_OF_STREAM;
+    inference->layout_fit =
+        (struct layout_fit){.layout = {(cw_framing)options->framing.value,
+                                       options->swap_words.value, options->frame_offset.value}};
+    inference->decoder.is_open_ended = dump->file->size == SIZE_OF_STREAM;
     inference->fill = (struct fill){0};
     dump->file->swapped = false;
     skip_zeros(inference);
     if (!inference->is_blank && !try_orbflow(inference))
         search_dump(inference);
     try_branch_records(inference);
-    struct survey *survey = &inference->survey;
-    if (!survey->source_count && !survey->is_framed && !options->framing.given &&
+    struct layout_fit *layout_fit = &inference->layout_fit;
+    if (!layout_fit->source_count && !layout_fit->is_framed && !options->framing.given &&
         !inference->known && options->settings.count)
-        survey->layout.framing = CW_FRAMING_BARE;
-    dump->file->swapped = inference->survey.layout.swapped;
+        layout_fit->layout.framing = CW_FRAMING_BARE;
+    dump->file->swapped = inference->layout_fit.layout.swapped;
 }

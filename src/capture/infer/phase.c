@@ -7,10 +7,10 @@ enum {
     FIRST_ID_SYMBOL = 256,
     SYMBOL_COUNT = FIRST_ID_SYMBOL + CW_TRACE_ID_COUNT,
     SYNC_SIZE = 4,
-    LEAST_TELLING = 256, /* bytes */
+    LEAST_PROBE_SIZE = 256, /* bytes */
 };
 
-struct census {
+struct symbol_counts {
     uint32_t counts[SYMBOL_COUNT];
 };
 
@@ -49,23 +49,23 @@ static unsigned symbol(const uint8_t *frame, unsigned index)
     return byte & 1 ? FIRST_ID_SYMBOL + byte / 2 : byte | bit(frame[FRAME_SYMBOLS], index / 2);
 }
 
-static void count_frames(struct census *census, const uint8_t *frames, size_t count)
+static void count_frames(struct symbol_counts *symbols, const uint8_t *frames, size_t count)
 {
     for (const uint8_t *frame = frames; count--; frame += FRAME_SIZE) {
 #pragma GCC unroll 15
         for (unsigned i = 0; i < FRAME_SYMBOLS; i++)
-            census->counts[symbol(frame, i)]++;
+            symbols->counts[symbol(frame, i)]++;
     }
 }
 
-struct probe {
+struct phase_probe {
     uint64_t position;
-    size_t frame_count; /* that every phase has */
+    size_t frame_count; /* whole frames that fit in every phase */
     uint8_t bytes[PROBE_SIZE];
 };
 
 /* A sync may change the phase, so a probe ends at one, or starts after one at its very start. */
-static void take_probe(struct probe *probe, const struct dump *dump, uint64_t position)
+static void take_probe(struct phase_probe *probe, const struct dump *dump, uint64_t position)
 {
     position = MAX(position, find_syncs(dump, (struct stretch){position, 1}, ANY_PHASE));
     size_t size = dump_read(dump, position, probe->bytes, PROBE_SIZE);
@@ -76,34 +76,34 @@ static void take_probe(struct probe *probe, const struct dump *dump, uint64_t po
     probe->frame_count = size < FRAME_SYMBOLS ? 0 : (size - FRAME_SYMBOLS) / FRAME_SIZE;
 }
 
-/* How often values recur under a phase; 0 if it has many IDs that are reserved. */
-static uint64_t orderliness(const struct probe *probe, unsigned phase)
+/* How unevenly byte values are spread under a phase; 0 if that phase gives many reserved IDs. */
+static uint64_t orderliness(const struct phase_probe *probe, unsigned phase)
 {
-    struct census census = {0};
-    count_frames(&census, probe->bytes + (next_frame(probe->position, phase) - probe->position),
+    struct symbol_counts symbols = {0};
+    count_frames(&symbols, probe->bytes + (next_frame(probe->position, phase) - probe->position),
                  probe->frame_count);
     uint64_t sum = 1, ids = 0, reserved = 0;
     for (unsigned value = 0; value < SYMBOL_COUNT; value++)
-        sum += (uint64_t)census.counts[value] * census.counts[value];
+        sum += (uint64_t)symbols.counts[value] * symbols.counts[value];
     for (unsigned id = 1; id < CW_TRACE_ID_COUNT; id++) {
-        ids += census.counts[FIRST_ID_SYMBOL + id];
+        ids += symbols.counts[FIRST_ID_SYMBOL + id];
         if (!is_source_id(id) && id != FLUSH_ID && id != TRIGGER_ID)
-            reserved += census.counts[FIRST_ID_SYMBOL + id];
+            reserved += symbols.counts[FIRST_ID_SYMBOL + id];
     }
     return reserved > 1 + ids / 32 ? 0 : sum;
 }
 
 size_t phases_at(const struct dump *dump, uint64_t position, uint8_t phases[FRAME_SIZE])
 {
-    struct probe probe;
+    struct phase_probe probe;
     take_probe(&probe, dump, position);
-    uint64_t marks[FRAME_SIZE];
+    uint64_t scores[FRAME_SIZE];
     size_t count = 0;
     for (unsigned phase = 0; phase < FRAME_SIZE; phase++) {
-        if (!(marks[phase] = orderliness(&probe, phase)))
+        if (!(scores[phase] = orderliness(&probe, phase)))
             continue;
         size_t at = count++;
-        for (; at && marks[phases[at - 1]] < marks[phase]; at--)
+        for (; at && scores[phases[at - 1]] < scores[phase]; at--)
             phases[at] = phases[at - 1];
         phases[at] = (uint8_t)phase;
     }
@@ -112,29 +112,29 @@ size_t phases_at(const struct dump *dump, uint64_t position, uint8_t phases[FRAM
 
 unsigned phase_at(const struct dump *dump, uint64_t position, unsigned presumed)
 {
-    struct probe probe;
+    struct phase_probe probe;
     take_probe(&probe, dump, position);
-    if (probe.frame_count * FRAME_SIZE < LEAST_TELLING)
+    if (probe.frame_count * FRAME_SIZE < LEAST_PROBE_SIZE)
         return presumed;
     uint64_t best = orderliness(&probe, presumed);
     best += best / 32;
     unsigned found = presumed;
     for (unsigned phase = 0; phase < FRAME_SIZE; phase++) {
-        uint64_t mark = phase == presumed ? 0 : orderliness(&probe, phase);
-        if (mark > best) {
-            best = mark;
+        uint64_t score = phase == presumed ? 0 : orderliness(&probe, phase);
+        if (score > best) {
+            best = score;
             found = phase;
         }
     }
     return found;
 }
 
-/* The logarithm of how likely a frame is under a census, in half bits. */
-static int likelihood(const struct census *census, const uint8_t *frame)
+/* The logarithm of a frame's likelihood, given the counts of symbols, in half bits. */
+static int likelihood(const struct symbol_counts *symbols, const uint8_t *frame)
 {
     int sum = 0;
     for (unsigned i = 0; i < FRAME_SYMBOLS; i++) {
-        uint64_t weight = 8 * (uint64_t)census->counts[symbol(frame, i)] + 1;
+        uint64_t weight = 8 * (uint64_t)symbols->counts[symbol(frame, i)] + 1;
         sum += 63 - __builtin_clzll(weight * weight);
     }
     return sum;
@@ -149,14 +149,14 @@ uint64_t phase_change(const struct dump *dump, uint64_t position, unsigned befor
     size_t count = size < shift ? 0 : (size - shift) / FRAME_SIZE, change = count / 2;
     /* Each round learns what is usual from either side of the last guess. */
     for (int round = 0; round < 3; round++) {
-        struct census census = {0};
-        count_frames(&census, bytes, change);
-        count_frames(&census, bytes + shift + change * FRAME_SIZE, count - change);
+        struct symbol_counts symbols = {0};
+        count_frames(&symbols, bytes, change);
+        count_frames(&symbols, bytes + shift + change * FRAME_SIZE, count - change);
         int lead = 0, best = 0;
         change = 0;
         for (size_t i = 0; i < count; i++) {
             const uint8_t *frame = bytes + i * FRAME_SIZE;
-            lead += likelihood(&census, frame) - likelihood(&census, frame + shift);
+            lead += likelihood(&symbols, frame) - likelihood(&symbols, frame + shift);
             if (lead > best) {
                 best = lead;
                 change = i + 1;

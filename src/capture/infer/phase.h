@@ -1,7 +1,8 @@
-/* Where frames start, judged from bytes alone, with no sync and no knowledge of their protocol.
+/* Finds where frames start from the bytes alone, with no sync and no knowledge of the protocol.
  *
- * A frame's last byte holds the low bits of eight others. Taken from the wrong place, those bits
- * are noise, so the right phase is the one under which the fewest values recur the most. */
+ * A frame's last byte holds the low bits of eight others. If frames are taken from the wrong
+ * offset, those bits are noise. So the right phase is the one under which byte values are least
+ * evenly spread. */
 #ifndef CAPTURE_INFER_PHASE_H
 #define CAPTURE_INFER_PHASE_H
 
@@ -35,8 +36,8 @@ static inline uint64_t next_frame(uint64_t position, unsigned phase)
 /* The first full frame sync, or NULL. */
 const uint8_t *find_full_sync(const uint8_t *bytes, size_t size);
 
-/* The end of the first run of full syncs that starts in a stretch and ends out of a phase, as every
- * run does of ANY_PHASE; or 0. */
+/* Where the first run of full syncs ends that starts in `stretch` and does not end in `phase`;
+ * or 0. With ANY_PHASE, every run counts. */
 uint64_t find_syncs(const struct dump *dump, struct stretch stretch, unsigned phase);
 
 #endif

@@ -19,7 +19,7 @@ cw_status report_setting(cw_capture *capture, const char *option, const char *va
 /* A trace port's frames are found by their first full sync. */
 static uint64_t bytes_before_sync(const struct inference *inference)
 {
-    cw_framing framing = inference->survey.layout.framing;
+    cw_framing framing = inference->layout_fit.layout.framing;
     if (framing != CW_FRAMING_TPIU && framing != CW_FRAMING_DSTREAM)
         return 0;
     uint8_t bytes[WINDOW_SIZE];
@@ -61,7 +61,7 @@ cw_status report_layout(const struct inference *inference)
 {
     cw_capture *capture = inference->capture;
     const struct options *options = &capture->options;
-    const struct layout *layout = &inference->survey.layout;
+    const struct dump_layout *layout = &inference->layout_fit.layout;
     uint64_t offset = options->frame_offset.given ? 0 : inference->pieces.items[0].position;
     bool swapped = layout->swapped && !options->swap_words.given;
     if (inference->is_blank && inference->fill.end)
@@ -146,13 +146,14 @@ cw_status report_sources(cw_capture *capture, const cw_source *usual)
     return status;
 }
 
-cw_status report_rival(cw_capture *capture, const cw_source *chosen, const cw_source *rival)
+cw_status report_alternative(cw_capture *capture, const cw_source *chosen,
+                             const cw_source *alternative)
 {
     unsigned kind = 0;
-    while (kind + 1 < SETTING_COUNT && value_of(chosen, kind) == value_of(rival, kind))
+    while (kind + 1 < SETTING_COUNT && value_of(chosen, kind) == value_of(alternative, kind))
         kind++;
     cw_setting used = setting_of(capture, chosen, kind, false),
-               other = setting_of(capture, rival, kind, false);
+               other = setting_of(capture, alternative, kind, false);
     if (!used.value || !other.value)
         return capture_out_of_memory(capture);
     return capture_note(capture, "ambiguous",

@@ -23,7 +23,8 @@ size_t dump_read(const struct dump *dump, uint64_t position, uint8_t *bytes, siz
     size_t done = 0;
     for (size_t count = 1; done < size && count; done += count) {
         uint64_t offset = (dump->write_pointer + position + done) % dump->file->size;
-        file_read(dump->file, offset, bytes + done, MIN(size - done, dump->file->size - offset), &count);
+        file_read(dump->file, offset, bytes + done, MIN(size - done, dump->file->size - offset),
+                  &count);
     }
     return done;
 }
@@ -31,31 +32,33 @@ size_t dump_read(const struct dump *dump, uint64_t position, uint8_t *bytes, siz
 void sample_clear(struct sample *sample)
 {
     for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++)
-        sample->strands[id].bytes.count = sample->strands[id].breaks.count = 0;
+        sample->id_streams[id].bytes.count = sample->id_streams[id].breaks.count = 0;
     sample->seams = 0;
 }
 
-static void break_strands(struct sample *sample)
+static void break_streams(struct sample *sample)
 {
     for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++) {
-        struct strand *strand = &sample->strands[id];
-        size_t last = strand->breaks.count ? strand->breaks.items[strand->breaks.count - 1] : 0;
-        if (strand->bytes.count > last)
-            sample->failed |= !ARRAY_PUSH(strand->breaks, strand->bytes.count);
+        struct id_stream *id_stream = &sample->id_streams[id];
+        size_t last =
+            id_stream->breaks.count ? id_stream->breaks.items[id_stream->breaks.count - 1] : 0;
+        if (id_stream->bytes.count > last)
+            sample->failed |= !ARRAY_PUSH(id_stream->breaks, id_stream->bytes.count);
     }
 }
 
 static void add_chunk(struct sample *sample, const struct chunk *chunk)
 {
     for (size_t i = 0; i < chunk->run_count; i++) {
-        struct strand *strand = &sample->strands[chunk->runs[i].id];
+        struct id_stream *id_stream = &sample->id_streams[chunk->runs[i].id];
         struct stream *stream = deformatter_stream(sample->deformatter, chunk->runs[i].id);
         size_t size = stream->end - stream->next;
         if (!size)
             continue;
-        if (ARRAY_RESERVE(strand->bytes, strand->bytes.count + size)) {
-            memcpy(strand->bytes.items + strand->bytes.count, stream->bytes + stream->next, size);
-            strand->bytes.count += size;
+        if (ARRAY_RESERVE(id_stream->bytes, id_stream->bytes.count + size)) {
+            memcpy(id_stream->bytes.items + id_stream->bytes.count, stream->bytes + stream->next,
+                   size);
+            id_stream->bytes.count += size;
         } else {
             sample->failed = true;
         }
@@ -63,7 +66,7 @@ static void add_chunk(struct sample *sample, const struct chunk *chunk)
     }
     if (chunk->seam) {
         sample->seams++;
-        break_strands(sample);
+        break_streams(sample);
     }
 }
 
@@ -74,7 +77,7 @@ void sample_add(struct sample *sample, const struct dump *dump, cw_framing frami
         sample->failed = true;
     if (sample->failed)
         return;
-    break_strands(sample);
+    break_streams(sample);
     deformatter_start(sample->deformatter, framing, 0);
     struct chunk chunk;
     uint8_t bytes[STREAM_CHUNK];
@@ -98,11 +101,11 @@ size_t sample_ids(const struct sample *sample, cw_framing framing, uint8_t ids[C
 {
     size_t count = 0;
     for (uint8_t id = 0; id < CW_TRACE_ID_COUNT; id++) {
-        size_t size = sample->strands[id].bytes.count;
+        size_t size = sample->id_streams[id].bytes.count;
         if (!size || (framing != CW_FRAMING_BARE && !is_source_id(id)))
             continue;
         size_t at = count++;
-        for (; at && sample->strands[ids[at - 1]].bytes.count < size; at--)
+        for (; at && sample->id_streams[ids[at - 1]].bytes.count < size; at--)
             ids[at] = ids[at - 1];
         ids[at] = id;
     }
@@ -112,8 +115,8 @@ size_t sample_ids(const struct sample *sample, cw_framing framing, uint8_t ids[C
 void sample_free(struct sample *sample)
 {
     for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++) {
-        free(sample->strands[id].bytes.items);
-        free(sample->strands[id].breaks.items);
+        free(sample->id_streams[id].bytes.items);
+        free(sample->id_streams[id].breaks.items);
     }
     deformatter_free(sample->deformatter);
 }

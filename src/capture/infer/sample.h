@@ -5,15 +5,15 @@
 #include "capture/file.h"
 #include "frame/deformatter.h"
 
-/* A dump's bytes, oldest first. Of a stream, only those that have been looked ahead at. */
+/* A dump's bytes, oldest first. For a stream, only the bytes that have been read ahead. */
 struct dump {
     struct file *file;
     uint64_t size;
     uint64_t write_pointer; /* where in the file the oldest byte is */
 };
 
-/* Copies bytes as the file's `swapped` has them. Returns how many: fewer at the end or an error,
- * which decoding will meet in its turn. */
+/* Copies bytes, swapping words if the file's `swapped` is set. Returns how many, which is fewer
+ * at the end or after an error. Decoding reports the error later. */
 size_t dump_read(const struct dump *dump, uint64_t position, uint8_t *bytes, size_t size);
 
 /* Bytes that follow one another with no loss between. */
@@ -22,17 +22,17 @@ struct stretch {
 };
 
 /* One trace ID's bytes. */
-struct strand {
+struct id_stream {
     ARRAY(uint8_t) bytes;
     ARRAY(size_t) breaks; /* the indexes before which trace is missing, in order */
 };
 
 /* Zeroed, it is empty. A bare dump's bytes are under ID 0. */
 struct sample {
-    struct strand strands[CW_TRACE_ID_COUNT];
+    struct id_stream id_streams[CW_TRACE_ID_COUNT];
     size_t seams;
     struct deformatter *deformatter;
-    bool failed; /* for want of memory */
+    bool failed; /* out of memory */
 };
 
 void sample_clear(struct sample *sample);

@@ -6,28 +6,29 @@
 enum {
     MOST_PROBES = 16,
     MOST_CHANGES = 16,
-    /* A change is found to within a frame or two. What is in doubt goes to the later piece, which
-     * reads nothing before a sync. */
+    /* A change of phase is found to within a frame or two. The frames in doubt go to the later
+     * piece, which reads nothing before a sync. */
     GUARD = 3 * FRAME_SIZE,
     STRAY_ID_COST = 4 * BYTE_COST,
 };
 
-/* How much of some stretches the sources already known can read. */
-static int64_t judge(struct inference *inference, const struct stretch *stretches, size_t count)
+/* Scores how well the known sources read some stretches of frames. */
+static int64_t score_stretches(struct inference *inference, const struct stretch *stretches,
+                               size_t count)
 {
     sample_clear(&inference->sample);
     for (size_t i = 0; i < count; i++)
         sample_add(&inference->sample, &inference->dump, CW_FRAMING_FRAMES, stretches[i]);
     uint8_t ids[CW_TRACE_ID_COUNT];
-    int64_t merit =
+    int64_t score =
         -STRAY_ID_COST * (int64_t)sample_ids(&inference->sample, CW_FRAMING_FRAMES, ids);
-    for (size_t i = 0; i < inference->survey.source_count; i++) {
-        const cw_source *source = &inference->survey.sources[i];
-        struct excerpt excerpt = whole_strand(&inference->sample.strands[source->id]);
-        struct verdict verdict = trial_run(&inference->bench, source, excerpt, NO_LIMIT);
-        merit += merit_of(&verdict, excerpt);
+    for (size_t i = 0; i < inference->layout_fit.source_count; i++) {
+        const cw_source *source = &inference->layout_fit.sources[i];
+        struct excerpt excerpt = whole_stream(&inference->sample.id_streams[source->id]);
+        struct trial_result result = trial_decode(&inference->decoder, source, excerpt, NO_LIMIT);
+        score += score_of(&result, excerpt);
     }
-    return merit;
+    return score;
 }
 
 static struct stretch between(uint64_t from, uint64_t to)
@@ -36,7 +37,7 @@ static struct stretch between(uint64_t from, uint64_t to)
 }
 
 /* Cuts the last piece at a change of phase, if that reads better than leaving it whole. `before`
- * is not the piece's own phase only if that was taken from beyond the change. */
+ * differs from the piece's phase only if that phase was measured beyond the change. */
 static bool cut(struct inference *inference, uint64_t change, unsigned before, unsigned after,
                 uint64_t floor)
 {
@@ -48,7 +49,8 @@ static bool cut(struct inference *inference, uint64_t change, unsigned before, u
                               between(next_frame(end, after), to)};
     bool misjudged = !floor && before != last->position % FRAME_SIZE;
     struct stretch whole = between(next_frame(from, misjudged ? after : before), to);
-    if (end <= last->position || judge(inference, parts, 2) <= judge(inference, &whole, 1))
+    if (end <= last->position ||
+        score_stretches(inference, parts, 2) <= score_stretches(inference, &whole, 1))
         return false;
     *last = between(misjudged ? before : last->position, end);
     inference->pieces.items[inference->pieces.count++] =
@@ -63,7 +65,8 @@ static unsigned pass_barrier(struct inference *inference, uint64_t end)
     unsigned presumed = end % FRAME_SIZE, phase = phase_at(&inference->dump, end, presumed);
     struct stretch *last = &inference->pieces.items[inference->pieces.count - 1];
     struct stretch as_is = {end, 2 * PROBE_SIZE}, moved = {next_frame(end, phase), as_is.size};
-    if (phase == presumed || judge(inference, &moved, 1) <= judge(inference, &as_is, 1))
+    if (phase == presumed ||
+        score_stretches(inference, &moved, 1) <= score_stretches(inference, &as_is, 1))
         return presumed;
     *last = between(last->position, end);
     inference->pieces.items[inference->pieces.count++] =
@@ -84,12 +87,12 @@ static unsigned bisect(const struct dump *dump, uint64_t *low, uint64_t high, un
 bool infer_pieces(struct inference *inference)
 {
     const struct dump *dump = &inference->dump;
-    const struct layout *layout = &inference->survey.layout;
+    const struct dump_layout *layout = &inference->layout_fit.layout;
     inference->pieces.count = 0;
     if (!ARRAY_RESERVE(inference->pieces, MOST_CHANGES + 1))
         return false;
     inference->pieces.items[inference->pieces.count++] = between(layout->frame_offset, dump->size);
-    if (layout->framing != CW_FRAMING_FRAMES || !inference->survey.source_count ||
+    if (layout->framing != CW_FRAMING_FRAMES || !inference->layout_fit.source_count ||
         dump->file->size == SIZE_OF_STREAM || dump->size < PROBE_SIZE)
         return true;
 

@@ -13,7 +13,7 @@ enum {
 
 static void add_window(struct inference *inference, struct stretch piece, uint64_t position)
 {
-    cw_framing framing = inference->survey.layout.framing;
+    cw_framing framing = inference->layout_fit.layout.framing;
     position = MAX(position, piece.position);
     position -= (position - piece.position) % WINDOW_ALIGNMENT;
     /* A barrier may have changed the phase. */
@@ -24,11 +24,11 @@ static void add_window(struct inference *inference, struct stretch piece, uint64
     sample_add(&inference->sample, &inference->dump, framing, (struct stretch){position, size});
 }
 
-/* All of a small dump; of a large one, windows from its start to its end. */
+/* Samples all of a small dump, or evenly spaced windows of a large one. */
 static void take_sample(struct inference *inference)
 {
     const struct dump *dump = &inference->dump;
-    cw_framing framing = inference->survey.layout.framing;
+    cw_framing framing = inference->layout_fit.layout.framing;
     const struct stretch *last = &inference->pieces.items[inference->pieces.count - 1];
     uint64_t end = MIN(last->position + last->size, dump->size);
     bool small = end - MIN(end, inference->pieces.items[0].position) <= WINDOW_COUNT * WINDOW_SIZE;
@@ -53,27 +53,28 @@ static void take_sample(struct inference *inference)
 /* Noise gives every ID about as many bytes, and a real source has many more. */
 static void find_real_ids(const struct inference *inference, bool is_real[CW_TRACE_ID_COUNT])
 {
-    const struct strand *strands = inference->sample.strands;
+    const struct id_stream *id_streams = inference->sample.id_streams;
     size_t middle = CW_TRACE_ID_COUNT / 4;
-    size_t noise = inference->id_count > middle ? strands[inference->ids[middle]].bytes.count : 0;
+    size_t noise =
+        inference->id_count > middle ? id_streams[inference->ids[middle]].bytes.count : 0;
     for (uint8_t id = 0; id < CW_TRACE_ID_COUNT; id++)
-        is_real[id] = is_source_id(id) && strands[id].bytes.count >= LEAST_SOURCE + 4 * noise;
-    for (size_t i = 0; i < inference->survey.source_count; i++)
-        is_real[inference->survey.sources[i].id] = true;
+        is_real[id] = is_source_id(id) && id_streams[id].bytes.count >= LEAST_SOURCE + 4 * noise;
+    for (size_t i = 0; i < inference->layout_fit.source_count; i++)
+        is_real[inference->layout_fit.sources[i].id] = true;
 }
 
 /* Takes memory that trace never reached off the ends of the pieces. Read as frames, it would make
  * up sources, and add bytes to the real ones. */
 static cw_status trim_fill(struct inference *inference)
 {
-    const struct survey *survey = &inference->survey;
+    const struct layout_fit *layout_fit = &inference->layout_fit;
     struct stretch *first = inference->pieces.items, *last = first + inference->pieces.count - 1;
-    if (!survey->source_count || inference->dump.file->size == SIZE_OF_STREAM)
+    if (!layout_fit->source_count || inference->dump.file->size == SIZE_OF_STREAM)
         return CW_OK;
     /* A loop's atoms repeat as fill does, so bare instruction trace is left to its first sync. */
-    bool is_framed = survey->layout.framing == CW_FRAMING_FRAMES;
+    bool is_framed = layout_fit->layout.framing == CW_FRAMING_FRAMES;
     uint64_t head = 0, tail = 0;
-    if (inference->fill.end && (is_framed || survey->sources[0].protocol == CW_PROTOCOL_ITM))
+    if (inference->fill.end && (is_framed || layout_fit->sources[0].protocol == CW_PROTOCOL_ITM))
         head = MIN(first->size, inference->fill.end - MIN(inference->fill.end, first->position));
     if (is_framed) {
         bool is_real[CW_TRACE_ID_COUNT];
@@ -101,7 +102,7 @@ static const cw_source *usual_source(const struct inference *inference)
 {
     const cw_source *usual = NULL;
     for (size_t i = 0; i < inference->id_count; i++) {
-        const struct fit *fit = &inference->fits[inference->ids[i]];
+        const struct protocol_fit *fit = &inference->fits[inference->ids[i]];
         if (fit->found && protocol_has_flow(fit->reading.source.protocol))
             return &fit->reading.source;
         if (fit->found && !usual)
@@ -113,35 +114,36 @@ static const cw_source *usual_source(const struct inference *inference)
 /* Whether an ID's bytes are those with which TI's trace buffers number their contents. */
 static bool is_sequence_counter(const struct inference *inference, uint8_t id)
 {
-    if (id != TI_SEQUENCE_ID || inference->survey.layout.framing == CW_FRAMING_BARE ||
+    if (id != TI_SEQUENCE_ID || inference->layout_fit.layout.framing == CW_FRAMING_BARE ||
         inference->capture->options.ids[id] || options_name(&inference->capture->options, id))
         return false;
-    const struct strand *strand = strand_of(inference, id);
+    const struct id_stream *id_stream = id_stream_of(inference, id);
     size_t jumps = 0;
-    for (size_t i = 1; i < strand->bytes.count; i++)
-        jumps += strand->bytes.items[i] != (uint8_t)(strand->bytes.items[i - 1] + 1);
-    return strand->bytes.count && jumps <= strand->bytes.count / 8;
+    for (size_t i = 1; i < id_stream->bytes.count; i++)
+        jumps += id_stream->bytes.items[i] != (uint8_t)(id_stream->bytes.items[i - 1] + 1);
+    return id_stream->bytes.count && jumps <= id_stream->bytes.count / 8;
 }
 
 static void find_protocols(struct inference *inference)
 {
-    const struct survey *survey = &inference->survey;
+    const struct layout_fit *layout_fit = &inference->layout_fit;
     for (size_t i = 0; i < inference->id_count; i++) {
         uint8_t id = inference->ids[i];
-        const struct strand *strand = strand_of(inference, id);
-        struct fit *fit = &inference->fits[id];
+        const struct id_stream *id_stream = id_stream_of(inference, id);
+        struct protocol_fit *fit = &inference->fits[id];
         const cw_source *hint = usual_source(inference);
         if (is_sequence_counter(inference, id))
             continue;
-        *fit = infer_protocol(
-            inference, id, strand,
-            hint || !survey->source_count || survey->bad_packets ? hint : survey->sources);
-        if (!hint && fit->follows_hint && survey->runner_up.id == id)
-            fit->runner_up = survey->runner_up;
+        *fit = infer_protocol(inference, id, id_stream,
+                              hint || !layout_fit->source_count || layout_fit->bad_packets
+                                  ? hint
+                                  : layout_fit->sources);
+        if (!hint && fit->follows_hint && layout_fit->runner_up.id == id)
+            fit->runner_up = layout_fit->runner_up;
         /* Among many IDs made of noise, a short one will pass for an ITM by chance. */
-        const struct verdict *verdict = &fit->reading.verdict;
+        const struct trial_result *result = &fit->reading.result;
         fit->found &=
-            !i || verdict->syncs || verdict->packets >= LEAST_MESSAGES + inference->id_count;
+            !i || result->syncs || result->packets >= LEAST_MESSAGES + inference->id_count;
     }
 }
 
@@ -152,9 +154,9 @@ static bool put_most_read_first(struct inference *inference)
     const struct reading *first = &inference->fits[inference->ids[0]].reading;
     for (size_t i = 1; i < inference->id_count && protocol_has_flow(first->source.protocol); i++) {
         uint8_t id = inference->ids[i];
-        const struct fit *fit = &inference->fits[id];
+        const struct protocol_fit *fit = &inference->fits[id];
         if (fit->found && protocol_has_flow(fit->reading.source.protocol) &&
-            fit->reading.verdict.packets > 2 * first->verdict.packets) {
+            fit->reading.result.packets > 2 * first->result.packets) {
             memmove(inference->ids + 1, inference->ids, i);
             inference->ids[0] = id;
             return inference->fits[inference->ids[1]].found;
@@ -175,13 +177,13 @@ static void find_data_stream(struct inference *inference, cw_source *source)
 {
     if (source->protocol != CW_PROTOCOL_ETM4 || source->id % 2)
         return;
-    const struct fit *next = &inference->fits[source->id + 1];
-    if (!inference->sample.strands[source->id + 1].bytes.count ||
-        (next->found && next->reading.verdict.started &&
+    const struct protocol_fit *next = &inference->fits[source->id + 1];
+    if (!inference->sample.id_streams[source->id + 1].bytes.count ||
+        (next->found && next->reading.result.started &&
          next->reading.source.protocol == CW_PROTOCOL_ETM4))
         return;
     bool traces_transfers = false;
-    trial_parse(&inference->bench, source, whole_strand(strand_of(inference, source->id)),
+    trial_parse(&inference->decoder, source, whole_stream(id_stream_of(inference, source->id)),
                 watch_trace_info, &traces_transfers);
     source->registers[CW_TRCCONFIGR] |= traces_transfers ? DATA_ADDRESSES_AND_VALUES : 0;
     options_apply(&inference->capture->options, source);
@@ -193,25 +195,25 @@ static bool is_data_stream(const struct inference *inference, uint8_t id)
            source_has_data_stream(&inference->fits[id - 1].reading.source);
 }
 
-static cw_status settle(struct inference *inference)
+static cw_status find_registers(struct inference *inference)
 {
     const struct options *options = &inference->capture->options;
     const cw_source *usual = usual_source(inference);
     cw_status status = CW_OK;
-    bench_show(&inference->bench, &inference->capture->image.spaces.items[0]);
+    trial_decoder_set_code(&inference->decoder, &inference->capture->image.spaces.items[0]);
     for (size_t i = 0; status == CW_OK && i < inference->id_count; i++) {
         uint8_t id = inference->ids[i];
-        struct fit *fit = &inference->fits[id];
+        struct protocol_fit *fit = &inference->fits[id];
         if (!fit->found)
             continue;
-        /* The usual source has most bytes, so it is settled by now. */
+        /* The usual source has the most bytes, so its registers have been found by now. */
         fit->follows_hint &= usual != &fit->reading.source;
         if (fit->follows_hint)
             fit->reading.source = source_like(inference, usual, id);
-        cw_source rival;
-        if (infer_settings(inference, fit, strand_of(inference, id), &rival) &&
+        cw_source alternative;
+        if (infer_settings(inference, fit, id_stream_of(inference, id), &alternative) &&
             (!options->id_count || options->ids[id]))
-            status = report_rival(inference->capture, &fit->reading.source, &rival);
+            status = report_alternative(inference->capture, &fit->reading.source, &alternative);
     }
     return status;
 }
@@ -220,13 +222,13 @@ static cw_status settle(struct inference *inference)
 static bool deserves_source(const struct inference *inference, uint8_t id, const cw_source *usual)
 {
     const struct options *options = &inference->capture->options;
-    if (inference->survey.layout.framing == CW_FRAMING_BARE)
+    if (inference->layout_fit.layout.framing == CW_FRAMING_BARE)
         return id == inference->ids[0];
     if (!is_source_id(id))
         return false;
     if (is_sequence_counter(inference, id))
         return false;
-    size_t size = strand_of(inference, id)->bytes.count;
+    size_t size = id_stream_of(inference, id)->bytes.count;
     bool named = options->ids[id] || options_name(options, id);
     /* Only the user can give a protocol to bytes that show none. */
     bool is_told = options_find(options, id, SETTING_PROTOCOL).given;
@@ -234,7 +236,7 @@ static bool deserves_source(const struct inference *inference, uint8_t id, const
         return true;
     if (!inference->sample_is_whole && size >= LEAST_SOURCE)
         return true;
-    /* It may turn up beyond the sample; and the other cores' trace units are most likely alike. */
+    /* The ID may appear outside the sample, and the other cores' trace units are probably alike. */
     return !inference->sample_is_whole &&
            (named || !usual ||
             (protocol_has_flow(usual->protocol) && !(id % 2 && source_has_data_stream(usual))));
@@ -245,7 +247,7 @@ static cw_status add_sources(struct inference *inference, const cw_source *usual
     cw_capture *capture = inference->capture;
     cw_status status = CW_OK;
     for (uint8_t id = 0; status == CW_OK && id < CW_TRACE_ID_COUNT; id++) {
-        const struct fit *fit = &inference->fits[id];
+        const struct protocol_fit *fit = &inference->fits[id];
         if (is_data_stream(inference, id) ||
             (!fit->found && !deserves_source(inference, id, usual)))
             continue;
@@ -267,17 +269,18 @@ cw_status infer_sources(struct inference *inference)
     cw_status status = trim_fill(inference);
     if (status != CW_OK)
         return status;
-    inference->bench.effort = 0;
-    if (inference->survey.source_count && inference->survey.sources[0].protocol == CW_PROTOCOL_MTB)
+    inference->decoder.effort = 0;
+    if (inference->layout_fit.source_count &&
+        inference->layout_fit.sources[0].protocol == CW_PROTOCOL_MTB)
         inference->fits[inference->ids[0]] =
-            (struct fit){.reading.source = inference->survey.sources[0],
-                         .found = true,
-                         .runner_up.protocol = CW_PROTOCOL_COUNT};
+            (struct protocol_fit){.reading.source = inference->layout_fit.sources[0],
+                                  .found = true,
+                                  .runner_up.protocol = CW_PROTOCOL_COUNT};
     else
         find_protocols(inference);
     if (inference->id_count && put_most_read_first(inference)) {
         memset(inference->fits, 0, sizeof inference->fits);
-        inference->survey.source_count = 0;
+        inference->layout_fit.source_count = 0;
         find_protocols(inference);
     }
     for (uint8_t id = 0; id < CW_TRACE_ID_COUNT; id++) {
@@ -287,7 +290,7 @@ cw_status infer_sources(struct inference *inference)
     }
     status = infer_load_addresses(inference);
     if (status != CW_OK || (status = capture_add_view(inference->capture)) ||
-        (status = settle(inference)))
+        (status = find_registers(inference)))
         return status;
     return add_sources(inference, usual_source(inference));
 }

@@ -10,7 +10,7 @@
 enum {
     DEPTHS = DEEPEST_SPECULATION + 1,
     /* A maximum is ruled out if this many more commits leave nothing pending under another. */
-    TELLING_COMMITS = 6,
+    DECISIVE_COMMITS = 6,
     /* Damaged bytes read as a few commits and cancels before they make a bad packet. */
     SIGNS_PER_BAD_PACKET = 8,
     LONGEST_BACKLOG = 64, /* elements that a real unit may leave pending, beyond the least */
@@ -19,61 +19,60 @@ enum {
     RELATIVE_COMMIT_BIAS = 15,
 };
 
-/* The arrays are indexed by the maximum depth. They are 16 bits wide so that the loops vectorise.
- */
-struct model {
+/* The arrays are indexed by the maximum depth. 16-bit elements let the loops vectorise. */
+struct depth_model {
     struct etm4_unit unit;
-    const struct strand *strand;
+    const struct id_stream *id_stream;
     size_t next_break;
     bool has_info, has_discarded, has_cycle_counts;
     uint64_t signs;  /* packets that only a speculating unit sends */
     uint64_t faults; /* under every depth */
     uint32_t added;  /* P0 elements that are not yet in `pending` */
     int16_t pending[DEPTHS];
-    int16_t emptied[DEPTHS];   /* commits that left nothing pending, since the last Trace Info */
-    int16_t overdrawn[DEPTHS]; /* likewise, commits and cancels of more than was pending */
+    int16_t emptied[DEPTHS];    /* commits that left nothing pending, since the last Trace Info */
+    int16_t underflows[DEPTHS]; /* commits and cancels of more than was pending, since then */
     uint32_t contradictions[DEPTHS];
-    uint32_t unresolved[DEPTHS]; /* pending wherever the trace breaks off */
+    uint32_t unresolved[DEPTHS]; /* elements still pending wherever the trace breaks off */
 };
 
 /* Commits or cancels `count` elements, plus the maximum depth if `is_relative`. */
-static void resolve(struct model *model, int32_t count, bool is_relative, bool is_commit)
+static void resolve(struct depth_model *model, int32_t count, bool is_relative, bool is_commit)
 {
     int16_t added = (int16_t)MIN(model->added, DEPTHS), taken = (int16_t)MIN(count, DEPTHS);
     for (int16_t most = 0; most < (int16_t)DEPTHS; most++) {
-        int16_t held = (int16_t)(model->pending[most] + added);
-        int16_t left = (int16_t)(MIN(held, most) - taken - (is_relative ? most : 0));
-        model->overdrawn[most] = (int16_t)(model->overdrawn[most] + (left < 0));
+        int16_t counted = (int16_t)(model->pending[most] + added);
+        int16_t left = (int16_t)(MIN(counted, most) - taken - (is_relative ? most : 0));
+        model->underflows[most] = (int16_t)(model->underflows[most] + (left < 0));
         model->emptied[most] = (int16_t)(model->emptied[most] + (is_commit & (left == 0)));
         model->pending[most] = MAX(left, (int16_t)0);
     }
     model->added = 0;
 }
 
-static void break_off(struct model *model)
+static void break_off(struct depth_model *model)
 {
     resolve(model, 0, false, false);
     for (size_t most = 0; most < DEPTHS; most++) {
         model->unresolved[most] += (uint16_t)model->pending[most];
-        model->contradictions[most] += (uint16_t)model->overdrawn[most];
-        model->pending[most] = model->overdrawn[most] = 0;
+        model->contradictions[most] += (uint16_t)model->underflows[most];
+        model->pending[most] = model->underflows[most] = 0;
     }
 }
 
-static void take_trace_info(struct model *model, uint32_t pending)
+static void take_trace_info(struct depth_model *model, uint32_t pending)
 {
     resolve(model, 0, false, false);
     for (uint32_t most = 0; most < DEPTHS; most++) {
         bool agrees = model->has_info ? (uint32_t)model->pending[most] == pending : pending <= most;
-        model->contradictions[most] += (uint16_t)model->overdrawn[most] + !agrees;
+        model->contradictions[most] += (uint16_t)model->underflows[most] + !agrees;
         model->pending[most] = (int16_t)MIN(pending, most);
-        model->overdrawn[most] = model->emptied[most] = 0;
+        model->underflows[most] = model->emptied[most] = 0;
     }
     model->signs += pending > 0;
     model->has_info = true;
 }
 
-static void take_commit(struct model *model, int32_t count, bool is_relative)
+static void take_commit(struct depth_model *model, int32_t count, bool is_relative)
 {
     /* A Cortex-M7 commits after a Discard. */
     if ((!count && !is_relative) || model->has_discarded)
@@ -82,7 +81,7 @@ static void take_commit(struct model *model, int32_t count, bool is_relative)
     resolve(model, count, is_relative, true);
 }
 
-static void take_cycle_count(struct model *model, const struct etm4_packet *packet,
+static void take_cycle_count(struct depth_model *model, const struct etm4_packet *packet,
                              const uint8_t *bytes)
 {
     bool is_relative = bytes[0] == RELATIVE_COMMIT_HEADER;
@@ -116,18 +115,18 @@ static uint32_t p0_elements(const struct etm4_unit *unit, const struct etm4_pack
     }
 }
 
-static bool passes_break(struct model *model, uint64_t offset)
+static bool passes_break(struct depth_model *model, uint64_t offset)
 {
     size_t before = model->next_break;
-    while (model->next_break < model->strand->breaks.count &&
-           model->strand->breaks.items[model->next_break] <= offset)
+    while (model->next_break < model->id_stream->breaks.count &&
+           model->id_stream->breaks.items[model->next_break] <= offset)
         model->next_break++;
     return model->next_break > before;
 }
 
 static void watch(void *self, const struct parsed_packet *parsed)
 {
-    struct model *model = self;
+    struct depth_model *model = self;
     const struct etm4_packet *packet = parsed->fields;
     bool is_lost = !packet || packet->kind == ETM4_BAD || packet->kind == ETM4_OVERFLOW;
     if ((passes_break(model, parsed->offset) || is_lost) && model->has_info) {
@@ -156,7 +155,7 @@ static void watch(void *self, const struct parsed_packet *parsed)
 }
 
 /* The least of the depths that fit best. */
-static uint32_t best_fit(const struct model *model)
+static uint32_t best_fit(const struct depth_model *model)
 {
     uint32_t best = 1;
     for (uint32_t most = 2; most < DEPTHS; most++)
@@ -167,14 +166,15 @@ static uint32_t best_fit(const struct model *model)
     return best;
 }
 
-static bool fits(const struct model *model, uint32_t most, uint32_t best)
+static bool fits(const struct depth_model *model, uint32_t most, uint32_t best)
 {
     return most && most < DEPTHS && model->contradictions[most] == model->contradictions[best] &&
-           model->emptied[most] + TELLING_COMMITS > model->emptied[best];
+           model->emptied[most] + DECISIVE_COMMITS > model->emptied[best];
 }
 
-/* A greater depth only holds back more at the end, so where several fit, it invents nothing. */
-static uint32_t choose(const struct model *model, uint32_t best, bool is_whole)
+/* Where several depths fit, a greater one only holds back more at the end, so it invents
+ * nothing. */
+static uint32_t choose(const struct depth_model *model, uint32_t best, bool is_whole)
 {
     const uint32_t *unresolved = model->unresolved;
     /* A unit with a depth of 1, as in a Cortex-M7, sends hardly any commits. */
@@ -191,11 +191,11 @@ static uint32_t choose(const struct model *model, uint32_t best, bool is_whole)
     return depth;
 }
 
-struct speculation speculation_find(struct bench *bench, const cw_source *source,
+struct speculation speculation_find(struct trial_decoder *decoder, const cw_source *source,
                                     struct excerpt excerpt, bool keep, bool is_whole)
 {
-    struct model model = {.unit = etm4_unit_of(source), .strand = excerpt.strand};
-    uint64_t bad_packets = trial_parse(bench, source, excerpt, watch, &model).bad_packets;
+    struct depth_model model = {.unit = etm4_unit_of(source), .id_stream = excerpt.id_stream};
+    uint64_t bad_packets = trial_parse(decoder, source, excerpt, watch, &model).bad_packets;
     break_off(&model);
 
     uint32_t own = source->registers[CW_TRCIDR8], best = best_fit(&model);
@@ -205,10 +205,10 @@ struct speculation speculation_find(struct bench *bench, const cw_source *source
     else if (model.signs > SIGNS_PER_BAD_PACKET * bad_packets &&
              model.contradictions[best] <= model.contradictions[0])
         found.depth = choose(&model, best, is_whole);
-    found.rival = found.depth;
+    found.alternative = found.depth;
     for (uint32_t most = DEEPEST_SPECULATION; found.depth && most; most--)
         if (fits(&model, most, best) && model.unresolved[most] != model.unresolved[found.depth])
-            found.rival = most;
+            found.alternative = most;
     found.faults = bad_packets + model.faults + model.contradictions[found.depth];
     return found;
 }

@@ -2,7 +2,7 @@
 #ifndef CAPTURE_INFER_SPECULATION_H
 #define CAPTURE_INFER_SPECULATION_H
 
-#include "capture/infer/trial.h"
+#include "capture/infer/trial_decode.h"
 
 enum {
     DEEPEST_SPECULATION = 255,
@@ -11,14 +11,14 @@ enum {
 
 struct speculation {
     uint32_t depth;
-    uint32_t rival;  /* another depth that fits and ends the trace elsewhere; or the same */
-    uint64_t faults; /* packets that are bad, or that contradict this depth */
+    uint32_t alternative; /* another depth that fits but ends the trace elsewhere; or `depth` */
+    uint64_t faults;      /* packets that are bad, or that contradict this depth */
     bool has_cycle_counts;
 };
 
 /* Finds the depth that fits best, given the source's other settings. The source's own depth is
  * kept if `keep` is set and it fits. `is_whole` says that there is no trace beyond the excerpt. */
-struct speculation speculation_find(struct bench *bench, const cw_source *source,
+struct speculation speculation_find(struct trial_decoder *decoder, const cw_source *source,
                                     struct excerpt excerpt, bool keep, bool is_whole);
 
 #endif

@@ -1,4 +1,4 @@
-#include "capture/infer/evidence.h"
+#include "capture/infer/packet_evidence.h"
 
 #include "protocol/armv7/packet.h"
 #include "protocol/etm4/packet.h"
@@ -6,21 +6,21 @@
 enum {
     BRANCHES_PER_IDLE = 16, /* a unit may correct an address, and damage makes a few */
     DEBUG_HALT = 1,         /* its address is no handler's */
-    TELLING_RUNS = 4,
+    DECISIVE_RUNS = 4,
     P_HEADER_OF_7 = 0x9c,
     P_HEADER_OF_15 = 0xbc,
 };
 
-struct watcher {
-    struct evidence evidence;
+struct evidence_watcher {
+    struct packet_evidence evidence;
     bool has_place, has_instruction, awaits_count;
     uint8_t last_header, addresses_to_handler;
 };
 
 static void watch_etm4(void *self, const struct parsed_packet *parsed)
 {
-    struct watcher *watcher = self;
-    struct evidence *evidence = &watcher->evidence;
+    struct evidence_watcher *watcher = self;
+    struct packet_evidence *evidence = &watcher->evidence;
     const struct etm4_packet *packet = parsed->fields;
     if (!packet)
         return;
@@ -41,7 +41,7 @@ static void watch_etm4(void *self, const struct parsed_packet *parsed)
 
 /* In cycle-accurate mode every I-sync but a periodic one has a cycle count, in it or soon after it
  * (IHI 0014Q, "Use of I-sync packets in cycle-accurate mode"). */
-static void watch_i_sync(struct watcher *watcher, const struct armv7_packet *packet)
+static void watch_i_sync(struct evidence_watcher *watcher, const struct armv7_packet *packet)
 {
     bool is_periodic = packet->sync_reason == ARMV7_SYNC_PERIODIC;
     watcher->evidence.cycle_counts += packet->has_cycles;
@@ -54,8 +54,8 @@ static void watch_i_sync(struct watcher *watcher, const struct armv7_packet *pac
 
 static void watch_etm3(void *self, const struct parsed_packet *parsed)
 {
-    struct watcher *watcher = self;
-    struct evidence *evidence = &watcher->evidence;
+    struct evidence_watcher *watcher = self;
+    struct packet_evidence *evidence = &watcher->evidence;
     const struct armv7_packet *packet = parsed->fields;
     watcher->has_place &= packet && packet->kind != ARMV7_BAD_PACKET;
     if (packet && packet->kind == ARMV7_I_SYNC)
@@ -82,22 +82,22 @@ static void watch_etm3(void *self, const struct parsed_packet *parsed)
     watcher->last_header = parsed->bytes[0];
 }
 
-struct evidence evidence_gather(struct bench *bench, const cw_source *source,
-                                struct excerpt excerpt)
+struct packet_evidence packet_evidence_gather(struct trial_decoder *decoder,
+                                              const cw_source *source, struct excerpt excerpt)
 {
-    struct watcher watcher = {0};
-    trial_parse(bench, source, excerpt,
+    struct evidence_watcher watcher = {0};
+    trial_parse(decoder, source, excerpt,
                 source->protocol == CW_PROTOCOL_ETM3 ? watch_etm3 : watch_etm4, &watcher);
     return watcher.evidence;
 }
 
-bool evidence_denies_cycles(const struct evidence *evidence)
+bool packet_evidence_denies_cycles(const struct packet_evidence *evidence)
 {
     return evidence->uncounted_syncs > evidence->cycle_counts ||
            evidence->idle_branches * BRANCHES_PER_IDLE > evidence->branches;
 }
 
-bool evidence_suggests_cycles(const struct evidence *evidence)
+bool packet_evidence_suggests_cycles(const struct packet_evidence *evidence)
 {
-    return evidence->runs_of_7 >= TELLING_RUNS * (evidence->runs_of_15 + 1);
+    return evidence->runs_of_7 >= DECISIVE_RUNS * (evidence->runs_of_15 + 1);
 }

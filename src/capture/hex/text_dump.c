@@ -1,4 +1,4 @@
-#include "capture/hex/survey.h"
+#include "capture/hex/text_dump.h"
 
 #include <inttypes.h>
 
@@ -23,17 +23,18 @@ static cw_status refuse_text(cw_capture *capture, const struct file *text, const
 
 /* Keeps another format if its bytes look more like trace. */
 static cw_status try_format(struct inference *inference, struct file *text,
-                            file_survey *survey_file, struct hex *best, struct hex_format format)
+                            layout_finder *find_file_layout, struct hex *best,
+                            struct hex_format format)
 {
-    if (survey_is_conclusive(&inference->survey))
+    if (layout_fit_is_conclusive(&inference->layout_fit))
         return CW_OK;
-    struct survey before = inference->survey;
+    struct layout_fit before = inference->layout_fit;
     struct hex other = {.format = format};
     cw_status status = hex_convert(inference->capture, text, &other);
-    if (status != CW_OK || (status = survey_file(inference, other.bytes)))
+    if (status != CW_OK || (status = find_file_layout(inference, other.bytes)))
         return status;
-    if (!survey_is_better(&inference->survey, &before))
-        return survey_file(inference, best->bytes);
+    if (!layout_fit_is_better(&inference->layout_fit, &before))
+        return find_file_layout(inference, best->bytes);
     *best = other;
     return CW_OK;
 }
@@ -41,21 +42,22 @@ static cw_status try_format(struct inference *inference, struct file *text,
 /* Short numbers may be words of 2 bytes or of 4. Groups of 2 or 8 bytes are numbers to od and
  * debuggers, but strings of bytes to xxd. Inference itself tries both orders of 4. */
 static cw_status try_formats(struct inference *inference, struct file *text,
-                             file_survey *survey_file, struct hex *hex)
+                             layout_finder *find_file_layout, struct hex *hex)
 {
     struct hex_format format = hex->format;
-    cw_status status = survey_file(inference, hex->bytes);
+    cw_status status = find_file_layout(inference, hex->bytes);
     if (status == CW_OK && format.may_be_half_words) {
         format.word_size = 2;
-        status = try_format(inference, text, survey_file, hex, format);
+        status = try_format(inference, text, find_file_layout, hex, format);
     }
     format.as_written = true;
     if (status == CW_OK && (format.word_size == 2 || format.word_size == 8))
-        status = try_format(inference, text, survey_file, hex, format);
+        status = try_format(inference, text, find_file_layout, hex, format);
     return status;
 }
 
-cw_status hex_survey(struct inference *inference, struct file *text, file_survey *survey_file)
+cw_status text_dump_find_layout(struct inference *inference, struct file *text,
+                                layout_finder *find_file_layout)
 {
     cw_capture *capture = inference->capture;
     struct hex hex;
@@ -64,20 +66,20 @@ cw_status hex_survey(struct inference *inference, struct file *text, file_survey
         (status = records_read_trace(capture, text, &hex.bytes)))
         return status;
     if (hex.bytes)
-        return survey_file(inference, hex.bytes);
+        return find_file_layout(inference, hex.bytes);
     if ((status = hex_read(capture, text, &hex)))
         return status;
     if (hex.bytes->holes.count == MOST_HOLES)
         return refuse_text(capture, text, &hex);
     if (hex.bytes->size < LEAST_HEX)
         return !hex.doubt && options_find(&capture->options, EVERY_ID, SETTING_PROTOCOL).given
-                   ? survey_file(inference, text)
+                   ? find_file_layout(inference, text)
                    : refuse_text(capture, text, &hex);
-    if ((status = try_formats(inference, text, survey_file, &hex)))
+    if ((status = try_formats(inference, text, find_file_layout, &hex)))
         return status;
     /* A document has numbers in it too. */
     if (hex.bytes->size < text->size / SPARSEST_HEX && !hex.format.is_table &&
-        !inference->survey.is_certain && !options_say_how_to_read(&capture->options))
+        !inference->layout_fit.is_certain && !options_say_how_to_read(&capture->options))
         return refuse_text(capture, text, &hex);
     if (!hex.doubt)
         return CW_OK;

@@ -21,19 +21,19 @@ enum {
     /* Wrong code can be walked for hundreds of conditional branches before it objects. */
     RANGES_PER_MISMATCH = 1000,
     CONVINCING_RANGES = 4000,
-    SMALL_IMAGE = 8 * PAGE, /* it has so few bases that one address may tell */
+    SMALL_IMAGE = 8 * PAGE, /* an image this small has so few bases that one address may decide */
     /* Roughly the logarithm of how much likelier each is at the right base than at another. */
     AFTER_CALL = 3,
     AFTER_WAYPOINT = 2,
     AFTER_OTHER = -1,
 };
 
-struct addresses {
+struct traced_addresses {
     struct map set; /* the value is 1 once an image covers it */
     bool failed;
 };
 
-struct candidate {
+struct base_candidate {
     uint64_t bias; /* from where it was linked */
     int64_t votes;
 };
@@ -46,36 +46,36 @@ static bool is_movable(const struct given_image *given)
 }
 
 /* Runs every source that traces instructions until one is stopped, and adds up the walks. */
-static struct verdict run_all(struct inference *inference)
+static struct trial_result run_all(struct inference *inference)
 {
-    struct verdict sum = {0};
+    struct trial_result sum = {0};
     for (size_t i = 0; i < inference->id_count && !sum.abandoned; i++) {
-        const struct fit *fit = &inference->fits[inference->ids[i]];
+        const struct protocol_fit *fit = &inference->fits[inference->ids[i]];
         if (!fit->found || !protocol_has_flow(fit->reading.source.protocol))
             continue;
-        /* A return stack that the unit did not have does no harm, and one that it had does good. */
+        /* Assume a return stack: it does no harm if the unit had none. */
         cw_source source = fit->reading.source;
         source.registers[CW_TRCCONFIGR] |= ETM4_RETURN_STACK;
         source.registers[CW_ETMCR] |= PTM_RETURN_STACK;
-        struct verdict verdict =
-            trial_run(&inference->bench, &source,
-                      whole_strand(strand_of(inference, inference->ids[i])), NO_LIMIT);
-        sum.ranges += verdict.ranges;
-        sum.mismatches += verdict.mismatches;
-        sum.abandoned = verdict.abandoned;
+        struct trial_result result =
+            trial_decode(&inference->decoder, &source,
+                         whole_stream(id_stream_of(inference, inference->ids[i])), NO_LIMIT);
+        sum.ranges += result.ranges;
+        sum.mismatches += result.mismatches;
+        sum.abandoned = result.abandoned;
     }
     return sum;
 }
 
 static bool collect(void *observer, const cw_event *event)
 {
-    struct addresses *addresses = observer;
+    struct traced_addresses *addresses = observer;
     if (event->type == CW_EVENT_GAP && event->gap.reason == CW_GAP_NO_IMAGE)
         addresses->failed |= !map_get(&addresses->set, event->gap.address, 0);
     return addresses->set.entries.count < MOST_ADDRESSES;
 }
 
-static void cover(struct addresses *addresses, const cw_module *module, uint64_t base)
+static void cover(struct traced_addresses *addresses, const cw_module *module, uint64_t base)
 {
     for (size_t i = 0; i < addresses->set.entries.count; i++) {
         struct map_entry *entry = &addresses->set.entries.items[i];
@@ -90,7 +90,7 @@ static int vote_of(struct instruction instruction, unsigned size)
     return waypoint_is_call(instruction.waypoint) ? AFTER_CALL : AFTER_WAYPOINT;
 }
 
-/* For a block that starts after these four bytes. */
+/* The vote for a block that starts after these four bytes. */
 static int vote(const uint8_t *before, bool aarch64)
 {
     static const struct waypoint_options usual = {0};
@@ -112,7 +112,8 @@ static uint64_t code_size(const cw_module *module)
     return size;
 }
 
-static bool hold_vote(struct map *votes, const cw_module *module, const struct addresses *addresses)
+static bool count_votes(struct map *votes, const cw_module *module,
+                        const struct traced_addresses *addresses)
 {
     bool aarch64 = gelf_getclass(module->elf) == ELFCLASS64;
     uint64_t pages = 1 + code_size(module) / PAGE, open = 0, taken = 0;
@@ -139,30 +140,30 @@ static bool hold_vote(struct map *votes, const cw_module *module, const struct a
 }
 
 /* Stores the bases with most votes, best first. False if out of memory. */
-static bool nominate(struct candidate best[CANDIDATES], const cw_module *module,
-                     const struct addresses *addresses)
+static bool find_best_bases(struct base_candidate best[CANDIDATES], const cw_module *module,
+                            const struct traced_addresses *addresses)
 {
     struct map votes = {0};
-    bool held = hold_vote(&votes, module, addresses);
+    bool counted = count_votes(&votes, module, addresses);
     for (size_t i = 0; i < votes.entries.count; i++) {
-        struct candidate rising = {votes.entries.items[i].key[0],
-                                   (int64_t)votes.entries.items[i].value};
+        struct base_candidate rising = {votes.entries.items[i].key[0],
+                                        (int64_t)votes.entries.items[i].value};
         for (size_t rank = 0; rank < CANDIDATES; rank++) {
             if (rising.votes > best[rank].votes) {
-                struct candidate passed = best[rank];
+                struct base_candidate passed = best[rank];
                 best[rank] = rising;
                 rising = passed;
             }
         }
     }
     map_free(&votes);
-    return held;
+    return counted;
 }
 
-/* Ends a trial as soon as it is clear either way. */
+/* Ends a trial decode as soon as the base is clearly right or wrong. */
 static bool until_clear(void *observer, const cw_event *event)
 {
-    struct verdict *seen = observer;
+    struct trial_result *seen = observer;
     seen->ranges += event->type == CW_EVENT_RANGE;
     seen->mismatches += event->type == CW_EVENT_GAP && event->gap.reason == CW_GAP_IMAGE_MISMATCH;
     return seen->ranges < CONVINCING_RANGES &&
@@ -172,27 +173,26 @@ static bool until_clear(void *observer, const cw_event *event)
 /* How many ranges the trace walks in an image at a base; 0 if it contradicts it. */
 static uint64_t walk(struct inference *inference, const cw_module *module, uint64_t base)
 {
-    struct bench *bench = &inference->bench;
+    struct trial_decoder *decoder = &inference->decoder;
     struct space space = {0};
-    bench->failed |= !space_add_image(&space, module, base);
-    bench_show(bench, &space);
-    bench->observe = until_clear;
-    bench->observer = &(struct verdict){0};
-    struct verdict verdict = run_all(inference);
-    bench->observe = NULL;
-    bench_show(bench, NULL);
+    decoder->failed |= !space_add_image(&space, module, base);
+    trial_decoder_set_code(decoder, &space);
+    decoder->observe = until_clear;
+    decoder->observer = &(struct trial_result){0};
+    struct trial_result result = run_all(inference);
+    decoder->observe = NULL;
+    trial_decoder_set_code(decoder, NULL);
     space_free(&space);
-    return verdict.ranges >= LEAST_RANGES + RANGES_PER_MISMATCH * verdict.mismatches
-               ? verdict.ranges
-               : 0;
+    return result.ranges >= LEAST_RANGES + RANGES_PER_MISMATCH * result.mismatches ? result.ranges
+                                                                                   : 0;
 }
 
 /* The base of one copy of an image, or CW_NO_ADDRESS. */
-static uint64_t find_base(struct inference *inference, struct addresses *addresses,
+static uint64_t find_base(struct inference *inference, struct traced_addresses *addresses,
                           const cw_module *module, int64_t least_votes, int64_t *votes)
 {
-    struct candidate best[CANDIDATES] = {0};
-    addresses->failed |= !nominate(best, module, addresses);
+    struct base_candidate best[CANDIDATES] = {0};
+    addresses->failed |= !find_best_bases(best, module, addresses);
     uint64_t base = CW_NO_ADDRESS, longest = 0;
     for (size_t i = 0; i < CANDIDATES && longest < CONVINCING_RANGES &&
                        best[i].votes >= MAX(least_votes, best[0].votes / 2);
@@ -209,7 +209,8 @@ static uint64_t find_base(struct inference *inference, struct addresses *address
     return base;
 }
 
-static cw_status place(struct inference *inference, struct addresses *addresses, size_t index)
+static cw_status place(struct inference *inference, struct traced_addresses *addresses,
+                       size_t index)
 {
     cw_capture *capture = inference->capture;
     cw_module *module = capture->given.items[index].module;
@@ -240,7 +241,8 @@ static cw_status place(struct inference *inference, struct addresses *addresses,
         module->path);
 }
 
-/* The largest image has the most evidence, and leaves the least to mislead the rest. */
+/* The largest image goes first: it has the most evidence, and leaves the fewest addresses to
+ * mislead the others. */
 static size_t next_to_place(const cw_capture *capture, const bool *done, size_t count)
 {
     size_t largest = count;
@@ -252,7 +254,7 @@ static size_t next_to_place(const cw_capture *capture, const bool *done, size_t 
     return largest;
 }
 
-static bool gather_addresses(struct inference *inference, struct addresses *addresses)
+static bool gather_addresses(struct inference *inference, struct traced_addresses *addresses)
 {
     const cw_capture *capture = inference->capture;
     struct space fixed = {0};
@@ -261,12 +263,12 @@ static bool gather_addresses(struct inference *inference, struct addresses *addr
         addresses->failed |=
             !is_movable(given) && !space_add_image(&fixed, given->module, given->address);
     }
-    bench_show(&inference->bench, &fixed);
-    inference->bench.observe = collect;
-    inference->bench.observer = addresses;
+    trial_decoder_set_code(&inference->decoder, &fixed);
+    inference->decoder.observe = collect;
+    inference->decoder.observer = addresses;
     run_all(inference);
-    inference->bench.observe = NULL;
-    bench_show(&inference->bench, NULL);
+    inference->decoder.observe = NULL;
+    trial_decoder_set_code(&inference->decoder, NULL);
     space_free(&fixed);
     return addresses->set.entries.count;
 }
@@ -276,7 +278,7 @@ cw_status infer_load_addresses(struct inference *inference)
     cw_capture *capture = inference->capture;
     size_t count = capture->given.count;
     bool *done = calloc(count + 1, sizeof *done);
-    struct addresses addresses = {.failed = !done};
+    struct traced_addresses addresses = {.failed = !done};
     cw_status status = CW_OK;
     if (done && next_to_place(capture, done, count) < count &&
         gather_addresses(inference, &addresses)) {
