@@ -199,7 +199,8 @@ static size_t take_frames(struct deformatter *self, const uint8_t *bytes, size_t
 }
 
 /* One byte from a trace port (D4.2.2, D4.2.3). */
-static void step_port(struct deformatter *self, uint8_t byte, uint64_t offset, struct chunk *chunk)
+ALWAYS_INLINE void step_port(struct deformatter *self, uint8_t byte, uint64_t offset,
+                             struct chunk *chunk)
 {
     struct port *port = &self->port;
     bool full_sync = byte == SYNC_LAST_BYTE && port->ones >= FULL_SYNC_SIZE - 1;
@@ -292,8 +293,9 @@ static size_t take_port_bits(struct deformatter *self, const uint8_t *bytes, siz
     return at;
 }
 
-static size_t take_orbflow(struct deformatter *self, const uint8_t *bytes, size_t limit,
-                           uint64_t offset, struct chunk *chunk)
+/* Not inlined, so that other framings do not pay for its large stack frame. */
+NEVER_INLINE static size_t take_orbflow(struct deformatter *self, const uint8_t *bytes,
+                                        size_t limit, uint64_t offset, struct chunk *chunk)
 {
     /* The streams must have room for a packet that began in an earlier chunk. */
     limit = MIN(limit, STREAM_CHUNK - ORBFLOW_LONGEST);
