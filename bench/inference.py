@@ -137,6 +137,13 @@ def cut_dumps(traces: Traces, seeds: range) -> Iterator[tuple[str, str]]:
             yield outcome(recipe, traces.directory / "dump", settings), f"{seed}: {recipe}: {size} bytes from {start}"
 
 
+def ending(*arguments: str | Path, data: bytes | None = None) -> list[list[object]]:
+    """The last instructions and exceptions, without the fields that only a snapshot can fill."""
+    events = map(json.loads, corewalk("decode", *arguments, "--last", "100", data=data).stdout.splitlines())
+    return [[event.get(key) for key in ("start", "end", "name")] for event in events
+            if event["type"] in ("range", "exception")]
+
+
 def piped_traces(traces: Traces, seeds: range) -> Iterator[tuple[str, str]]:
     """Whole traces that speculate deeply, and are longer than the part of a stream that inference sees."""
     for seed in seeds:
@@ -149,9 +156,9 @@ def piped_traces(traces: Traces, seeds: range) -> Iterator[tuple[str, str]]:
         recipe = Recipe(recipe.program, recipe.protocol, tuple(options))
         snapshot = traces.make(recipe, chance.choice(["300K", "600K", "1M"]))
         true = json.loads(corewalk("info", snapshot).stdout)
-        piped = json.loads(corewalk("info", "-", *image_options(recipe),
-                                    data=(snapshot / "trace.bin").read_bytes()).stdout)
-        is_whole = piped["instructions"] == true["instructions"]
+        trace, pipe = (snapshot / "trace.bin").read_bytes(), ["-", *image_options(recipe)]
+        piped = json.loads(corewalk("info", *pipe, data=trace).stdout)
+        is_whole = piped["instructions"] == true["instructions"] and ending(*pipe, data=trace) == ending(snapshot)
         yield ("same" if is_whole and not piped["findings"] else "warned" if piped["findings"] else "silent",
                f"{seed}: {recipe}")
 

@@ -25,6 +25,26 @@ def swapped(data):
     return b"".join(data[i:i + 4][::-1] for i in range(0, len(data), 4))
 
 
+def arm_elf(code, attributes=b""):
+    """A 32-bit program with its code at ADDRESS, and a section of build attributes."""
+    code_at, names = 52 + 32, b"\0.shstrtab\0.ARM.attributes\0"
+    names_at = code_at + len(code)
+    attributes_at = names_at + len(names)
+    body = code + names + attributes
+    body += bytes(-len(body) % 4)
+    return (b"\x7fELF\1\1\1" + bytes(9)
+            + struct.pack("<HHIIIIIHHHHHH", 2, 40, 1, ADDRESS, 52, code_at + len(body), 0x5000000, 52, 32, 1, 40, 3, 1)
+            + struct.pack("<8I", 1, code_at, ADDRESS, ADDRESS, len(code), len(code), 5, 4) + body + bytes(40)
+            + struct.pack("<10I", 1, 3, 0, 0, names_at, len(names), 0, 0, 1, 0)
+            + struct.pack("<10I", 11, 0x70000003, 0, 0, attributes_at, len(attributes), 0, 0, 1, 0))
+
+
+def subsection(vendor, profile):
+    attributes = b"\x05a core\0\x07" + profile
+    contents = vendor + b"\0\x01" + struct.pack("<I", 5 + len(attributes)) + attributes
+    return struct.pack("<I", 4 + len(contents)) + contents
+
+
 def snapshot_files():
     return {
         "snapshot.ini": "[snapshot]\nversion=1.0\n[device_list]\ndevice0=cpu.ini\ndevice1=etm.ini\n"

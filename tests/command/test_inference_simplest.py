@@ -4,7 +4,7 @@ import struct
 import sys
 import unittest
 
-from dumps import ADDRESS, CODE, ROUNDS, SYNC, loop
+from dumps import ADDRESS, CODE, ROUNDS, SYNC, arm_elf, loop, subsection
 from generator import PROGRAMS, generate, needs_generator, recorded
 from recordings import frames
 from support import ROOT, Case, corewalk, events, finding_codes, info, of_type
@@ -117,6 +117,13 @@ class Sources(Dump):
 
     def test_an_id_that_never_synchronises_has_no_protocol(self):
         self.assert_only_the_trace(frames(18, b"\xf7\xfe\xdb\xf6" * 60) + self.TRACE, {"no-sync"})
+
+    def test_a_loop_with_no_sync_is_no_itm_of_an_a_profile_core(self):
+        """These PTM branches read as writes to three ports and a watchpoint."""
+        trace = frames(18, bytes.fromhex("8a578a 970b8ad909 9aa10a 9a638a 118a") * 70)
+        summary = info(self.write(trace), "--image", self.write(arm_elf(CODE, b"A" + subsection(b"aeabi", b"A")), "app"),
+                       status=None)
+        self.assertEqual((summary["sources"], finding_codes(summary)), ([], {"no-sync"}))
 
     def test_a_ti_buffer_s_counter_is_no_source(self):
         trace = loop() * 200

@@ -79,11 +79,11 @@ class Ports(Case):
         chance = random.Random(1)
         for longest in 3, 300, 4094:
             stream = b"".join([*packets(chance, 1, itm(TEXT), longest), orbflow(255, b"the probe's own"),
-                               *packets(chance, 2, loop() * 300, longest)])
+                               *packets(chance, 2, loop() * 40, longest)])
             for start in SIGNATURE, b"", orbflow(1, b"\x01x\x01y")[2:]:
                 with self.subTest(longest=longest, start=start):
                     summary = self.summary(start + stream)
-                    self.assertEqual((summary["instructions"], finding_codes(summary)), (600 * ROUNDS, set()))
+                    self.assertEqual((summary["instructions"], finding_codes(summary)), (80 * ROUNDS, set()))
                     self.assertEqual(corewalk("console", "-", input=start + stream, text=False).stdout, TEXT.encode())
 
     def test_orbflow_events_have_their_offsets_in_the_file(self):
@@ -101,9 +101,10 @@ class Ports(Case):
             self.assertEqual((summary["instructions"], finding_codes(summary)), (38 * ROUNDS, {"seam"}))
 
     def test_orbflow_and_shifted_bits_on_several_threads(self):
-        trace = loop() * 12000
-        for data in b"".join(packets(random.Random(3), 2, trace, 900)), delayed(on_port(frames(16, trace)), 4):
-            self.assertEqual(self.summary(data, "--threads", "3")["instructions"], 24000 * ROUNDS)
+        trace, copies = loop() * 100, 170  # enough for two threads
+        for data in (b"".join(packets(random.Random(3), 2, trace, 900)) * copies,
+                     delayed(on_port(frames(16, trace)) * copies, 4)):
+            self.assertEqual(self.summary(data, "--threads", "2")["instructions"], 200 * copies * ROUNDS)
 
     def test_swo_that_lost_bytes_gets_one_finding_that_fits(self):
         words = b"".join(b"\x03" + bytes([number, 4, 4, 4]) for number in range(200))
