@@ -27,7 +27,7 @@ class Generated(Case):
                  recorded(program))
         truth = Truth(self.scratch / "truth.txt")
         self.dump, self.image = self.scratch / "trace.bin", ("--image", PROGRAMS / program)
-        self.pointer, self.runs = truth.lines["ring"][0][0][0], truth.runs[16]
+        self.pointer, self.runs = truth.lines["ring"][0][0][0], truth.runs.get(16)
 
     def put_in_order(self):
         data = self.dump.read_bytes()
@@ -38,6 +38,9 @@ class Generated(Case):
 
     def findings(self, *options):
         return {finding["code"]: finding for finding in info(self.dump, *self.image, *options)["findings"]}
+
+    def last_messages(self):
+        return corewalk("decode", self.dump, *self.image, "--last", 5).stderr
 
     def assert_ends_truly(self, *options):
         self.assertEqual(joined(ranges(self.decode(*options)))[0][-50:], self.runs[-50:])
@@ -109,15 +112,23 @@ class Generated(Case):
                 self.make("sort-a64", f"--bytes 6K --timestamps {options}")
                 self.put_in_order()
                 self.assertNotIn("write-pointer", corewalk("info", self.dump, *self.image).stdout)
-                messages = corewalk("decode", self.dump, *self.image, "--last", 5).stderr
-                self.assertEqual("end-uncertain" in messages, options == "--unflushed")
+                self.assertEqual("end-uncertain" in self.last_messages(), options == "--unflushed")
 
     def test_a_large_ring(self):
         """It is beyond the size that is always read through."""
-        generate("snapshot", "-o", self.scratch, "--ring", "3M", "--bytes", "4M", "--no-truth", "--timestamps",
-                 recorded("interpret-a64"))
-        pointer = Truth(self.scratch / "truth.txt").lines["ring"][0][0][0]
-        self.assertIn(f"write pointer at offset {pointer:#x}", corewalk("decode", self.scratch, "--last", 1).stderr)
+        self.make("interpret-a64", "--ring 3M --bytes 4M --no-truth --timestamps")
+        self.assertIn(f"write pointer at offset {self.pointer:#x}", self.last_messages())
+        self.put_in_order()
+        self.dump.write_bytes(self.dump.read_bytes()[:-SIZE])
+        self.assertNotRegex(self.last_messages(), "(is|may be) a ring buffer that wrapped")
+        cut = self.dump.read_bytes()
+        self.dump.write_bytes(cut[1 << 20:] + cut[:1 << 20])
+        self.assertIn("with its write pointer among", self.last_messages())
+
+    def test_a_long_pipe_is_not_searched_and_says_so(self):
+        self.make("interpret-a64", "--ring 512K --bytes 600K --no-truth")
+        result = corewalk("decode", "-", *self.image, "--last", 1, input=self.dump.read_bytes(), text=False)
+        self.assertIn(b"save it to a file", result.stderr)
 
 
 @needs_shared

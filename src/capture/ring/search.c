@@ -12,7 +12,8 @@ enum {
     LEAST_REACH = 32 << 10,
     GROWN_REACH = 128 << 10,
     REACH_SHARE = 1024,
-    START_SIZE = 256, /* enough to see trace come on */
+    FIRST_REACH = 10 << 10, /* holds a sync of two sources at the usual period */
+    START_SIZE = 256,       /* enough to see trace come on */
     /* A dump up to this size is searched for stop sequences even if it looks to be in order. */
     SMALL_DUMP = 2 << 20,
     LEAST_MTB_RECORDS = 8,
@@ -253,6 +254,14 @@ static void add_stops(const struct search *search, uint64_t from, uint64_t to, s
 static struct ring_crossing scan_joint(struct search *search)
 {
     uint64_t size = search->dump.size, limit = MIN(MAX(size / REACH_SHARE, GROWN_REACH), size);
+    /* Most large dumps are in order, and a short scan shows that. */
+    if (size > SMALL_DUMP && size % search->unit == 0) {
+        uint64_t from = round_up(search, size - FIRST_REACH);
+        struct stretch ends = {from, size - from + FIRST_REACH};
+        struct ring_crossing joint = ring_scanner_scan(search->scanner, ends, size)->crossing;
+        if (joint.is_broken && !joint.is_sound)
+            return joint;
+    }
     for (;; search->reach = MIN(4 * search->reach, limit)) {
         struct stretch start = {search->input->phase, MIN(3 * search->reach, size + search->reach)};
         if (ring_scanner_learn_periods(search->scanner, start) || search->reach == limit)
