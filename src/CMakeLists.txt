@@ -15,9 +15,18 @@ target_compile_options(corewalk_core PRIVATE -fno-jump-tables -fno-tree-slp-vect
 
 # The whole library, with its internal symbols, for the tests and the stand-in lister.
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET libelf libdw libzstd zlib inih
-                  liblzma minizip)
+                  liblzma minizip libprotobuf-c)
 sources_in(upper_sources image capture reader analysis format export)
-add_library(corewalk_internal STATIC ${upper_sources})
+find_program(PROTOC protoc-c REQUIRED)
+set(wire ${CMAKE_CURRENT_BINARY_DIR}/branch_list.pb-c)
+add_custom_command(
+  OUTPUT ${wire}.c ${wire}.h
+  COMMAND ${PROTOC} --c_out=${CMAKE_CURRENT_BINARY_DIR} branch_list.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/capture/branch_list
+  DEPENDS capture/branch_list/branch_list.proto VERBATIM)
+set_source_files_properties(${wire}.c PROPERTIES COMPILE_OPTIONS -w)
+add_library(corewalk_internal STATIC ${upper_sources} ${wire}.c)
+target_include_directories(corewalk_internal SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(corewalk_internal PUBLIC corewalk_core PkgConfig::DEPENDENCIES Threads::Threads)
 # libiberty demangles C++ and Rust names, and libunistring reads UTF-8. They have no pkg-config files.
 find_library(IBERTY iberty REQUIRED)

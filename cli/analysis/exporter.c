@@ -45,3 +45,20 @@ int run_export(const struct options *options, struct output *output, cw_export_f
     cw_exporter_free(exporter);
     return loaded_profile_free(&loaded);
 }
+
+int run_branch_list(const struct options *options, struct output *output)
+{
+    if (output->terminal)
+        usage_error(options, "a branch list is not text; give a file with -o");
+    cw_exporter *exporter = exporter_for(options, output);
+    for (size_t i = 0; i < options->input_count; i++) {
+        struct input input;
+        input_open(&input, options, options->inputs[i], output);
+        exporter_check(exporter,
+                       cw_exporter_add_branches(exporter, input.capture, input.selection));
+        input_close(&input);
+    }
+    exporter_check(exporter, cw_export_branch_list(exporter));
+    cw_exporter_free(exporter);
+    return EXIT_SUCCESS;
+}

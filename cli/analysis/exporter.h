@@ -15,4 +15,7 @@ bool is_export(const struct options *options, cw_export_format *format);
 /* Runs a command whose result is an export, and returns its exit status. */
 int run_export(const struct options *options, struct output *output, cw_export_format format);
 
+/* The same for the sum of the inputs as a branch list. */
+int run_branch_list(const struct options *options, struct output *output);
+
 #endif

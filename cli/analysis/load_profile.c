@@ -47,8 +47,7 @@ static void add_input(struct loaded_profile *loaded, const char *path, struct ou
                       bool is_last)
 {
     struct input input;
-    input_open(&input, loaded->options, path, output);
-    input_start(&input, cw_profile_mode(loaded->profile));
+    input_open_and_start(&input, loaded->options, path, output, cw_profile_mode(loaded->profile));
     cw_event events[EVENT_BATCH];
     for (size_t count; (count = input_read(&input, events, EVENT_BATCH));)
         check(cw_profile_add(loaded->profile, input.capture, events, count));

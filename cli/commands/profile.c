@@ -171,6 +171,10 @@ static void allow_only(const struct options *options, option_set allowed)
 
 static int run(const struct options *options, struct output *output)
 {
+    if (strcmp(options->command->formats[options->format], "branch-list") == 0) {
+        allow_only(options, OPTION_BIT(OPTION_MODULE));
+        return run_branch_list(options, output);
+    }
     cw_export_format format;
     if (is_export(options, &format)) {
         allow_only(options, format == CW_EXPORT_FOLDED      ? 0
@@ -195,10 +199,10 @@ const struct command profile_command = {
         "Lists functions by how many instructions they ran, with their calls. Several\n"
         "inputs add up into one profile. --totals follows the stacks, which takes longer.\n"
         "The formats autofdo, llvm and bolt are for optimisers, folded is for flame\n"
-        "graphs, and callgrind for KCachegrind.",
+        "graphs, callgrind for KCachegrind, and branch-list for simpleperf.",
     .formats = (const char *const[]){"text", "json", "csv", "autofdo", "llvm", "bolt", "folded",
-                                     "callgrind", NULL},
-    .options = INPUT_OPTIONS | TABLE_OPTIONS | EDGE_OPTIONS,
+                                     "callgrind", "branch-list", NULL},
+    .options = INPUT_OPTIONS | TABLE_OPTIONS | EDGE_OPTIONS | OPTION_BIT(OPTION_PART_SIZE),
     .many_inputs = true,
     .run = run,
 };

@@ -43,12 +43,16 @@ static void apply_option(const struct input *input, const struct given_option *o
         free(path);
     } else if (CAPTURE_OPTIONS & OPTION_BIT(option->id)) {
         check_capture(input,
-                      cw_capture_set(input->capture, option_table[option->id].name, option->value));
+                      cw_capture_set(input->capture, option_table[option->id].name,
+                                     option_table[option->id].argument ? option->value : "yes"));
     }
 }
 
-static void use_perf_cache(const struct input *input)
+static void use_environment(const struct input *input)
 {
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    if (servers && *servers)
+        check_capture(input, cw_capture_set(input->capture, "debuginfod", "yes"));
     const char *home = getenv("HOME");
     char *cache;
     if (!home || asprintf(&cache, "%s/.debug", home) < 0)
@@ -73,12 +77,14 @@ static void make_selection(struct input *input)
     }
 }
 
-void input_open(struct input *input, const struct options *options, const char *path,
-                struct output *output)
+static void open_input(struct input *input, const struct options *options, const char *path,
+                       struct output *output, const char *part_size)
 {
     *input = (struct input){
         .path = path, .capture = must(cw_capture_new()), .options = options, .output = output};
-    use_perf_cache(input);
+    use_environment(input);
+    if (part_size)
+        check_capture(input, cw_capture_set(input->capture, "part-size", part_size));
     for (size_t i = 0; i < options->given_count; i++)
         apply_option(input, &options->given[i]);
     check_capture(input, cw_capture_open(input->capture, path));
@@ -88,12 +94,27 @@ void input_open(struct input *input, const struct options *options, const char *
         make_selection(input);
 
     uint64_t total = 0;
-    for (size_t i = 0; i < cw_capture_buffer_count(input->capture); i++) {
-        uint64_t size = cw_capture_buffer(input->capture, i)->size;
-        input->live |= size == UINT64_MAX;
-        total += size;
-    }
+    for (size_t i = 0; i < cw_capture_buffer_count(input->capture); i++)
+        total += cw_capture_buffer(input->capture, i)->size;
+    input->live = cw_capture_is_live(input->capture);
     progress_start(&input->progress, input->live ? 0 : total);
+}
+
+void input_open(struct input *input, const struct options *options, const char *path,
+                struct output *output)
+{
+    open_input(input, options, path, output, NULL);
+}
+
+void input_open_and_start(struct input *input, const struct options *options, const char *path,
+                          struct output *output, cw_decode_mode mode)
+{
+    /* At 64 MiB, starting to decode each part costs little. */
+    const char *part_size = option_value(options, OPTION_PART_SIZE) ?: "0x4000000";
+    bool counts = mode == CW_DECODE_COUNTS || mode == CW_DECODE_COUNTS_AND_BRANCHES;
+    open_input(input, options, path, output,
+               counts && !option_count(options, SELECTION_OPTIONS) ? part_size : NULL);
+    input_start(input, mode);
 }
 
 void input_check(const struct input *input, cw_status status)
@@ -101,6 +122,9 @@ void input_check(const struct input *input, cw_status status)
     if (status == CW_ERROR_IO || status == CW_ERROR_CHANGED)
         fail(EXIT_FAILURE, "cannot read %s: %s", input->path,
              status == CW_ERROR_IO ? strerror(errno) : cw_status_name(status));
+    /* A later part of a recording may be refused. */
+    if (status == CW_ERROR_FORMAT)
+        check_capture(input, status);
     if (status != CW_ERROR_INTERRUPTED)
         check(status);
 }
@@ -136,7 +160,13 @@ void input_start(struct input *input, cw_decode_mode mode)
                                  .selection = input->selection,
                                  .pulse = before_read,
                                  .pulse_self = input};
-    input_check(input, cw_decoder_new(input->capture, &wanted, &input->decoder));
+    cw_status status = cw_decoder_new(input->capture, &wanted, &input->decoder);
+    if (status == CW_ERROR_ARGUMENT && cw_capture_is_branch_list(input->capture))
+        fail(EXIT_FAILURE,
+             "%s is a branch list, which has counts but no order, threads or times; "
+             "use coverage, or profile without --totals",
+             input->path);
+    input_check(input, status);
     defer_interrupt();
 }
 

@@ -41,6 +41,10 @@ void input_open(struct input *input, const struct options *options, const char *
 /* Makes the decoder. */
 void input_start(struct input *input, cw_decode_mode mode);
 
+/* Both of those. When counting, a recording from perf's pipe is then decoded as it arrives. */
+void input_open_and_start(struct input *input, const struct options *options, const char *path,
+                          struct output *output, cw_decode_mode mode);
+
 /* These give 0 at the end, which Ctrl-C brings forward. They drain the output first. */
 size_t input_read(struct input *input, cw_event *events, size_t capacity);
 size_t input_read_packets(struct input *input, cw_packet *packets, size_t capacity);

@@ -11,6 +11,7 @@
     X(OPTION_IMAGE, "image", 0, "FILE[@ADDRESS]", "code that ran: an ELF, or raw bytes with @")  \
     X(OPTION_SYMFS, "symfs", 0, "DIR", "where a recording's binaries are")                       \
     X(OPTION_BUILD_ID_DIR, "buildid-dir", 0, "DIR", "perf's cache of them; ~/.debug by default") \
+    X(OPTION_OTHER_BUILDS, "allow-mismatched-build-id", 0, NULL, "else take one by name")        \
     X(OPTION_ID, "id", 0, "N", "the trace ID to decode")                                         \
     X(OPTION_PROTOCOL, "protocol", 0, "NAME", "etm3, ptm, etm4, ete, stm, itm or mtb")           \
     X(OPTION_FRAMING, "framing", 0, "NAME", "frames, bare, tpiu, dstream, orbflow, ...")         \
@@ -34,6 +35,7 @@
     X(OPTION_MODULE, "module", 0, "NAME", "only this binary: its name, path or build ID")        \
     X(OPTION_ALL_EDGES, "all-edges", 0, NULL, "add indirect targets and untaken branches")       \
     X(OPTION_DEPTH, "depth", 0, "N", "show this many levels")                                    \
+    X(OPTION_PART_SIZE, "part-size", 0, "BYTES", "how much of perf's pipe to decode at a time")  \
     X(OPTION_THREADS, "threads", 0, "N", "how many threads to use; all cores by default")        \
     X(OPTION_FORMAT, "format", 0, "NAME", "")                                                    \
     X(OPTION_OUTPUT, "output", 'o', "FILE", "write the result there, not to standard output")    \

@@ -29,12 +29,26 @@ CW_API cw_status cw_capture_add_memory(cw_capture *capture, uint64_t address, co
 /* Says what the input does not, in the words of the command's options: "id", "protocol",
  * "core", "reg" (as NAME=VALUE), "framing", "frame-offset", "swap-words" (yes or no),
  * "write-pointer", "symfs" and "buildid-dir". A protocol, core or register is for every source, or
- * for one if its ID and a colon come first: "16:TRCIDR2=0x488". */
+ * for one if its ID and a colon come first: "16:TRCIDR2=0x488". These take yes or no:
+ * "allow-mismatched-build-id", and "debuginfod", which lets libdebuginfod fetch debug files from
+ * the servers that its environment names.
+ *
+ * "part-size" is for a caller that will make one decoder, in a mode that counts and with no
+ * selection. A recording that perf writes to a pipe is then read as that decoder goes, in parts of
+ * about that many bytes, and is not saved whole. Each read may change the capture's sources and
+ * buffers, and cw_capture_error explains one that fails. */
 CW_API cw_status cw_capture_set(cw_capture *capture, const char *option, const char *value);
 
-/* Opens a snapshot directory, a perf.data file or directory, a raw or hex dump, or "-" for
- * standard input. */
+/* Opens a snapshot directory, a perf.data file or directory, a branch list from simpleperf, a raw
+ * or hex dump, or "-" for standard input. */
 CW_API cw_status cw_capture_open(cw_capture *capture, const char *path);
+
+/* Whether an open capture's trace is still arriving, so that it can be read only once. */
+CW_API bool cw_capture_is_live(const cw_capture *capture);
+
+/* A branch list has no order, threads or times. Its decoder must be in a mode that counts, and can
+ * select only by "filter". */
+CW_API bool cw_capture_is_branch_list(const cw_capture *capture);
 
 /* Instead of opening a path: describes the buffer whose bytes cw_decoder_feed will bring. */
 CW_API cw_status cw_capture_describe_sized(cw_capture *capture, cw_framing framing,

@@ -10,6 +10,7 @@
 #define COREWALK_EXPORT_H
 
 #include <corewalk/profile.h>
+#include <corewalk/selection.h>
 
 #define CW_EXPORT_FORMATS(X)                                                       \
     X(CW_EXPORT_AUTOFDO, "autofdo")     /* for create_llvm_prof and create_gcov */ \
@@ -57,6 +58,13 @@ CW_API cw_status cw_export_profile(cw_exporter *exporter, cw_profile *profile,
 /* Writes the sum of files in AutoFDO's text format; "-" is standard input. Binaries are matched by
  * build ID, or without one by path. */
 CW_API cw_status cw_export_merged(cw_exporter *exporter, const char *const *paths, size_t count);
+
+/* simpleperf's branch lists are made from packets, not from a profile. The first of these adds a
+ * recording or another branch list, and the second writes the sum and empties it. The selection may
+ * be NULL, or choose among a recording's threads and CPUs. */
+CW_API cw_status cw_exporter_add_branches(cw_exporter *exporter, const cw_capture *capture,
+                                          const cw_selection *selection);
+CW_API cw_status cw_export_branch_list(cw_exporter *exporter);
 
 /* These tell of the last call that returned a status, and last until the next. The error is a
  * sentence that names the cause of a failure. The notes are sentences for the user, such as what

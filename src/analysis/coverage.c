@@ -1,8 +1,8 @@
 /* Coverage by source file: lines, functions, and branches, including those that never ran. */
-#include "analysis/instructions.h"
 #include "analysis/line_table.h"
 #include "analysis/profile.h"
 #include "analysis/row_counts.h"
+#include "flow/code_bytes.h"
 
 enum {
     INLINE_DEPTH_LIMIT = 64

@@ -1,6 +1,6 @@
 /* A module's ranges and taken branches, as optimisers want them. */
-#include "analysis/instructions.h"
 #include "analysis/profile.h"
+#include "flow/code_bytes.h"
 
 static int compare_ranges(const void *left, const void *right)
 {

@@ -1,9 +1,9 @@
 /* Adds up ranges and branches by module, and charges them to routines. */
 #include "analysis/range_counts.h"
 
-#include "analysis/instructions.h"
 #include "capture/capture.h"
 #include "capture/defaults.h"
+#include "flow/code_bytes.h"
 
 enum {
     UNLOCATED_LIMIT = 1 << 18

@@ -3,8 +3,8 @@
  * costs none. Everything else goes to stack_update.c. */
 #include "analysis/range_loop.h"
 
-#include "analysis/instructions.h"
 #include "analysis/stack_update.h"
+#include "flow/code_bytes.h"
 
 /* The parts of a thread that the loop keeps in registers. */
 struct stack_cursor {

@@ -2,7 +2,7 @@
  * run. Every protocol gives the outcome of a branch, and only ETMv3 gives that of the rest. */
 #include "analysis/row_counts.h"
 
-#include "analysis/instructions.h"
+#include "flow/code_bytes.h"
 
 /* How the counts of instructions change from this address on. */
 struct count_change {

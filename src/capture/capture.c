@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "capture/hex/records.h"
+#include "image/archive.h"
 
 cw_capture *cw_capture_new(void)
 {
@@ -60,7 +61,7 @@ cw_status cw_capture_add_image(cw_capture *capture, const char *path, uint64_t a
     cw_status status = records_read_code(capture, &module);
     if (status != CW_OK)
         return status;
-    if (!module->code.count && address == CW_NO_ADDRESS)
+    if (!module->code.count && address == CW_NO_ADDRESS && !is_archive(module->bytes, module->size))
         return capture_fail(capture, CW_ERROR_ARGUMENT,
                             "%s is not an ELF file, so it needs an address: %s@ADDRESS", path,
                             path);
@@ -107,6 +108,14 @@ size_t cw_capture_inferred(const cw_capture *capture, const cw_setting **setting
 {
     *settings = capture->inferred.items;
     return capture->inferred.count;
+}
+
+bool cw_capture_is_live(const cw_capture *capture)
+{
+    bool is_live = capture_is_in_parts(capture);
+    for (size_t i = 0; i < capture->buffers.count; i++)
+        is_live |= capture->buffers.items[i].description.size == SIZE_OF_STREAM;
+    return is_live;
 }
 
 bool capture_is_described(const cw_capture *capture)

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/sized.h"
+#include "capture/branch_list/open.h"
 #include "capture/dump.h"
 #include "capture/perf/perf.h"
 #include "capture/snapshot/snapshot.h"
@@ -25,6 +26,19 @@ static cw_status open_head_of_snapshot(cw_capture *capture, const char *path)
                      : capture_out_of_memory(capture);
 }
 
+static cw_status refuse_archives(cw_capture *capture)
+{
+    for (size_t i = 0; i < capture->given.count; i++) {
+        const struct given_image *given = &capture->given.items[i];
+        if (given->address == CW_NO_ADDRESS && !given->module->code.count)
+            return capture_fail(capture, CW_ERROR_ARGUMENT,
+                                "%s is an archive, and a dump does not say which of its libraries "
+                                "ran; unpack it and give those",
+                                given->module->path);
+    }
+    return CW_OK;
+}
+
 static cw_status open_file(cw_capture *capture, const char *path)
 {
     struct file *file = file_open(path);
@@ -32,12 +46,19 @@ static cw_status open_file(cw_capture *capture, const char *path)
     bool is_recording = false;
     if (status != CW_OK || (status = perf_recognise(capture, file, &is_recording)))
         return status;
-    return is_recording ? perf_open(capture, file, NULL) : dump_open(capture, file);
+    if (is_recording)
+        return perf_open(capture, file, NULL);
+    bool is_list;
+    status = branch_list_recognise(capture, file, &is_list);
+    if (status || is_list)
+        return status ?: branch_list_open(capture, file, 0, UINT64_MAX);
+    return refuse_archives(capture) ?: dump_open(capture, file);
 }
 
 static void begin_opening(cw_capture *capture)
 {
     capture->opened = true;
+    capture->parts.size = capture->options.part_size;
     capture->image.modules.places.index.root = capture->options.symfs;
     capture->image.modules.places.asks_servers = capture->options.uses_debuginfod;
 }

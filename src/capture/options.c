@@ -183,13 +183,35 @@ static const char *set_write_pointer(struct options *options, const char *value)
                       "offsets, such as 0x1000..0x1400";
 }
 
+static const char *set_switch(bool *is_on, const char *value)
+{
+    *is_on = strcasecmp(value, "yes") == 0;
+    return *is_on || strcasecmp(value, "no") == 0 ? NULL : "yes or no";
+}
+
 static const char *set_swap_words(struct options *options, const char *value)
 {
-    bool yes = strcasecmp(value, "yes") == 0;
-    if (!yes && strcasecmp(value, "no") != 0)
-        return "yes or no";
-    options->swap_words = (struct optional){true, yes};
-    return NULL;
+    bool yes;
+    const char *wanted = set_switch(&yes, value);
+    if (!wanted)
+        options->swap_words = (struct optional){true, yes};
+    return wanted;
+}
+
+static const char *set_other_builds(struct options *options, const char *value)
+{
+    return set_switch(&options->allows_other_builds, value);
+}
+
+static const char *set_debuginfod(struct options *options, const char *value)
+{
+    return set_switch(&options->uses_debuginfod, value);
+}
+
+static const char *set_part_size(struct options *options, const char *value)
+{
+    return parse_number(value, &options->part_size) && options->part_size ? NULL
+                                                                          : "a number of bytes";
 }
 
 static const char *set_directory(char **directory, const char *value)
@@ -228,6 +250,9 @@ cw_status cw_capture_set(cw_capture *capture, const char *option, const char *va
         {"write-pointer", set_write_pointer},
         {"symfs", set_symfs},
         {"buildid-dir", set_build_id_cache},
+        {"allow-mismatched-build-id", set_other_builds},
+        {"debuginfod", set_debuginfod},
+        {"part-size", set_part_size},
     };
     if (capture->opened)
         return capture_too_late(capture);

@@ -31,6 +31,7 @@ struct options {
     struct optional framing, frame_offset, swap_words, write_pointer;
     struct optional write_pointer_limit; /* if it was given as a range, the end of that */
     char *symfs, *build_id_cache;        /* or NULL */
+    uint64_t part_size;                  /* or 0 */
     bool allows_other_builds, uses_debuginfod;
 };
 

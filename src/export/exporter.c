@@ -59,6 +59,7 @@ void cw_exporter_free(cw_exporter *exporter)
         return;
     export_begin(exporter);
     free(exporter->notes.items);
+    branch_list_free(&exporter->branch_list);
     free(exporter->module);
     free(exporter->input);
     free(exporter);

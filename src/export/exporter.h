@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/compiler.h"
+#include "capture/branch_list/list.h"
 #include "format/text.h"
 
 struct cw_exporter {
@@ -14,6 +15,7 @@ struct cw_exporter {
     void *self;
     char *module, *input; /* the options; NULL if not set */
     bool all_edges;
+    struct branch_list branch_list; /* what has been added for cw_export_branch_list */
 
     struct text text; /* add to this, and call export_drain between records */
     cw_status status;
@@ -40,6 +42,9 @@ bool export_wants_module(const cw_exporter *exporter, const char *path, const ch
 
 /* As cw_exporter_module. False if that fails. */
 bool export_find_module(cw_exporter *exporter, cw_profile *profile, const cw_module **module);
+
+/* The one binary that an optimiser is to get. NULL if the export has failed. */
+const cw_module *export_only_module(cw_exporter *exporter, cw_profile *profile);
 
 void export_autofdo(cw_exporter *exporter, cw_profile *profile);
 void export_llvm(cw_exporter *exporter, cw_profile *profile);

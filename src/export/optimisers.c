@@ -1,5 +1,6 @@
 /* Ranges and branches for AutoFDO, llvm-profgen and BOLT. */
 #include "export/autofdo.h"
+#include "image/elf_file.h"
 
 struct edges {
     const cw_range_count *ranges;
@@ -32,8 +33,9 @@ static size_t modules_that_ran(cw_exporter *exporter, cw_profile *profile,
     return count;
 }
 
-/* The module that --module names, or else the busiest. NULL if the export has failed. */
-static const cw_module *only_module(cw_exporter *exporter, cw_profile *profile)
+/* The module that --module names, or else the busiest program, or else the busiest of any kind: in
+ * a short run the loader does the most. */
+const cw_module *export_only_module(cw_exporter *exporter, cw_profile *profile)
 {
     const cw_module *chosen;
     export_find_module(exporter, profile, &chosen);
@@ -41,12 +43,18 @@ static const cw_module *only_module(cw_exporter *exporter, cw_profile *profile)
     size_t count = modules_that_ran(exporter, profile, &modules);
     if (!count)
         return NULL;
-    if (!chosen && count > 1)
+    if (chosen)
+        return chosen;
+    size_t index = 0;
+    while (index < count && !module_is_program(modules[index].module))
+        index++;
+    chosen = modules[index % count].module;
+    if (count > 1)
         export_note(
             exporter,
-            "of the %zu modules that ran this is for the busiest, %s; --module chooses another",
-            count, cw_module_path(modules[0].module));
-    return chosen ?: modules[0].module;
+            "of the %zu modules that ran this is for the busiest%s, %s; --module chooses another",
+            count, index % count ? " program" : "", cw_module_path(chosen));
+    return chosen;
 }
 
 static uint64_t offset_in(const cw_module *module, uint64_t address)
@@ -97,7 +105,7 @@ void export_autofdo(cw_exporter *exporter, cw_profile *profile)
  * place outside the binary the address 1, and has no use for branches to there. */
 void export_llvm(cw_exporter *exporter, cw_profile *profile)
 {
-    const cw_module *module = only_module(exporter, profile);
+    const cw_module *module = export_only_module(exporter, profile);
     if (!module)
         return;
     const uint64_t base = cw_module_text_address(module) & ~UINT64_C(0xfff), outside = 1;
@@ -138,7 +146,7 @@ static void add_bolt_line(cw_exporter *exporter, char kind, uint64_t from, uint6
 /* BOLT's parser takes no comments, so those that simpleperf ends with are left out. */
 void export_bolt(cw_exporter *exporter, cw_profile *profile)
 {
-    struct edges edges = edges_of(exporter, profile, only_module(exporter, profile));
+    struct edges edges = edges_of(exporter, profile, export_only_module(exporter, profile));
     for (size_t i = 0; i < edges.range_count; i++) {
         const cw_range_count *range = &edges.ranges[i];
         add_bolt_line(exporter, 'F', range->first, range->last, range->count);

@@ -188,6 +188,30 @@ uint64_t cw_module_text_address(const cw_module *module)
     return address;
 }
 
+static bool is_marked_as_pie(Elf *elf, const GElf_Phdr *dynamic)
+{
+    Elf_Data *data =
+        elf_getdata_rawchunk(elf, (int64_t)dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
+    GElf_Dyn entry;
+    /* Older linkers set no flag, but only a program has the debugger's entry. */
+    for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+        if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE))
+            return true;
+    return false;
+}
+
+bool module_is_program(const cw_module *module)
+{
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+    pthread_mutex_lock(&module->cache->lock);
+    bool is_program = gelf_getehdr(module->elf, &header) && header.e_type == ET_EXEC;
+    for (int i = 0; !is_program && gelf_getphdr(module->elf, i, &segment); i++)
+        is_program = segment.p_type == PT_DYNAMIC && is_marked_as_pie(module->elf, &segment);
+    pthread_mutex_unlock(&module->cache->lock);
+    return is_program;
+}
+
 static const char *find_problem(Elf *elf, const GElf_Ehdr *header)
 {
     if (header->e_machine != EM_ARM && header->e_machine != EM_AARCH64)

@@ -10,6 +10,9 @@
 /* Fills in a module whose bytes are mapped, if they are ELF. False if out of memory. */
 bool elf_file_read(cw_module *module);
 
+/* Whether it is an executable, position-independent or not, and no library or loader. */
+bool module_is_program(const cw_module *module);
+
 /* The first section of a type or name, or NULL. */
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header);
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

@@ -5,10 +5,12 @@
 
 #include "base/sized.h"
 #include "capture/parts.h"
+#include "reader/branch_list_walker.h"
 #include "reader/findings.h"
 #include "reader/image_check.h"
 #include "reader/merge.h"
 #include "reader/parallel_decoder.h"
+#include "reader/parts.h"
 #include "reader/reader.h"
 #include "reader/selection/batch_stage.h"
 #include "reader/selection/plan.h"
@@ -69,6 +71,27 @@ static struct stage *make_bottom_stage(void *self, struct code_cache *cache)
     return &decoder->reader->stage;
 }
 
+/* Makes what lies under the selection. */
+static cw_status make_source_of_events(cw_decoder *decoder)
+{
+    static const struct wrong_code nothing_wrong;
+    const cw_capture *capture = decoder->capture;
+    if (cw_capture_is_branch_list(capture)) {
+        decoder->findings.wrong = &nothing_wrong;
+        return (decoder->top = branch_list_walker_new(capture)) ? CW_OK : CW_ERROR_MEMORY;
+    }
+    bool is_in_parts = capture_is_in_parts(capture);
+    cw_status status = (is_in_parts ? parts_new : image_check_new)(
+        capture, decoder->starts, &decoder->options,
+        (struct stage_maker){make_bottom_stage, decoder}, &decoder->top);
+    if (status == CW_OK) {
+        decoder->image_check = is_in_parts ? NULL : decoder->top;
+        decoder->findings.wrong =
+            (is_in_parts ? parts_wrong_code : image_check_result)(decoder->top);
+    }
+    return status;
+}
+
 cw_status decoder_new_from(const cw_capture *capture, const struct starts *starts,
                            cw_decoder_options options, cw_decoder **decoder)
 {
@@ -80,14 +103,8 @@ cw_status decoder_new_from(const cw_capture *capture, const struct starts *start
     made->starts = starts ? starts : &made->plan.starts;
     made->options = options;
     cw_status status = plan_make(&made->plan, capture, &made->options);
-    if (status == CW_OK)
-        status = image_check_new(capture, made->starts, &made->options,
-                                 (struct stage_maker){make_bottom_stage, made}, &made->top);
-    if (status == CW_OK) {
-        made->image_check = made->top;
-        made->findings.wrong = image_check_result(made->top);
+    if (status == CW_OK && (status = make_source_of_events(made)) == CW_OK)
         made->top = plan_stack(&made->plan, made->top);
-    }
     if (status != CW_OK || !made->top) {
         cw_decoder_free(made);
         return status != CW_OK ? status : CW_ERROR_MEMORY;
@@ -104,6 +121,10 @@ cw_status cw_decoder_new_sized(const cw_capture *capture, const cw_decoder_optio
     if (options && !take_sized(&chosen, sizeof chosen, options, options_size))
         return CW_ERROR_ARGUMENT;
     if (!capture || chosen.mode > CW_DECODE_MARKED_EVENTS)
+        return CW_ERROR_ARGUMENT;
+    bool counts = chosen.mode == CW_DECODE_COUNTS || chosen.mode == CW_DECODE_COUNTS_AND_BRANCHES;
+    if ((cw_capture_is_branch_list(capture) || capture_is_in_parts(capture)) &&
+        (!counts || (chosen.selection && selection_needs_order(chosen.selection))))
         return CW_ERROR_ARGUMENT;
     return decoder_new_from(capture, NULL, chosen, decoder);
 }

@@ -293,7 +293,9 @@ static void read_features(struct container *container, const uint8_t *bitmap, ui
             return;
         offset += SECTION_SIZE;
         struct section section = section_at(bytes);
-        container->reader.recording->has_branch_lists |= feature == FEATURE_BRANCH_LISTS;
+        if (feature == FEATURE_BRANCH_LISTS)
+            container->reader.recording->branch_list =
+                (struct extent){container->file, section.offset, section.size, section.offset};
         if (feature == FEATURE_BUILD_IDS)
             read_records(container, section, RECORD_BUILD_ID);
         else if (feature == FEATURE_INITIAL_MAPS)

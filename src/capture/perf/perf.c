@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/branch_list/open.h"
 #include "capture/perf/container.h"
 #include "capture/perf/fragments.h"
 #include "capture/perf/kernel.h"
@@ -79,10 +80,6 @@ static cw_status note_condition(cw_capture *capture, const struct recording *rec
                               "The kernel dropped %" PRIu64
                               " of its records, so some threads, mappings or trace may be unknown.",
                               recording->lost_records);
-    if (!status && recording->has_branch_lists && !recording->chunks.count)
-        status = capture_note(capture, "no-raw-trace", "Record without --decode-etm.",
-                              "simpleperf decoded this trace as it recorded, and kept only lists "
-                              "of branches.");
     return status;
 }
 
@@ -107,8 +104,19 @@ static void free_import(void *self)
     free(import);
 }
 
+static uint64_t find_kernel_text(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->changes.count; i++) {
+        const struct change *change = &recording->changes.items[i];
+        if (change->kind == CHANGE_KERNEL_MMAP && strcmp(change->name, KERNEL_NAME "_stext") == 0)
+            return change->offset ?: change->start;
+    }
+    return 0;
+}
+
 static cw_status add_code(struct import *import)
 {
+    import->assembly.timeline->kernel_text = find_kernel_text(&import->recording);
     struct binaries *binaries = &import->binaries;
     bool has_kernel = binaries->kernel_build_id || kernel_add_code(binaries, import->directory);
     cw_status status = has_kernel ? processes_add_views(binaries, import->assembly.timeline)
@@ -122,6 +130,9 @@ static cw_status interpret(struct import *import)
     cw_capture *capture = import->capture;
     struct recording *recording = &import->recording;
     struct timeline **timeline = &import->assembly.timeline;
+    struct extent list = recording->branch_list;
+    if (list.file && !recording->chunks.count && !*timeline)
+        return branch_list_open(capture, list.file, list.offset, list.size);
     if (!recording->units.count)
         return say_what_it_holds(capture, recording, import->path);
     if (!*timeline && !(*timeline = timeline_new(capture, recording)))

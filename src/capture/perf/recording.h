@@ -106,7 +106,7 @@ struct recording {
     /* What else it holds. */
     uint32_t trace_type; /* from AUXTRACE_INFO; 0 if there is none */
     uint64_t samples;
-    bool has_branch_lists;
+    struct extent branch_list; /* from simpleperf record --decode-etm; or with no file */
 };
 
 enum {

@@ -150,6 +150,12 @@ static void free_timeline(void *self)
     free(timeline);
 }
 
+uint64_t timeline_kernel_text(const cw_capture *capture)
+{
+    const struct timeline *timeline = capture->input.self;
+    return capture->input.free == free_timeline ? timeline->kernel_text : 0;
+}
+
 struct timeline *timeline_new(cw_capture *capture, const struct recording *recording)
 {
     struct timeline *timeline = malloc(sizeof *timeline);

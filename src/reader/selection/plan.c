@@ -25,7 +25,7 @@ static bool chooses_threads(const cw_selection *selection)
 }
 
 /* A count says nothing of order, source or thread. */
-static bool needs_order(const cw_selection *selection)
+bool selection_needs_order(const cw_selection *selection)
 {
     return depends_on_history(selection) || chooses_threads(selection) ||
            selection->cpus.intervals.count || selection->last;
@@ -103,7 +103,7 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
         options->mode = CW_DECODE_EVENTS;
     if (!selection)
         return CW_OK;
-    if (counts(options->mode) && needs_order(selection))
+    if (counts(options->mode) && selection_needs_order(selection))
         options->mode = CW_DECODE_EVENTS;
     bool counts_instructions = selection->last && has_instructions(selection);
     if (selection->last && plan->asked.mode == CW_DECODE_MARKED_EVENTS) {
@@ -140,7 +140,7 @@ struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
     else if (selection->last)
         top = last_window_new(top, &plan->asked, !has_instructions(selection));
     plan->selector = (const struct batch_stage *)top;
-    return counts(plan->asked.mode) && needs_order(selection)
+    return counts(plan->asked.mode) && selection_needs_order(selection)
                ? count_events_new(top, &plan->asked, wrong)
                : top;
 }

@@ -36,6 +36,9 @@ bool plan_can_seek(const struct selection_plan *plan);
 
 bool plan_keeps_packet(struct selection_plan *plan, uint16_t source, uint64_t offset);
 
+/* Whether it chooses by anything that counts do not have. */
+bool selection_needs_order(const cw_selection *selection);
+
 /* Amends the findings. False if out of memory. */
 bool plan_explain(const struct selection_plan *plan, struct findings *findings);
 

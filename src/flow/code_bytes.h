@@ -1,6 +1,6 @@
-/* What the analyses read from the code itself. */
-#ifndef ANALYSIS_INSTRUCTIONS_H
-#define ANALYSIS_INSTRUCTIONS_H
+/* Reads instructions from bytes of code, outside the walker. */
+#ifndef FLOW_CODE_BYTES_H
+#define FLOW_CODE_BYTES_H
 
 #include "base/compiler.h"
 #include "flow/instruction.h"
