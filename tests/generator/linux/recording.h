@@ -5,7 +5,7 @@
 #include "../options.h"
 
 /* The directory that `perf record -e cs_etm// -a --kcore` makes. */
-void write_linux_recording(const struct options *options);
+void write_linux_recording(const struct options *given);
 
 /* What reading /dev/crash_tmc_etr0 gives after a panic. */
 void write_linux_crash(const struct options *options);
