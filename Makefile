@@ -6,6 +6,7 @@
 #   make bench     measure beside OpenCSD and perf; ROWS="WORD..." picks rows
 #   make fuzz      fuzz every target, or those in TARGETS, for FUZZ_SECONDS each
 #   make lint      check the formatting, and run the static checkers
+#   make abi       record the headers' ABI as the one to keep, in tests/abi/baseline.xml
 #   make install   into PREFIX
 #   make package   a Debian package, in build/
 #   make clean
@@ -22,7 +23,7 @@ TEST = ctest --parallel $(JOBS) --preset
 SAMPLE = examples/thermostat/trace.bin --image examples/thermostat/thermostat.elf
 FILES = git ls-files --cached --others --exclude-standard
 
-.PHONY: all demo test bench fuzz lint install package clean
+.PHONY: all demo test bench fuzz lint abi install package clean
 .NOTPARALLEL:
 
 all:
@@ -52,8 +53,8 @@ test:
 bench:
 	$(NEED) generator peers bench
 	$(CONFIGURE) release
-	$(BUILD) release --target product corewalk-client opencsd-client cw-generate cw-programs \
-	    program-hot-a64
+	$(BUILD) release --target product corewalk-client seek-client afl-example opencsd-client \
+	    opencsd-afl cw-generate cw-programs program-hot-a64
 	python3 -B bench/run.py $(ROWS)
 
 fuzz:
@@ -68,6 +69,10 @@ lint:
 	$(FILES) '*.py' ':!tests' | xargs mypy --strict --cache-dir=build/mypy
 	shellcheck .ci/run packaging/install-packages
 	$(FILES) '*.c' | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build --extra-arg=-I$(CURDIR)/include
+
+abi:
+	$(NEED) abi
+	python3 -B tests/abi/abi.py --write
 
 install: all
 	cmake --install build --prefix "$(abspath $(PREFIX))"

@@ -4,38 +4,17 @@
  *
  * A SOURCE is PROTOCOL=ID,REGISTER,..., with the registers in the order that add_source reads. */
 #include <err.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <opencsd/c_api/opencsd_c_api.h>
 
 #include "answer.h"
-
-struct image {
-    const uint8_t *bytes;
-    uint64_t size, address;
-};
+#include "mapped_file.h"
 
 static struct image images[64];
 static size_t image_count;
 static struct answer answer;
-
-static struct image map_file(const char *path, uint64_t address)
-{
-    struct stat status;
-    int file = open(path, O_RDONLY);
-    if (file < 0 || fstat(file, &status))
-        err(1, "%s", path);
-    const uint8_t *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (bytes == MAP_FAILED)
-        err(1, "%s", path);
-    close(file);
-    return (struct image){bytes, status.st_size, address};
-}
 
 static uint32_t read_memory(const void *context, const ocsd_vaddr_t address,
                             const ocsd_mem_space_acc_t space, const uint32_t wanted, uint8_t *bytes)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator
 
+import fuzzing
 import real_programs
 import workloads as w
 from measure import Command, Result, Word, measure, measure_peer, peak_megabytes, run_once
@@ -208,6 +209,23 @@ def inference() -> Figure:
         return within(corewalk("decode", *library_dump(trace), "--last=1").seconds * 1000, 50, "ms")
 
 
+def stepping_back() -> Figure:
+    with w.repeated(w.LIBRARY.trace(), 5e9) as trace:
+        ours = run_once(Command([BUILD / "bench/seek-client", trace, w.LIBRARY.program()],
+                                keeps_output=True))
+    return within(json.loads(ours.output)["median"], 5, "ms")
+
+
+def edge_maps(count: int) -> Figure:
+    runs, images = fuzzing.runs(count)
+    ours, peer = (measure(Command(["sh", "-c", 'cd "${0%/*}" && exec "$@" < "$0"', runs,
+                                   BUILD / "bench" / client, *images], keeps_output=True))
+                  for client in ("afl-example", "opencsd-afl"))
+    if ours.output != peer.output:
+        raise SystemExit(f"The maps differ:\n{ours.output}{peer.output}")
+    return ratio(ours, peer, 70)
+
+
 def small_capture(command: str) -> Figure:
     words: list[Word] = [COREWALK, command, *library_dump(w.TINY.trace())]
     return within(measure(Command(words)).seconds * 1000, 10, "ms")
@@ -322,6 +340,9 @@ def rows() -> Iterator[Row]:
               lambda: memory([COREWALK, "profile", w.CPU_WIDE.path()]))
     yield Row("`profile`, peak memory", "5 GB file", partial(memory_on_5_gigabytes, False))
     yield Row("`profile`, peak memory", "5 GB pipe", partial(memory_on_5_gigabytes, True))
+    yield Row("a step back: a seek, and the events since that sync", "5 GB file", stepping_back)
+    yield Row("AFL edge maps", "5,000 traces of 14 KB, a PIE and its libraries moved each time",
+              partial(edge_maps, 5000))
     yield Row("opening and inferring", "500 MB", inference)
     for command in ("profile", "decode"):
         yield Row(f"`{command}`, all inferred", w.TINY.title, partial(small_capture, command))

@@ -5,7 +5,7 @@ project(corewalk_examples LANGUAGES C)
 find_package(corewalk 0.1 REQUIRED)
 set(LIBRARY corewalk::corewalk CACHE STRING "corewalk::corewalk, or corewalk::static")
 
-foreach(example ranges feed profile)
+foreach(example ranges feed profile afl)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE ${LIBRARY})
 endforeach()

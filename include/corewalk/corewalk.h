@@ -15,6 +15,7 @@
 #include <corewalk/base.h>
 #include <corewalk/calls.h>
 #include <corewalk/capture.h>
+#include <corewalk/code.h>
 #include <corewalk/coverage.h>
 #include <corewalk/decoder.h>
 #include <corewalk/event.h>

@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 #include "capture/capture.h"
+#include "capture/code.h"
 #include "capture/file.h"
 #include "capture/options.h"
 #include "capture/parts.h"
@@ -45,6 +46,7 @@ struct cw_capture {
     struct options options;
     ARRAY(struct given_image) given;
     struct image image;
+    struct changing_code code;
     struct input input;
     struct parts parts;
 

@@ -25,6 +25,7 @@ void cw_capture_free(cw_capture *capture)
         free(capture->texts.items[i]);
     options_free(&capture->options);
     image_free(&capture->image);
+    code_pages_free(capture->code.pages);
     free(capture->given.items);
     free(capture->sources.items);
     free(capture->buffers.items);
@@ -159,7 +160,7 @@ static struct selection select_code(void *self, const struct circumstances *circ
 static bool find_code(void *self, const struct selection *selection, uint64_t address,
                       struct region *region)
 {
-    return image_find(&((const cw_capture *)self)->image, selection->space, address, region);
+    return capture_find_code(self, selection, address, region);
 }
 
 static uint64_t tell_time(void *self, uint64_t timestamp)

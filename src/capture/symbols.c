@@ -14,12 +14,6 @@ void cw_capture_locate_sized(const cw_capture *capture, uint32_t view, uint64_t 
     copy_sized(location, location_size, &own, sizeof own);
 }
 
-size_t cw_capture_code(const cw_capture *capture, uint32_t view, uint64_t address,
-                       const uint8_t **bytes)
-{
-    return image_code(&capture->image, view, address, bytes);
-}
-
 const cw_finding *cw_capture_debug_finding(const cw_capture *capture, size_t *cursor)
 {
     const cw_finding *finding = NULL;

@@ -59,6 +59,21 @@ bool space_add(struct space *space, struct mapping mapping)
     return true;
 }
 
+bool space_remove(struct space *space, uint64_t address, uint64_t size)
+{
+    uint64_t limit = address + MIN(size, UINT64_MAX - address);
+    struct mapping *items = space->mappings.items;
+    size_t first = count_below(space, address);
+    size_t end = BISECT(i, first, space->mappings.count, items[i].start < limit);
+    if (first == end)
+        return true;
+    struct mapping before = mapping_clip(items[first], 0, address);
+    struct mapping after = mapping_clip(items[end - 1], limit, UINT64_MAX);
+    memmove(items + first, items + end, (space->mappings.count - end) * sizeof *items);
+    space->mappings.count -= end - first;
+    return space_add(space, before) && space_add(space, after);
+}
+
 bool space_add_image(struct space *space, const cw_module *module, uint64_t address)
 {
     if (!module->is_elf && !module->code.count)

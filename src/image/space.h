@@ -36,6 +36,9 @@ bool space_add_dump(struct space *space, const cw_module *module, uint64_t addre
 bool space_add_mmap(struct space *space, const cw_module *module, uint64_t address, uint64_t offset,
                     uint64_t length);
 
+/* Takes out whatever is at these addresses. False if out of memory. */
+bool space_remove(struct space *space, uint64_t address, uint64_t size);
+
 /* The mapping that holds an address, or else the first one above it, or else NULL. */
 const struct mapping *space_seek(const struct space *space, uint64_t address);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "capture/code.h"
 #include "capture/parts.h"
 #include "reader/branch_list_walker.h"
 #include "reader/findings.h"
@@ -22,6 +23,8 @@ struct cw_decoder {
     const struct starts *starts; /* the plan's, unless it was made with others */
     struct stage *top, *image_check;
     struct reader *reader; /* the bottom stage, if that is a reader */
+    struct code_cache *cache;
+    struct code_version code_version; /* of what is in the cache */
     struct selection_plan plan;
     struct findings findings;
 
@@ -51,6 +54,8 @@ static struct stage *make_bottom_stage(void *self, struct code_cache *cache)
 {
     cw_decoder *decoder = self;
     const cw_decoder_options *options = &decoder->options;
+    decoder->cache = cache;
+    decoder->code_version = capture_code_version(decoder->capture);
     if (options->mode == CW_DECODE_EVENTS && merge_is_needed(decoder->capture))
         return merge_new(decoder->capture, decoder->starts, cache);
     bool lists_packets = options->mode == CW_DECODE_PACKETS;
@@ -139,10 +144,28 @@ void cw_decoder_free(cw_decoder *decoder)
     free(decoder);
 }
 
+/* Brings the code cache up to date with a described capture. False if that would lose counts, or
+ * leave them at addresses that now hold other code. */
+static bool follow_code(cw_decoder *decoder)
+{
+    struct code_version now = capture_code_version(decoder->capture);
+    bool is_replaced = now.replacements != decoder->code_version.replacements;
+    if (!is_replaced && now.moves == decoder->code_version.moves)
+        return true;
+    if (decoder->cache->counts && (decoder->reader->started || !reader_done(decoder->reader)))
+        return false;
+    if (is_replaced)
+        code_cache_forget(decoder->cache);
+    else
+        code_cache_forget_spaces(decoder->cache);
+    decoder->code_version = now;
+    return true;
+}
+
 cw_status cw_decoder_read(cw_decoder *decoder, cw_event *events, size_t capacity, size_t *count)
 {
     *count = 0;
-    if (!capacity || decoder->options.mode == CW_DECODE_PACKETS)
+    if (!capacity || decoder->options.mode == CW_DECODE_PACKETS || !follow_code(decoder))
         return CW_ERROR_ARGUMENT;
     return decoder->top->kind->read(decoder->top, events, capacity, count);
 }
@@ -171,7 +194,7 @@ cw_status cw_decoder_read_packets_sized(cw_decoder *decoder, cw_packet *packets,
 cw_status cw_decoder_feed(cw_decoder *decoder, const void *bytes, size_t size)
 {
     struct reader *reader = decoder->reader;
-    if (!capture_is_described(decoder->capture) || !reader_done(reader))
+    if (!capture_is_described(decoder->capture) || !reader_done(reader) || !follow_code(decoder))
         return CW_ERROR_ARGUMENT;
     if (!reader->started)
         reader->at.position = 0;

@@ -12,6 +12,7 @@ enum {
 struct image {
     const char *path;
     uint64_t load_base; /* added to the addresses that the file was linked at */
+    uint64_t slide;     /* how far --aslr has moved it from where it ran */
     uint64_t address, size, file_offset;
     uint8_t *code;
     uint8_t build_id[BUILD_ID_SIZE];

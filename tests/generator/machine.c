@@ -28,7 +28,7 @@ static void create_thread(struct machine *machine, unsigned index)
     const struct options *options = machine->options;
     struct thread *thread = &machine->threads[index];
 
-    run_open(&thread->run, options->operands[index % options->operand_count]);
+    run_open_moved(&thread->run, options->operands[index % options->operand_count], options->aslr);
     run_next(&thread->run, &thread->step);
     thread->id = FIRST_CONTEXT_ID + index;
     thread->instructions_left = options->limit ? options->limit : UINT64_MAX;

@@ -40,6 +40,7 @@ static const struct {
     {"repeat", OPTION_NUMBER, FIELD(repeat), 1, LARGE, "times to play each run"},
     {"bytes", OPTION_NUMBER, FIELD(bytes), 1, LARGE, "repeat or cut the runs to this much trace"},
     {"seed", OPTION_NUMBER, FIELD(seed), 0, LARGE, "for timing, interleaving and wrong paths"},
+    {"aslr", OPTION_NUMBER, FIELD(aslr), 1, LARGE, "a seed by which to move a PIE and libraries"},
     {"sync-period", OPTION_NUMBER, FIELD(sync_period), 0, LARGE, "bytes between syncs; 0: none"},
     {"return-stack", OPTION_FLAG, FIELD(return_stack), 0, 0, "leave out predicted returns"},
     {"speculation", OPTION_NUMBER, FIELD(speculation), 0, 255, "uncommitted P0 elements, at most"},

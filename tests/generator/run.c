@@ -55,16 +55,39 @@ const struct image *run_find_image(const struct run *run, uint64_t address)
     return NULL;
 }
 
+/* Where an address that was recorded is now. */
+static uint64_t after_aslr(const struct run *run, uint64_t address)
+{
+    for (size_t i = 0; run->aslr && i < run->image_count; i++)
+        if (address + run->images[i].slide - run->images[i].address < run->images[i].size)
+            return address + run->images[i].slide;
+    return address;
+}
+
+/* Each file moves by some pages within a gigabyte of its own. */
+static void apply_aslr(const struct run *run, struct image *image)
+{
+    uint64_t number = (uint64_t)(image - run->images) + 1;
+    uint64_t pages = (run->aslr * 64 + number) * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+
+    if (!run->aslr || !run->aarch64 || !image->load_base)
+        return;
+    image->slide = (number << 30) + (pages << 12);
+    image->address += image->slide;
+    image->load_base += image->slide;
+}
+
 static void read_file(struct run *run)
 {
     uint64_t address = get_number(run);
     uint64_t file_offset = get_number(run);
     const char *path = get_string(run);
 
-    if (run_find_image(run, address))
+    if (run_find_image(run, after_aslr(run, address)))
         return;
     run->images = make_room(run->images, run->image_count, sizeof *run->images);
     run->images[run->image_count++] = image_load(path, address, file_offset);
+    apply_aslr(run, &run->images[run->image_count - 1]);
 }
 
 /* Steps over the instructions and the text of a definition, which tell the instruction set. */
@@ -132,7 +155,7 @@ static void add_block(struct run *run, struct block *block)
 
 static void read_definition(struct run *run)
 {
-    uint64_t address = get_number(run);
+    uint64_t address = after_aslr(run, get_number(run));
     size_t count = get_number(run);
     const uint8_t *code = run->cursor;
     struct location at = {address, read_isa(run, address, count)};
@@ -254,12 +277,17 @@ void run_rewind(struct run *run)
 
 void run_open(struct run *run, const char *path)
 {
+    run_open_moved(run, path, 0);
+}
+
+void run_open_moved(struct run *run, const char *path, uint64_t aslr)
+{
     int file = open(path, O_RDONLY);
     struct stat status;
 
     if (file < 0 || fstat(file, &status) != 0)
         err(1, "%s", path);
-    *run = (struct run){.path = path, .classifier = classifier_create()};
+    *run = (struct run){.path = path, .aslr = aslr, .classifier = classifier_create()};
     run->start = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
     require(run, run->start != MAP_FAILED);
     run->end = run->start + status.st_size;

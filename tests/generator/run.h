@@ -65,6 +65,8 @@ struct run {
     uint32_t registers[RUN_REGISTER_COUNT]; /* of a Cortex-M, before `current` */
     uint64_t wake_time;                     /* as in the latest RUN_WAKE */
 
+    uint64_t aslr; /* a seed by which to move each file, or 0 */
+
     const uint8_t *start, *cursor, *end;
     struct classifier *classifier;
     struct block **blocks; /* by number; block 0 stands before the first */
@@ -76,6 +78,7 @@ struct run {
 };
 
 void run_open(struct run *run, const char *path);
+void run_open_moved(struct run *run, const char *path, uint64_t aslr);
 void run_close(struct run *run);
 void run_rewind(struct run *run);
 

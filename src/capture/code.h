@@ -1,0 +1,29 @@
+/* A capture's code: its images, then its callback, and how that has changed. */
+#ifndef CAPTURE_CODE_H
+#define CAPTURE_CODE_H
+
+#include <corewalk/symbols.h>
+
+#include "capture/code_pages.h"
+
+/* Counts of changes. A decoder compares them with those that it last saw. */
+struct code_version {
+    uint64_t moves;        /* the same bytes are at other addresses */
+    uint64_t replacements; /* bytes that were decoded may have changed, or been freed */
+};
+
+/* A capture's, beside its image. Zeroed, it has only that. */
+struct changing_code {
+    struct code_pages *pages; /* NULL with no callback */
+    cw_module *replaced;      /* all replacements share it, so that their number takes no memory */
+    bool has_replacements;
+    struct code_version version;
+};
+
+struct code_version capture_code_version(const cw_capture *capture);
+
+/* The region that holds an address, as for a code provider. */
+bool capture_find_code(const cw_capture *capture, const struct selection *selection,
+                       uint64_t address, struct region *region);
+
+#endif
