@@ -67,7 +67,8 @@ class Ports(Case):
         self.assertEqual((summary["instructions"], finding_codes(summary)), (24 * ROUNDS, {"seam"}))
 
     def test_an_idle_port_is_empty(self):
-        for data in FULL_SYNC * 64, (FULL_SYNC + HALF_SYNC * 7) * 999, b"\xff\xff\xf7\xff" * 64, FULL_SYNC[1:] + FULL_SYNC:
+        for data in FULL_SYNC * 64, (FULL_SYNC + HALF_SYNC * 7) * 999, b"\xff\xff\xf7\xff" * 64, FULL_SYNC[1:] + FULL_SYNC, \
+                b"\x12\x00\x9c\x31" + HALF_SYNC + FULL_SYNC * 64:
             self.assertEqual(finding_codes(info(self.write(data), status=None)), {"empty"})
 
     def test_long_runs_of_syncs_are_an_idle_port_and_no_barriers(self):

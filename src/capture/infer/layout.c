@@ -405,7 +405,9 @@ static bool is_idle_port(const struct dump *dump, struct fill fill)
     uint8_t bytes[FILL_BLOCK];
     bool has_sync = false;
     size_t size;
-    for (uint64_t at = 0; (size = dump_read(dump, at, bytes, sizeof bytes)); at += size) {
+    /* A probe may record a few stray bytes as it starts. Less than a frame cannot be trace. */
+    uint64_t first = dump->size > 4 * FRAME_SIZE ? FRAME_SIZE - 1 : 0;
+    for (uint64_t at = first; (size = dump_read(dump, at, bytes, sizeof bytes)); at += size) {
         for (size_t i = 0; i < size; i++)
             if ((bytes[i] & 0x7f) != 0x7f)
                 return false;
