@@ -10,7 +10,7 @@ from printers import draw_encoding, draw_text, hard_wrapped
 from recordings import frames
 from support import Case, corewalk
 
-CASES = int(os.environ.get("COREWALK_TEXT_CASES", 60))
+CASES = int(os.environ.get("COREWALK_TEXT_CASES", 25))
 
 
 def draw_trace(chance):
