@@ -64,6 +64,19 @@ class Settings(Dump):
         summary = info(self.write(A_SYNC + i_sync(0) + b"\xb0\x53" * 200))
         self.assertEqual((summary["sources"][0]["cycles"], finding_codes(summary)), (0, {"no-image"}))
 
+    def test_one_core_s_cycle_counts_settle_the_other_s(self):
+        """0x90 is four instructions in either mode."""
+        plain = A_SYNC + i_sync(0) + b"\x90" * 58
+        counted = A_SYNC + b"\x70\x05" + i_sync(1)[1:] + b"\x90" * 15
+        sources = self.summary(frames(16, plain) + frames(18, counted), THUMB_LOOP)["sources"]
+        self.assertEqual([source["cycles"] for source in sources], [4 * 58, 5 + 4 * 15])
+
+    def test_a_context_id_and_data_are_not_taken_for_a_debug_halt(self):
+        """With no context ID, the I-sync's address reads as a branch that halts the core."""
+        packets = bytes.fromhex("08 eb030000 09 874c0200 42 9382fc85d484808000") + bytes.fromhex("8c 26 d495808404 00 84 22 24") * 30
+        source, = info(self.write(A_SYNC + packets))["sources"]
+        self.assertEqual((source["protocol"], source["cycles"], source["packets"]), ("etm3", 0, 123))
+
     def test_a_profile_needs_evidence(self):
         start = A_SYNC + i_sync(1) + b"\xb0"
         a32_irq, thumb_pendsv = bytes.fromhex("8d 80 80 80 48 1c"), bytes.fromhex("83 a0 80 80 50 1c")

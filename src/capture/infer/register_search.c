@@ -90,7 +90,7 @@ static void add_alternative(struct register_search *search, const cw_source *sou
         search->alternatives[search->alternative_count++] = *source;
 }
 
-static bool is_cycle_accurate(const cw_source *source)
+bool is_cycle_accurate(const cw_source *source)
 {
     return bit(ETM3 | PTM, source->protocol) && source->registers[CW_ETMCR] & CYCLE_ACCURATE;
 }
@@ -277,7 +277,9 @@ static bool try_combinations(struct register_search *search)
                        faults_of(best) > MIN(best->packets / 32, best->ranges / 8);
     if (walks_badly && try_field(search, &with_return_stack))
         return true;
-    if (search->best.source.protocol != CW_PROTOCOL_ETM3 || !best->bad_packets ||
+    /* Misread bytes may pass for a Debug halt, which hides the bad packets after it. */
+    if (search->best.source.protocol != CW_PROTOCOL_ETM3 ||
+        !(best->bad_packets || best->has_lost_sync) ||
         score_of(best, search->excerpt) > (int64_t)best->cost)
         return false;
     if (try_field(search, &control))

@@ -28,6 +28,9 @@ struct register_search {
     size_t alternative_count;
 };
 
+/* Whether it is an ETMv3 or PTM in cycle-accurate mode. */
+bool is_cycle_accurate(const cw_source *source);
+
 /* Runs the first trial decode, with `best.source`. */
 void register_search_start(struct register_search *search);
 

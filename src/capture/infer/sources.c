@@ -195,6 +195,28 @@ static bool is_data_stream(const struct inference *inference, uint8_t id)
            source_has_data_stream(&inference->fits[id - 1].reading.source);
 }
 
+/* A few P-headers read the same with and without cycles. If another core's trace proves that mode,
+ * this one is searched again from that core's settings. */
+static void share_cycle_mode(struct inference *inference, uint8_t id)
+{
+    struct protocol_fit *fit = &inference->fits[id];
+    for (size_t i = 0; i < inference->id_count && !is_cycle_accurate(&fit->reading.source); i++) {
+        const struct protocol_fit *other = &inference->fits[inference->ids[i]];
+        if (!other->found || other->reading.source.protocol != fit->reading.source.protocol ||
+            !is_cycle_accurate(&other->reading.source))
+            continue;
+        struct protocol_fit again = *fit;
+        again.follows_hint = true;
+        again.reading.source = source_like(inference, &other->reading.source, id);
+        cw_source alternative;
+        infer_settings(inference, &again, id_stream_of(inference, id), &alternative);
+        if (again.reading.result.digest == fit->reading.result.digest &&
+            again.reading.result.cost <= fit->reading.result.cost)
+            *fit = again;
+        return;
+    }
+}
+
 static cw_status find_registers(struct inference *inference)
 {
     const struct options *options = &inference->capture->options;
@@ -215,6 +237,9 @@ static cw_status find_registers(struct inference *inference)
             (!options->id_count || options->ids[id]))
             status = report_alternative(inference->capture, &fit->reading.source, &alternative);
     }
+    for (size_t i = 0; i < inference->id_count; i++)
+        if (inference->fits[inference->ids[i]].found)
+            share_cycle_mode(inference, inference->ids[i]);
     return status;
 }
 

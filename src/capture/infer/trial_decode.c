@@ -148,6 +148,7 @@ static void score_event(struct trial *trial, const cw_event *event)
         result->unannounced_returns--;
         break;
     case CW_EVENT_GAP:
+        result->has_lost_sync |= result->started && event->gap.reason == CW_GAP_NO_SYNC;
         if (event->gap.reason != CW_GAP_NO_IMAGE) {
             note_fault(trial, event);
             return;

@@ -28,9 +28,10 @@ struct trial_result {
     uint64_t bad_packets, mismatches, no_address_gaps;
     /* Exception returns that had no packet. ETMv4 sends one for each, and ETE does not. */
     int64_t unannounced_returns;
-    bool started;     /* it gave an event other than a gap or a time */
-    bool located;     /* it reached an instruction address */
-    bool rules_out_m; /* it met a state that no M-profile core has */
+    bool started;       /* it gave an event other than a gap or a time */
+    bool located;       /* it reached an instruction address */
+    bool rules_out_m;   /* it met a state that no M-profile core has */
+    bool has_lost_sync; /* after it started, as at a Debug halt */
     bool has_a64;
     bool has_watchpoint; /* from a DWT, which only an M-profile core has */
     bool abandoned;      /* it exceeded its limit and was stopped */
