@@ -178,6 +178,7 @@ static int run(const struct options *options, struct output *output)
     cw_export_format format;
     if (is_export(options, &format)) {
         allow_only(options, format == CW_EXPORT_FOLDED      ? 0
+                            : format == CW_EXPORT_LLVM_CS   ? OPTION_BIT(OPTION_MODULE)
                             : format == CW_EXPORT_CALLGRIND ? TABLE_OPTIONS
                                                             : EDGE_OPTIONS);
         return run_export(options, output, format);
@@ -198,10 +199,10 @@ const struct command profile_command = {
     .description =
         "Lists functions by how many instructions they ran, with their calls. Several\n"
         "inputs add up into one profile. --totals follows the stacks, which takes longer.\n"
-        "The formats autofdo, llvm and bolt are for optimisers, folded is for flame\n"
-        "graphs, callgrind for KCachegrind, and branch-list for simpleperf.",
+        "The formats autofdo, llvm, llvm-cs and bolt are for optimisers, folded is for\n"
+        "flame graphs, callgrind for KCachegrind, and branch-list for simpleperf.",
     .formats = (const char *const[]){"text", "json", "csv", "autofdo", "llvm", "bolt", "folded",
-                                     "callgrind", "branch-list", NULL},
+                                     "callgrind", "branch-list", "llvm-cs", NULL},
     .options = INPUT_OPTIONS | TABLE_OPTIONS | EDGE_OPTIONS | OPTION_BIT(OPTION_PART_SIZE),
     .many_inputs = true,
     .run = run,

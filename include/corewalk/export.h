@@ -19,7 +19,8 @@
     X(CW_EXPORT_FOLDED, "folded")       /* for flame graphs */                     \
     X(CW_EXPORT_CALLGRIND, "callgrind") /* for KCachegrind */                      \
     X(CW_EXPORT_LCOV, "lcov")           /* for genhtml */                          \
-    X(CW_EXPORT_PERFETTO, "perfetto")   /* a timeline for Perfetto's UI */
+    X(CW_EXPORT_PERFETTO, "perfetto")   /* a timeline for Perfetto's UI */         \
+    X(CW_EXPORT_LLVM_CS, "llvm-cs")     /* for llvm-profgen, context-sensitive */
 typedef enum cw_export_format {
     CW_EXPORT_FORMATS(CW_ENUMERATOR) CW_EXPORT_FORMAT_COUNT
 } cw_export_format;

@@ -28,6 +28,7 @@ typedef enum cw_profile_detail {
     CW_PROFILE_NAMED_TREES, /* the same, but threads of one name, or of none, share a tree */
     CW_PROFILE_ACTIVITY,    /* the same, and when each source ran; see activity.h */
     CW_PROFILE_TIMELINE,    /* CW_PROFILE_TOTALS and the longest calls in time */
+    CW_PROFILE_CONTEXTS, /* CW_PROFILE_TOTALS and ranges by their callers, for CW_EXPORT_LLVM_CS */
 } cw_profile_detail;
 
 CW_API cw_status cw_profile_new(cw_profile_detail detail, cw_profile **profile);

@@ -4,11 +4,12 @@
 cw_status cw_profile_new(cw_profile_detail detail, cw_profile **result)
 {
     *result = NULL;
-    if ((unsigned)detail > CW_PROFILE_TIMELINE)
+    if ((unsigned)detail > CW_PROFILE_CONTEXTS)
         return CW_ERROR_ARGUMENT;
     cw_profile *profile = calloc(1, sizeof *profile);
     if (!profile || !function_table_init(&profile->table) ||
-        !tracker_init(&profile->tracker, &profile->table, detail)) {
+        !tracker_init(&profile->tracker, &profile->table,
+                      detail == CW_PROFILE_CONTEXTS ? CW_PROFILE_TOTALS : detail)) {
         cw_profile_free(profile);
         return CW_ERROR_MEMORY;
     }
@@ -21,6 +22,7 @@ void cw_profile_free(cw_profile *profile)
 {
     if (!profile)
         return;
+    contexts_free(&profile->contexts);
     tracker_free(&profile->tracker);
     range_counts_free(&profile->counts);
     TABLE_FREE(profile->samples.places);
@@ -77,6 +79,9 @@ cw_status cw_profile_add(cw_profile *profile, const cw_capture *capture, const c
         samples_add(&profile->samples, table, events, count);
     if (!profile_follows_stacks(profile))
         range_counts_add(&profile->counts, table, events, count);
+    else if (profile->detail == CW_PROFILE_CONTEXTS)
+        table->failed |=
+            !contexts_add(&profile->contexts, &profile->tracker, &profile->counts, events, count);
     else if (!tracker_add(&profile->tracker, &profile->counts, events, count))
         table->failed = true;
     return profile_status(profile, true);
@@ -85,6 +90,7 @@ cw_status cw_profile_add(cw_profile *profile, const cw_capture *capture, const c
 cw_status cw_profile_end_capture(cw_profile *profile, bool *needs_capture)
 {
     struct function_table *table = &profile->table;
+    contexts_end_capture(&profile->contexts, table);
     tracker_end_capture(&profile->tracker);
     range_counts_end_ordered(&profile->counts, table);
     map_free(&table->module_numbers);

@@ -4,6 +4,7 @@
 
 #include <corewalk/coverage.h>
 
+#include "analysis/contexts.h"
 #include "analysis/pc_samples.h"
 #include "analysis/range_counts.h"
 #include "analysis/thread_tracker.h"
@@ -14,6 +15,7 @@ struct cw_profile {
     struct function_table table;
     struct range_counts counts;    /* if it counts ranges */
     struct thread_tracker tracker; /* if it follows stacks */
+    struct contexts contexts;
     struct pc_samples samples;
     bool may_sample;         /* the current capture */
     bool counts_nanoseconds; /* the last capture */

@@ -21,6 +21,7 @@ static const struct {
 } formats[CW_EXPORT_FORMAT_COUNT] = {
     [CW_EXPORT_AUTOFDO] = {export_autofdo, CW_PROFILE_FLAT, COUNTS, true},
     [CW_EXPORT_LLVM] = {export_llvm, CW_PROFILE_BRANCHES, DETAIL(BRANCHES), true},
+    [CW_EXPORT_LLVM_CS] = {export_llvm_contexts, CW_PROFILE_CONTEXTS, DETAIL(CONTEXTS), false},
     [CW_EXPORT_BOLT] = {export_bolt, CW_PROFILE_FLAT, COUNTS, true},
     [CW_EXPORT_FOLDED] = {export_folded, CW_PROFILE_NAMED_TREES,
                           DETAIL(TREES) | DETAIL(NAMED_TREES) | DETAIL(ACTIVITY), false},

@@ -48,6 +48,7 @@ const cw_module *export_only_module(cw_exporter *exporter, cw_profile *profile);
 
 void export_autofdo(cw_exporter *exporter, cw_profile *profile);
 void export_llvm(cw_exporter *exporter, cw_profile *profile);
+void export_llvm_contexts(cw_exporter *exporter, cw_profile *profile);
 void export_bolt(cw_exporter *exporter, cw_profile *profile);
 void export_folded(cw_exporter *exporter, cw_profile *profile);
 void export_callgrind(cw_exporter *exporter, cw_profile *profile);

@@ -1,4 +1,5 @@
 """The tools that the exports are for accept them, and find in them what corewalk does."""
+import collections
 import re
 
 from tools import llvm, tool  # first: it extends the path
@@ -9,6 +10,22 @@ from support import BUILD, corewalk, run
 
 SORT = SOURCES / "sort.c"
 CLANG_FLAGS = "--target=aarch64-linux-gnu -O2 -g -fdebug-info-for-profiling -D_GNU_SOURCE".split()
+
+CONTEXTS = """
+volatile int sink;
+__attribute__((noinline)) void choose(int way) {
+    if (way)
+        sink += 3;
+    else
+        sink = sink * sink / 7;
+}
+__attribute__((noinline)) void left(void) { choose(1); sink++; }
+__attribute__((noinline)) void right(void) { choose(0); sink--; }
+int main(void) {
+    for (volatile int i = 0; i < 3000; i++)
+        i % 3 ? left() : right();
+}
+"""
 
 
 class Exports(TracedCase):
@@ -35,6 +52,45 @@ class Exports(TracedCase):
             tag = re.search(r"^define .*@merge_sort\(.*!prof (!\d+)", code, re.M)[1]
             entries = re.search(rf'^{tag} = .*"function_entry_count", i64 (\d+)', code, re.M)[1]
             self.assertEqual(int(entries), merge_sort["calls"] + 1)  # clang adds one
+
+    def test_clang_builds_with_a_context_sensitive_profile(self):
+        source, profile = self.scratch / "contexts.c", self.scratch / "contexts.prof"
+        source.write_text(CONTEXTS)
+        trace = self.trace_built(llvm("clang"), *CLANG_FLAGS, "-pie", source)
+        raw = self.export("profile", "llvm-cs", *trace)  # of the program, though the loader ran more
+        profgen = llvm("llvm-profgen"), f"--binary={self.program}", f"--perfscript={raw}"
+        run(*profgen, f"--output={profile}", "--format=text", "--csspgo-preinliner=0",
+            "--gen-cs-nested-profile=0")
+        bodies = dict(re.findall(r"^\[main:\S+ @ (\w+):0 @ choose\]:\d+:(\d+\n(?: .*\n)+)",
+                                 profile.read_text(), re.M))
+        for caller, calls, own, other in ("left", 2000, 2, 4), ("right", 1000, 4, 2):
+            self.assertTrue(bodies[caller].startswith(f"{calls}\n"))
+            lines = dict(re.findall(r"^ (\d+): (\d+)$", bodies[caller], re.M))
+            self.assertEqual([lines.get(str(line)) for line in (own, other, 5)],
+                             [str(calls), None, str(calls)])
+
+        run(*profgen, f"--output={profile}")
+        code = run(llvm("clang"), *CLANG_FLAGS, "-Werror", f"-fprofile-sample-use={profile}", "-S",
+                   "-emit-llvm", "-o", "-", source).stdout
+        tag = re.search(r"^define .*@choose\(.*!prof (!\d+)", code, re.M)[1]
+        entries = re.search(rf'^{tag} = .*"function_entry_count", i64 (\d+)', code, re.M)[1]
+        self.assertAlmostEqual(int(entries), 3000, delta=1)
+
+    def test_contexts_add_up_to_the_profile_without_them(self):
+        for source in SORT, SOURCES / "interpret.c":
+            trace = self.trace_built(llvm("clang"), *CLANG_FLAGS, "-pie", source)
+            unwound, counts = self.scratch / "unwound", []
+            run(llvm("llvm-profgen"), f"--binary={self.program}", "--skip-symbolization",
+                f"--perfscript={self.export('profile', 'llvm-cs', *trace)}", f"--output={unwound}")
+            # llvm-profgen does not take the PLT, which comes before .text, for code.
+            text = int(re.search(r" \.text +\w+ +(\w+)", run("readelf", "-SW", self.program).stdout)[1], 16)
+            for raw in self.export("profile", "llvm", *trace), unwound:
+                counts.append(collections.Counter())
+                for first, last, count in re.findall(r"^ *(\w+)-(\w+):(\d+)$", raw.read_text(), re.M):
+                    for address in range(max(int(first, 16), text), int(last, 16) + 4, 4):
+                        counts[-1][address] += int(count)
+            self.assertGreater(len(counts[0]), 400)
+            self.assertEqual(*counts)
 
     def test_bolt_optimises_with_the_profile(self):
         trace = self.trace_built(*COMPILERS["a64"], "-O2", "-D_GNU_SOURCE", "-Wl,--emit-relocs",
