@@ -86,7 +86,8 @@ class Workload:
         """The snapshot and the ELF files that ran, whose symbols a user would want."""
         truth = (self.path() / "truth.txt").read_text().splitlines()
         images = [line.split(maxsplit=3) for line in truth if line.startswith("image ")]
-        return [self.path(), *(f"--image={path}@{base}" for _, _, base, path in images)]
+        return [self.path(), *(f"--image={path}@{bias}".removesuffix("@0x0")
+                               for _, _, bias, path in images)]
 
     def peer_arguments(self) -> list[Word]:
         """What opencsd-client takes in place of the snapshot."""

@@ -2,6 +2,7 @@
 #ifndef BASE_COMPILER_H
 #define BASE_COMPILER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -34,6 +35,12 @@ ALWAYS_INLINE uint64_t replace_low_bits(uint64_t value, uint64_t update, unsigne
 {
     uint64_t mask = (UINT64_C(1) << width) - 1;
     return (value & ~mask) | (update & mask);
+}
+
+/* `condition ? a : b` with no branch, for a condition that cannot be predicted. */
+ALWAYS_INLINE uint64_t choose(bool condition, uint64_t a, uint64_t b)
+{
+    return b ^ ((a ^ b) & -(uint64_t)condition);
 }
 
 /* A little-endian integer of up to eight bytes, at any alignment. */

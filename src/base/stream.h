@@ -6,6 +6,7 @@
 #define BASE_STREAM_H
 
 #include "base/compiler.h"
+#include "base/segment.h"
 
 enum {
     STREAM_CHUNK = 16384, /* with its offsets and the code's blocks, stays near the processor */
@@ -20,10 +21,12 @@ struct stream {
     uint8_t bytes[STREAM_SLACK + STREAM_CHUNK + 2 * STREAM_SLACK];
     uint16_t places[STREAM_SLACK + STREAM_CHUNK + STREAM_SLACK];
     uint64_t carried_offsets[STREAM_SLACK];
-    /* A protocol may index the chunk, with a byte for each of its own. `index_kind` is the
-     * protocol's too, and is 0 in a new chunk. */
-    uint8_t index[STREAM_SLACK + STREAM_CHUNK + 2 * STREAM_SLACK];
-    uint8_t index_kind;
+
+    /* What a protocol has worked out from this chunk, so as not to do that twice. */
+    uint8_t index_kind; /* 0 until the next two are filled; see protocol/segment_index.h */
+    uint8_t shapes[STREAM_SLACK + STREAM_CHUNK + 2 * STREAM_SLACK];
+    uint8_t ends[STREAM_SLACK + STREAM_CHUNK + 2 * STREAM_SLACK];
+    struct segment_batch batch;
 };
 
 static inline uint64_t stream_offset(const struct stream *stream, size_t index)
@@ -37,6 +40,7 @@ static inline void stream_clear(struct stream *stream)
 {
     stream->next = stream->end = STREAM_SLACK;
     stream->index_kind = 0;
+    stream->batch.count = 0;
 }
 
 /* Prepares for a new chunk, keeping the bytes not consumed: fewer than STREAM_SLACK. */
@@ -51,6 +55,7 @@ static inline void stream_rebase(struct stream *stream, uint64_t base)
     stream->end = STREAM_SLACK;
     stream->base = base;
     stream->index_kind = 0;
+    stream->batch.count = 0;
 }
 
 #endif

@@ -65,6 +65,7 @@ struct walker_caches *code_cache_for(struct code_cache *cache, const struct walk
         return NULL;
     }
     caches->config = *config;
+    caches->has_cycles = config->encoding == ENCODING_ETM3_CYCLE_ACCURATE;
     caches->blocks.waypoints = config->waypoints;
     return caches;
 }

@@ -36,6 +36,7 @@ struct walker_caches {
     struct block_cache blocks;
     struct trace_cache traces;
     uint32_t step_queue[STEP_QUEUE_SIZE + ENTRY_STEP_LIMIT + STEP_BURST]; /* for the fast path */
+    bool has_cycles; /* a step may be a count of cycles */
 };
 
 /* Results do not depend on any of these. Tests change them to show that. */

@@ -1,186 +1,387 @@
 #include "flow/fast_path.h"
 
+#include "flow/steps.h"
 #include "flow/walk.h"
+
+/* Each combination gets a loop of its own. */
+enum {
+    COUNTS = 1,
+    BRANCHES = 2, /* indirect branches are counted too */
+    RETURN_STACK = 4,
+    RUNS = 8, /* ETMv3 */
+};
+
+enum {
+    ALL_ATOMS = UINT16_MAX,
+    LONGEST_SEGMENT = 24,
+    PREFETCH_ENTRIES = 1 << 13, /* fewer than this stay in the processor's caches */
+};
+
+/* The walker's position, held in registers. */
+struct cursor {
+    uint64_t location, state; /* as in a key */
+    uint64_t given_state;     /* what `state` is just after an address */
+    uint64_t branch; /* the indirect branch that came to `location`, if it is still to be counted */
+    uint64_t instructions, cycles;
+    struct walker_caches *caches;
+    struct trace_entry *entries;
+    unsigned shift;
+    /* Steps wait in a queue, and become events in a loop whose loads do not wait for each other. */
+    uint32_t *queued, *queue_limit;
+    uint32_t origin; /* the index that theirs count from */
+};
 
 /* Whether a key can hold all that decides what the walker does next. */
 static bool may_take_over(const struct walker *walker)
 {
     const struct walker_state *state = &walker->state;
+    if (state->loss != NO_LOSS)
+        return false;
     bool is_counting_branch =
         state->prior_position == POSITION_AWAITED ||
         (state->position == POSITION_AWAITED && walker->cache->counts_branches);
-    return walker_is_on_track(walker) && state->loss == NO_LOSS && !state->resynchronising &&
+    return walker_is_on_track(walker) && !state->resynchronising &&
            state->prior_position != POSITION_REACHED &&
            (!is_counting_branch || state->branch_view == state->selection.view);
 }
 
-static void empty_queue(struct fast_path *fast, uint32_t index)
+ALWAYS_INLINE void empty_queue(struct cursor *cursor, const struct sink *sink, uint32_t index)
 {
-    const struct sink *sink = fast->walker->emitter->sink;
-    fast->queued = fast->walker->caches->step_queue;
-    fast->queue_limit = fast->queued + MIN(MAX(sink->limit - sink->next, 0), STEP_QUEUE_SIZE);
-    fast->origin = index - FAST_LOOK_BACK;
-    fast->has_cycles = fast->walker->config.encoding == ENCODING_ETM3_CYCLE_ACCURATE;
+    cursor->queued = cursor->caches->step_queue;
+    cursor->queue_limit = cursor->queued + MIN(MAX(sink->limit - sink->next, 0), STEP_QUEUE_SIZE);
+    cursor->origin = index - FAST_LOOK_BACK;
 }
 
-struct fast_path fast_path_begin(struct walker *walker, struct byte_offsets offsets, uint32_t index)
+ALWAYS_INLINE void write_queue(const struct cursor *cursor, struct walker *walker,
+                               const struct segment_reader *reader)
+{
+    steps_write_events(walker, reader->places + (int32_t)cursor->origin, reader->base,
+                       cursor->queued - cursor->caches->step_queue);
+}
+
+ALWAYS_INLINE void take_over(struct cursor *cursor, const struct walker *walker,
+                             uint32_t protocol_state)
 {
     const struct walker_state *state = &walker->state;
-    struct trace_cache *traces = &walker->caches->traces;
-    bool takes_over = may_take_over(walker);
-    struct fast_path fast = {
-        .walker = walker,
-        .offsets = offsets,
-        /* An empty slot's key is all zeros, which this must not match. */
-        .location = takes_over ? state->location : CW_NO_ADDRESS,
-        .state = takes_over ? key_state(walker, 0) : 0,
+    *cursor = (struct cursor){
+        .location = state->location,
+        .state = key_state(walker, protocol_state),
         .given_state = key_space(walker) | POSITION_GIVEN,
-        .branch = takes_over && state->prior_position == POSITION_AWAITED ? state->prior_location
-                                                                          : CW_NO_ADDRESS,
-        .traces = traces,
-        .entries = traces->entries,
-        .shift = 64 - traces->bits,
-        .steps = traces->steps.items,
+        .branch = state->prior_position == POSITION_AWAITED ? state->prior_location : CW_NO_ADDRESS,
+        .caches = walker->caches,
+        .entries = walker->caches->traces.entries,
+        .shift = 64 - walker->caches->traces.bits,
     };
-    empty_queue(&fast, index);
-    return fast;
 }
 
-/* A count of cycles takes the range of block 0, which is all zeros, so that telling the two kinds
- * of step apart needs no branch. */
-ALWAYS_INLINE void write_events(const struct fast_path *fast, const uint32_t *step, size_t count,
-                                cw_event *restrict event, bool has_cycles)
+ALWAYS_INLINE void hand_back(const struct cursor *cursor, struct walker *walker, unsigned mode)
 {
-    _Static_assert(CW_EVENT_RANGE == 0, "the emitter's stamp is a range's");
-    static const struct block no_block;
-    const struct block *blocks = fast->walker->caches->blocks.blocks;
-    const uint16_t *places = fast->offsets.places + (int32_t)fast->origin;
-    uint64_t base = fast->offsets.base, stamp = load((uint8_t *)&fast->walker->emitter->stamp, 8);
-    blocks = blocks ? blocks : &no_block;
-#pragma GCC unroll 2
-    for (const uint32_t *end = step + count; step < end; step++, event++) {
-        uint64_t value = *step >> STEP_VALUE_SHIFT;
-        uint64_t if_cycles = has_cycles ? -(uint64_t)(*step / STEP_IS_CYCLES % 2) : 0;
-        uint64_t edge = value & ~if_cycles;
-        const uint8_t *range = (const uint8_t *)&blocks[edge / 2].range;
-        uint64_t head[2] = {stamp | (CW_EVENT_CYCLES & if_cycles),
-                            base + places[*step % STEP_INDEX_LIMIT]};
-        uint64_t first = load(range, 8) | (value & if_cycles);
-        uint64_t last = load(range + 16, 8) | edge % 2 * CW_RANGE_TAKEN << 56;
-        uint8_t *to = (uint8_t *)event;
-        memcpy(to, &head[0], 8);
-        memcpy(to + 8, &head[1], 8);
-        memcpy(to + 16, range, 16);
-        if (has_cycles)
-            memcpy(to + 16, &first, 8);
-        memcpy(to + 32, &last, 8);
+    struct walker_state *state = &walker->state;
+    walker->emitter->totals->instructions += cursor->instructions;
+    walker->emitter->totals->cycles += cursor->cycles;
+    state->location = cursor->location;
+    state->position = cursor->state & KEY_POSITION;
+    state->branch_is_call = cursor->state & KEY_BRANCH_IS_CALL;
+    state->branch_view = state->selection.view;
+    if (mode & BRANCHES) {
+        bool is_pending = cursor->branch != CW_NO_ADDRESS;
+        state->prior_position = is_pending ? POSITION_AWAITED : POSITION_UNKNOWN;
+        state->prior_location = cursor->branch;
     }
 }
 
-static void write_queue(const struct fast_path *fast)
+ALWAYS_INLINE uint32_t protocol_state(const struct cursor *cursor)
 {
-    struct sink *sink = fast->walker->emitter->sink;
-    const uint32_t *queue = fast->walker->caches->step_queue;
-    size_t count = fast->queued - queue, fitting = MIN(count, (size_t)(sink->end - sink->next));
-    if (fast->has_cycles)
-        write_events(fast, queue, fitting, sink->next, true);
+    return (uint32_t)cursor->state >> KEY_PROTOCOL_SHIFT;
+}
+
+ALWAYS_INLINE struct trace_entry *find(const struct cursor *cursor, struct trace_key key)
+{
+    struct trace_entry *entry = &cursor->entries[trace_key_home(key, cursor->shift)];
+    if (LIKELY(trace_keys_equal(entry->key, key)))
+        return entry;
+    return trace_cache_find(&cursor->caches->traces, &cursor->caches->blocks, key.location,
+                            key.bytes, key.state);
+}
+
+/* The next four return false, having done nothing, if only the careful walker can go on. */
+
+/* Counts the indirect branch that came to the location. */
+ALWAYS_INLINE bool confirm_target(struct cursor *cursor, unsigned mode)
+{
+    if (!(mode & BRANCHES) || cursor->branch == CW_NO_ADDRESS)
+        return true;
+    struct trace_entry *entry =
+        find(cursor, (struct trace_key){cursor->branch, location_address(cursor->location),
+                                        cursor->given_state | KEY_OF_BRANCH});
+    if (UNLIKELY(!entry))
+        return false;
+    trace_cache_use(&cursor->caches->traces, entry);
+    cursor->branch = CW_NO_ADDRESS;
+    return true;
+}
+
+/* Goes to an address, with `kept` as the protocol's state. */
+ALWAYS_INLINE bool take_target(struct cursor *cursor, uint64_t location, uint32_t kept)
+{
+    if (LIKELY((cursor->state & KEY_POSITION) == POSITION_AWAITED))
+        cursor->branch = cursor->location;
+    else if (location != cursor->location) /* branch broadcast repeats a direct target */
+        return false;
+    cursor->location = location;
+    cursor->state = cursor->given_state | kept << KEY_PROTOCOL_SHIFT;
+    return true;
+}
+
+ALWAYS_INLINE bool take_cycles(struct cursor *cursor, const struct segment *segment, unsigned mode)
+{
+    if (UNLIKELY(segment->value >= STEP_VALUE_LIMIT))
+        return false;
+    cursor->cycles += segment->value;
+    if (mode & COUNTS)
+        return true;
+    *cursor->queued++ = (uint32_t)segment->value << STEP_VALUE_SHIFT | STEP_IS_CYCLES |
+                        (segment->index + segment_atoms_size(segment) - cursor->origin);
+    cursor->caches->has_cycles = true;
+    return true;
+}
+
+/* Does again what was recorded for a segment's atoms, or for some of them. */
+ALWAYS_INLINE bool take_entry(struct cursor *cursor, struct return_stack *stack,
+                              const struct segment *segment, unsigned mode)
+{
+    struct trace_key key = {cursor->location, segment->atoms, cursor->state};
+    if (mode & BRANCHES) {
+        const struct trace_entry *peeked = mode & RUNS ? find(cursor, key) : NULL;
+        bool confirms = !(mode & RUNS) || (peeked && peeked->confirms_target);
+        if (confirms && UNLIKELY(!confirm_target(cursor, mode)))
+            return false;
+    }
+    struct trace_entry *entry = find(cursor, key);
+    if (UNLIKELY(!entry))
+        return false;
+
+    for (unsigned i = 0; mode & RETURN_STACK && i < ENTRY_CALL_LIMIT; i++)
+        return_stack_push_if(stack, key.location + entry->returns[i], i < entry->call_count);
+    cursor->location = entry->location;
+    cursor->state = entry->state;
+    cursor->instructions += entry->instructions;
+    cursor->cycles += mode & RUNS ? entry->cycles : 0;
+    if (mode & COUNTS)
+        trace_cache_use(&cursor->caches->traces, entry);
     else
-        write_events(fast, queue, fitting, sink->next, false);
-    sink->next += fitting;
-    for (size_t i = fitting; i < count; i++)
-        write_events(fast, queue + i, 1, sink_spill(sink), true);
+        cursor->queued = steps_copy(
+            cursor->queued, cursor->caches->traces.steps.items + entry->first_step,
+            entry->step_count, segment->index - (mode & RUNS ? FAST_LOOK_BACK : 0) - cursor->origin);
+    return true;
 }
 
-struct fast_path fast_path_flush(struct fast_path fast, uint32_t index)
+/* With a return stack, an entry stops at a return, and the protocol's part of the state says how
+ * many of the segment's atoms are done. False if some are left. */
+ALWAYS_INLINE bool take_atoms(struct cursor *cursor, struct return_stack *stack,
+                              const struct segment *segment, unsigned mode)
 {
-    write_queue(&fast);
-    empty_queue(&fast, index);
-    return fast;
+    do {
+        if (mode & RETURN_STACK && stack->depth &&
+            (cursor->state & (KEY_POSITION | KEY_BRANCH_IS_CALL)) == POSITION_AWAITED)
+            take_target(cursor, return_stack_pop(stack), protocol_state(cursor));
+        if (UNLIKELY(!take_entry(cursor, stack, segment, mode)))
+            return false;
+    } while (mode & RETURN_STACK && protocol_state(cursor));
+    return true;
 }
 
-static void hand_back(const struct fast_path *fast)
+ALWAYS_INLINE bool take_end(struct cursor *cursor, const struct segment_reader *reader,
+                            const struct segment *segment, unsigned mode)
 {
-    if (!fast->state)
-        return;
-    struct walker *walker = fast->walker;
-    struct walker_state *state = &walker->state;
-    if (fast->queued != walker->caches->step_queue)
-        write_queue(fast);
-    walker->emitter->totals->instructions += fast->instructions;
-    state->location = fast->location;
-    state->position = fast->state & KEY_POSITION;
-    state->branch_is_call = fast->state & KEY_BRANCH_IS_CALL;
-    state->branch_view = state->selection.view;
-    state->prior_position = fast->branch == CW_NO_ADDRESS ? POSITION_UNKNOWN : POSITION_AWAITED;
-    state->prior_location = fast->branch;
+    if (LIKELY(segment->end >= SEGMENT_ADDRESS)) {
+        /* Of ETMv3's state, only idle cycles outlast a branch. */
+        uint32_t kept = mode & RUNS && cursor->caches->has_cycles ? protocol_state(cursor) : 0;
+        return take_target(cursor, segment->value, kept) &&
+               (!(mode & BRANCHES) || !reader->addresses_are_final || confirm_target(cursor, mode));
+    }
+    return segment->end == SEGMENT_GOES_ON || take_cycles(cursor, segment, mode);
 }
 
-void fast_path_end(struct fast_path fast)
+/* Walks segments for as long as the cache answers. Returns how many atoms are done of the segment
+ * that it stopped at. */
+ALWAYS_INLINE uint32_t replay(struct walker *walker, struct segment_batch *batch,
+                              struct segment_reader *reader, unsigned mode)
 {
-    hand_back(&fast);
+    const struct segment *segment = batch->segments + batch->next;
+    const struct segment *end = batch->segments + batch->count;
+    const struct sink *sink = walker->emitter->sink;
+    uint32_t done = 0;
+    struct cursor cursor;
+    take_over(&cursor, walker, reader->protocol_state);
+    empty_queue(&cursor, sink, segment->index);
+
+    for (; segment < end; segment++) {
+        if (!(mode & COUNTS) &&
+            UNLIKELY(cursor.queued >= cursor.queue_limit ||
+                     segment->index - cursor.origin > STEP_INDEX_LIMIT - LONGEST_SEGMENT)) {
+            write_queue(&cursor, walker, reader);
+            empty_queue(&cursor, sink, segment->index);
+            if (sink_full(sink))
+                break;
+        }
+        if (LIKELY(segment->atoms) &&
+            UNLIKELY(!take_atoms(&cursor, &walker->state.return_stack, segment, mode))) {
+            done = mode & RETURN_STACK ? protocol_state(&cursor) : 0;
+            break;
+        }
+        if (UNLIKELY(!take_end(&cursor, reader, segment, mode))) {
+            done = ALL_ATOMS;
+            break;
+        }
+    }
+
+    if (!(mode & COUNTS))
+        write_queue(&cursor, walker, reader);
+    hand_back(&cursor, walker, mode);
+    reader->protocol_state = mode & RUNS ? protocol_state(&cursor) : 0;
+    batch->next = (uint32_t)(segment - batch->segments);
+    return done;
 }
 
-static void stamp_offset(const struct fast_path *fast, uint32_t index)
+#define REPLAY_IN_MODE(name, mode)                                                                 \
+    ALWAYS_INLINE void name(struct walker *walker, struct segment_batch *batch,                    \
+                            struct segment_reader *reader, uint32_t *done)                         \
+    {                                                                                              \
+        *done = replay(walker, batch, reader, mode);                                               \
+    }                                                                                              \
+    VECTOR_VARIANTS(name,                                                                          \
+                    (struct walker * walker, struct segment_batch * batch,                         \
+                     struct segment_reader * reader, uint32_t * done),                             \
+                    (walker, batch, reader, done))
+
+REPLAY_IN_MODE(events, 0)
+REPLAY_IN_MODE(counts, COUNTS)
+REPLAY_IN_MODE(branches, COUNTS | BRANCHES)
+REPLAY_IN_MODE(events_with_stack, RETURN_STACK)
+REPLAY_IN_MODE(counts_with_stack, RETURN_STACK | COUNTS)
+REPLAY_IN_MODE(branches_with_stack, RETURN_STACK | COUNTS | BRANCHES)
+REPLAY_IN_MODE(events_of_runs, RUNS)
+REPLAY_IN_MODE(counts_of_runs, RUNS | COUNTS)
+REPLAY_IN_MODE(branches_of_runs, RUNS | COUNTS | BRANCHES)
+
+static __typeof__(events) *choose_loop(const struct walker *walker, bool has_runs)
 {
-    fast->walker->emitter->stamp.offset = fast->offsets.base + fast->offsets.places[index];
+    static __typeof__(events) *const *const loops[3][3] = {
+        {events_for, counts_for, branches_for},
+        {events_with_stack_for, counts_with_stack_for, branches_with_stack_for},
+        {events_of_runs_for, counts_of_runs_for, branches_of_runs_for},
+    };
+    const struct code_cache *cache = walker->cache;
+    return loops[has_runs ? 2 : walker->config.has_return_stack]
+                [cache->counts + cache->counts_branches][cache->limits.vectors];
 }
 
-struct fast_path fast_path_walk_target(struct fast_path fast, uint64_t location, uint32_t index,
-                                       uint32_t size, bool is_final)
+static void stamp_offset(struct walker *walker, const struct segment_reader *reader, size_t index)
 {
-    hand_back(&fast);
-    stamp_offset(&fast, index);
-    (is_final ? walker_target : walker_tentative_target)(fast.walker, location);
-    walker_charge(fast.walker, size);
-    return fast_path_begin(fast.walker, fast.offsets, index);
+    walker->emitter->stamp.offset = reader->base + reader->places[index];
 }
 
-struct fast_path fast_path_walk_cycles(struct fast_path fast, cw_cycles cycles, uint32_t index,
-                                       uint32_t size)
+/* Gives a segment's atoms to the careful walker, but for the first `done`, and records it. */
+static void record_atoms(struct walker *walker, const struct segment_reader *reader,
+                         const struct segment *segment, uint32_t done)
 {
-    hand_back(&fast);
-    stamp_offset(&fast, index);
-    emit_cycles(fast.walker->emitter, cycles);
-    walker_charge(fast.walker, size);
-    return fast_path_begin(fast.walker, fast.offsets, index);
-}
-
-/* Whether an entry has to end before the next atom. */
-static bool entry_is_complete(const struct walker *walker)
-{
-    return walker->config.has_return_stack &&
-           (walker->state.position == POSITION_AWAITED ||
-            walker->recording->entry.call_count == ENTRY_CALL_LIMIT);
-}
-
-struct fast_path fast_path_walk_atoms(struct fast_path fast, const struct atom_packets *packets)
-{
-    struct walker *walker = fast.walker;
+    const struct walker_state *state = &walker->state;
     struct recording recording;
-    uint32_t done = fast_path_protocol_state(&fast), number = 0, i = 0;
-    hand_back(&fast);
-    for (; i < packets->count && walker->state.position != POSITION_LOST; i++) {
-        stamp_offset(&fast, packets->index + i);
+    uint32_t number = 0, packet = 0;
+    for (uint32_t atoms; state->position != POSITION_LOST &&
+                         (atoms = reader->atoms(segment->atoms, packet));) {
+        stamp_offset(walker, reader, segment->index + packet);
         recording.offset = walker->emitter->stamp.offset;
-        recording.index = i;
-        for (uint32_t atoms = packets->atoms[i]; atoms > 1; atoms >>= 1, number++) {
+        recording.index = packet;
+        for (; atoms > 1 && state->position != POSITION_LOST; atoms >>= 1, number++) {
             if (number < done)
                 continue;
-            if (walker->recording && entry_is_complete(walker))
+            if (walker->config.has_return_stack && walker->recording &&
+                (state->position == POSITION_AWAITED ||
+                 recording.entry.call_count == ENTRY_CALL_LIMIT))
                 recording_finish(&recording, walker, number);
             /* A return is popped first, so that the entry does not depend on the stack. */
             if (!walker->recording && walk_prepare(walker) && !walk_miss_again(walker))
-                recording_start(&recording, walker, packets->bytes, number);
-            if (walker->state.position == POSITION_LOST)
-                break;
-            walker_atom(walker, atoms & 1, atoms & 1);
+                recording_start(&recording, walker, segment->atoms, number);
+            if (walker->recording)
+                walker_atom(walker, atoms & 1, atoms & 1);
         }
-        if (walker->state.position == POSITION_LOST)
-            break;
+        packet += state->position != POSITION_LOST;
     }
     if (walker->recording)
         recording_finish(&recording, walker, 0);
-    if (i < packets->count)
-        walker_charge(walker, packets->count - 1 - i + packets->last_size);
-    return fast_path_begin(walker, fast.offsets, packets->index);
+    if (state->position == POSITION_LOST)
+        walker_charge(walker, segment_atoms_size(segment) - packet);
+}
+
+static void walk_end(struct walker *walker, const struct segment_reader *reader,
+                     const struct segment *segment)
+{
+    if (segment->end == SEGMENT_CYCLES) {
+        stamp_offset(walker, reader, segment->index + segment_atoms_size(segment));
+        emit_cycles(walker->emitter, (cw_cycles){.count = (uint32_t)segment->value});
+    } else if (segment->end >= SEGMENT_ADDRESS && reader->addresses_are_final) {
+        stamp_offset(walker, reader, segment->index + segment_atoms_size(segment));
+        walker_target(walker, segment->value);
+    } else if (segment->end >= SEGMENT_ADDRESS) {
+        walker_tentative_target(walker, segment->value);
+    }
+    walker_charge(walker, segment_size(segment) - segment_atoms_size(segment));
+}
+
+void fast_path_walk(struct walker *walker, struct segment_batch *batch,
+                    struct segment_reader *reader)
+{
+    __typeof__(events) *loop = choose_loop(walker, !reader->atoms);
+    for (; batch->next < batch->count; batch->next++) {
+        uint32_t done = 0;
+        if (may_take_over(walker))
+            loop(walker, batch, reader, &done);
+        if (batch->next == batch->count)
+            return;
+        const struct segment *segment = &batch->segments[batch->next];
+        /* A segment with no atoms may be the rest of a packet, so it cannot wait. */
+        if (!done && segment->atoms && (!reader->atoms || sink_full(walker->emitter->sink)))
+            return;
+        if (segment->atoms && done != ALL_ATOMS)
+            record_atoms(walker, reader, segment, done);
+        walk_end(walker, reader, segment);
+    }
+}
+
+/* A key that follows an address is known at once. Any other comes from the entry before it, so a
+ * second pass fetches those, when the first has had time to arrive. */
+ALWAYS_INLINE void prefetch(const struct walker *walker, const struct segment_batch *batch)
+{
+    const struct trace_cache *traces = &walker->caches->traces;
+    const struct trace_entry *entries = traces->entries, *homes[SEGMENT_BATCH + 2];
+    const struct segment *segments = batch->segments, *going_on[SEGMENT_BATCH + 2];
+    uint64_t given_state = key_space(walker) | POSITION_GIVEN;
+    unsigned shift = 64 - traces->bits;
+    size_t count = 0;
+    for (size_t i = 1; i < batch->count; i++) {
+        struct trace_key key = {segments[i - 1].value, segments[i].atoms, given_state};
+        bool is_known = segments[i - 1].end >= SEGMENT_ADDRESS;
+        homes[i] = entries + (trace_key_home(key, shift) & -(size_t)is_known);
+        __builtin_prefetch(homes[i]);
+        going_on[count] = segments + i;
+        count += is_known & (segments[i].end < SEGMENT_ADDRESS);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct trace_entry *entry = homes[going_on[i] - segments];
+        struct trace_key key = {entry->location, going_on[i][1].atoms, entry->state};
+        __builtin_prefetch(entries + trace_key_home(key, shift));
+    }
+    for (size_t i = 1; !walker->cache->counts && i < batch->count; i++)
+        __builtin_prefetch(traces->steps.items + homes[i]->first_step);
+}
+
+VECTOR_VARIANTS(prefetch, (const struct walker *walker, const struct segment_batch *batch),
+                (walker, batch))
+
+void fast_path_prefetch(const struct walker *walker, const struct segment_batch *batch)
+{
+    if (walker->caches->traces.count > PREFETCH_ENTRIES)
+        prefetch_for[walker->cache->limits.vectors](walker, batch);
 }

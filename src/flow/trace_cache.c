@@ -4,7 +4,7 @@
 
 enum {
     FIRST_BITS = 9,
-    GROWTH_BITS = 2,
+    SETTLE_AHEAD = 8, /* entries */
 };
 
 static size_t slot_count(const struct trace_cache *cache)
@@ -27,9 +27,10 @@ struct trace_entry *trace_cache_find(struct trace_cache *cache, struct block_cac
                                      uint64_t location, uint64_t bytes, uint64_t state)
 {
     struct trace_key key = {location, bytes, state};
-    struct trace_entry *found = probe(cache, key), moved = *found;
-    if (!moved.key.state)
+    struct trace_entry *found = probe(cache, key);
+    if (!found->key.state)
         return NULL;
+    struct trace_entry moved = *found;
     struct trace_entry *home = &cache->entries[trace_key_home(key, 64 - cache->bits)];
     *found = *home;
     *home = moved;
@@ -45,8 +46,13 @@ struct trace_entry *trace_cache_find(struct trace_cache *cache, struct block_cac
 
 void trace_cache_settle(struct trace_cache *cache, struct block_cache *blocks)
 {
+    const uint32_t *used = cache->used.items;
     for (size_t i = 0; i < cache->used.count; i++) {
-        struct trace_entry *entry = &cache->entries[cache->used.items[i]];
+        struct trace_entry *entry = &cache->entries[used[i]];
+        if (i + 2 * SETTLE_AHEAD < cache->used.count) {
+            __builtin_prefetch(&cache->entries[used[i + 2 * SETTLE_AHEAD]]);
+            __builtin_prefetch(cache->steps.items + cache->entries[used[i + SETTLE_AHEAD]].first_step);
+        }
         const uint32_t *steps = cache->steps.items + entry->first_step;
         for (unsigned step = 0; entry->uses && step < entry->step_count; step++)
             block_cache_count(blocks, steps[step] >> STEP_VALUE_SHIFT, entry->uses);
@@ -84,14 +90,14 @@ bool trace_cache_prepare(struct trace_cache *cache)
     return cache->entries || resize(cache, FIRST_BITS);
 }
 
-/* A small table is kept sparser, as that costs little and spares the fast path collisions. */
+/* A small table is kept sparse, which spares the fast path collisions. A large one is kept dense,
+ * because the first touch of its memory costs more than they do. */
 static void make_room(struct trace_cache *cache, struct block_cache *blocks, size_t slot_limit)
 {
-    size_t slots = slot_count(cache);
-    if (cache->count < MIN(slots, slot_limit) / (slots < 1 << 15 ? 8 : 2))
+    size_t slots = slot_count(cache), eighths = slots < 1 << 15 ? 1 : slots < 1 << 17 ? 4 : 6;
+    if (cache->count < MIN(slots, slot_limit) * eighths / 8)
         return;
-    unsigned bits = cache->bits + (slots << GROWTH_BITS <= slot_limit ? GROWTH_BITS : 1);
-    if (slots < slot_limit && resize(cache, bits))
+    if (slots < slot_limit && resize(cache, cache->bits + (slots < 1 << 17 ? 2 : 1)))
         return;
     trace_cache_settle(cache, blocks);
     memset(cache->entries, 0, slots * sizeof *cache->entries);

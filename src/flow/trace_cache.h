@@ -48,9 +48,9 @@ struct trace_cache {
 /* Where in a table of 2^(64 - shift) slots a key belongs. */
 ALWAYS_INLINE size_t trace_key_home(struct trace_key key, unsigned shift)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15, other_odd_number = 0xc2b2ae3d27d4eb4f;
-    return ((key.location ^ key.state << 24) + key.bytes * other_odd_number) * golden_ratio >>
-           shift;
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    /* The rotation keeps the bytes clear of the bits in which locations differ. */
+    return (key.location + key.state + (key.bytes << 24 | key.bytes >> 40)) * golden_ratio >> shift;
 }
 
 ALWAYS_INLINE bool trace_keys_equal(struct trace_key a, struct trace_key b)

@@ -3,7 +3,7 @@
 #define PROTOCOL_PROTOCOL_H
 
 #include "base/stream.h"
-#include "flow/walker.h"
+#include "flow/fast_path.h"
 
 #define OVERFLOW_DETAIL "the trace unit's buffer overflowed"
 
@@ -79,6 +79,25 @@ static inline void source_accept(struct source *source, const void *fields, size
     source->emitter.stamp.offset = stream_offset(source->stream, source->stream->next);
     source->emitter.totals->packets++;
     source_consume(source, fields, size);
+}
+
+/* Whether the stream's batch has segments left, which are what comes next. */
+static inline bool source_has_batch(const struct source *source)
+{
+    const struct segment_batch *batch = &source->stream->batch;
+    return batch->next < batch->count &&
+           batch->segments[batch->next].index == source->stream->next &&
+           batch->segments[batch->count].index < source->limit + 1;
+}
+
+/* Consumes as much of the batch as fast_path_walk does. */
+static inline void source_walk_batch(struct source *source, struct segment_reader *reader)
+{
+    struct segment_batch *batch = &source->stream->batch;
+    uint32_t packets = batch->segments[batch->next].packets;
+    fast_path_walk(&source->walker, batch, reader);
+    source->emitter.totals->packets += batch->segments[batch->next].packets - packets;
+    source->stream->next = batch->segments[batch->next].index;
 }
 
 /* Consumes bytes that cannot be read for want of synchronisation. The first that a source skips

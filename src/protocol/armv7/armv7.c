@@ -1,7 +1,6 @@
 /* The loop over an ETMv3 or PTM stream, and the packets that mean the same in both. */
 #include "protocol/armv7/armv7.h"
 
-#include "flow/fast_path.h"
 #include "flow/walk.h"
 
 enum {
@@ -97,7 +96,7 @@ static bool may_take_segments(const struct source *source)
     const struct armv7_place *place = &((const struct armv7_state *)source->state)->history.place;
     return !source->options->monitor && source->stream->next >= STREAM_SLACK &&
            armv7_is_following(source) && !source->walker.state.halted && !place->alternative_isa &&
-           place->alignment != ARMV7_JAZELLE && fast_path_is_open(&source->walker);
+           place->alignment != ARMV7_JAZELLE && source->walker.caches;
 }
 
 bool armv7_decode(struct source *source, const struct armv7_reader *reader)

@@ -34,14 +34,26 @@ struct septets {
     uint8_t last;
 };
 
+/* Joins the low seven bits of four bytes, a pair at a time. */
+ALWAYS_INLINE uint32_t armv7_join_septets(uint32_t bytes)
+{
+    uint32_t pairs = (bytes & 0x007f007f) | (bytes >> 1 & 0x3f803f80);
+    return (pairs & 0x3fff) | pairs >> 16 << 14;
+}
+
 ALWAYS_INLINE struct septets armv7_read_septets(const uint8_t *bytes)
 {
     uint64_t word = load(bytes, 8);
     unsigned size = (unsigned)__builtin_ctzll((~word & 0x80808080) | UINT64_C(1) << 39) / 8 + 1;
-    word &= (UINT64_C(1) << 8 * size) - 1;
-    uint64_t value = (word & 0x7f) | (word >> 1 & 0x7f << 7) | (word >> 2 & 0x7f << 14) |
-                     (word >> 3 & 0x7f << 21) | (word >> 4 & UINT64_C(0x7f) << 28);
-    return (struct septets){value, size, bytes[size - 1]};
+    word = replace_low_bits(0, word, 8 * size);
+    return (struct septets){armv7_join_septets((uint32_t)word) | (uint64_t)bits(word, 38, 32) << 28,
+                            size, bytes[size - 1]};
+}
+
+/* How many bits of an address up to four bytes give, apart from those that alignment implies. */
+ALWAYS_INLINE unsigned armv7_short_address_bits(unsigned size, bool alternative_encoding)
+{
+    return 7 * size - 1 - (alternative_encoding & (size > 1));
 }
 
 struct branch_address {
@@ -62,7 +74,7 @@ ALWAYS_INLINE struct branch_address armv7_read_branch_address(const uint8_t *byt
     if (septets.size < ARMV7_ADDRESS_MAX_SIZE) {
         bool has_flag = alternative_encoding & (septets.size > 1);
         branch.alignment = last->alignment;
-        branch.bits = (uint8_t)(7 * septets.size - 1 - has_flag + branch.alignment);
+        branch.bits = armv7_short_address_bits(septets.size, alternative_encoding) + branch.alignment;
         branch.continues = has_flag & bit(septets.last, 6);
     } else {
         bool deprecated = bit(septets.last, 7);

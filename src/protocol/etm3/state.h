@@ -53,7 +53,7 @@ void etm3_flush(struct source *source, unsigned ending);
 void etm3_hold(struct source *source, const struct held *held);
 bool etm3_finish(struct source *source);
 
-/* fast_path.c */
+/* segments.c */
 
 void etm3_take_segments(struct source *source);
 

@@ -48,12 +48,16 @@ struct etm4_address_row {
     uint8_t size, bits; /* of the payload; how many low bits it gives */
 };
 
-/* By twice the form, plus bit 7 of the payload, which makes a short address longer. */
+/* From ETM4_FIRST_ROW, by twice the form plus bit 7 of the payload, which makes a short address
+ * longer. Row 0 stands for no address, and gives the last one again. */
+enum {
+    ETM4_FIRST_ROW = 2
+};
 extern const struct etm4_address_row etm4_address_rows[32];
 
 ALWAYS_INLINE const struct etm4_address_row *etm4_address_row(unsigned form, const uint8_t *payload)
 {
-    return &etm4_address_rows[2 * form + (payload[0] >> 7)];
+    return &etm4_address_rows[ETM4_FIRST_ROW + 2 * form + (payload[0] >> 7)];
 }
 
 /* The forms come at random, so this has no branch. Adding a field to itself shifts it up by one. */

@@ -27,13 +27,15 @@ const uint32_t etm4_atoms[64] = {
 #define KEEPING(bits) {(bits) < 64 ? ~UINT64_C(0) << (bits) % 64 : 0}
 #define IS0(sent, size, bits) {sent, 0xffff, KEEPING(bits), 0, size, bits}
 #define IS1(sent, size, bits) {sent, 0, KEEPING(bits), 1, size, bits}
-#define EITHER_ROW(form) [2 * (form) ... 2 * (form) + 1]
+#define ROW(form) (ETM4_FIRST_ROW + 2 * (form))
+#define EITHER_ROW(form) [ROW(form) ... ROW(form) + 1]
 const struct etm4_address_row etm4_address_rows[32] = {
+    [0]                         = {.kept[0] = UINT64_MAX},
     EITHER_ROW(ETM4_MATCH_0)    = {.kept[0] = UINT64_MAX},
     EITHER_ROW(ETM4_MATCH_1)    = {.kept[1] = UINT64_MAX},
     EITHER_ROW(ETM4_MATCH_2)    = {.kept[2] = UINT64_MAX},
-    [2 * ETM4_SHORT_IS0]        = IS0(0x7f, 1, 9), IS0(0xff7f, 2, 17),
-    [2 * ETM4_SHORT_IS1]        = IS1(0x7f, 1, 8), IS1(0xff7f, 2, 16),
+    [ROW(ETM4_SHORT_IS0)]       = IS0(0x7f, 1, 9), IS0(0xff7f, 2, 17),
+    [ROW(ETM4_SHORT_IS1)]       = IS1(0x7f, 1, 8), IS1(0xff7f, 2, 16),
     EITHER_ROW(ETM4_32_BIT_IS0) = IS0(0xffff7f7f, 4, 32),
     EITHER_ROW(ETM4_32_BIT_IS1) = IS1(0xffffff7f, 4, 32),
     EITHER_ROW(ETM4_64_BIT_IS0) = IS0(0xffffffffffff7f7f, 8, 64),

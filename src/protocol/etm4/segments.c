@@ -1,90 +1,168 @@
-/* These loops have no branches and work on bytes, so that the compiler vectorises them. */
-#include "protocol/etm4/segments.h"
-
+/* Parses the segments of ETMv4 and ETE that does not speculate, for the fast path. */
+#include "flow/fast_path.h"
 #include "protocol/etm4/fields.h"
+#include "protocol/etm4/state.h"
+#include "protocol/segment_index.h"
+
+_Static_assert((int)ETM4_FIRST_ROW == SEGMENT_ADDRESS, "a row serves as an end");
 
 enum {
-    BATCH = 1024,
-    VECTOR = 64,
+    MOST_ATOM_PACKETS = 4
 };
 
-/* 0xff if the condition holds, and otherwise 0. */
-#define MASK(condition) ((uint8_t) - (condition))
+enum index_kind {
+    WITHOUT_CYCLES = 1,
+    WITH_CYCLES,
+    WITH_COMMITTING_CYCLES,
+};
 
-ALWAYS_INLINE uint8_t is_header(uint8_t byte, uint8_t first, uint8_t count)
+ALWAYS_INLINE uint8_t is_atom(uint8_t header, unsigned kind)
 {
-    return MASK((uint8_t)(byte - first) < count);
+    (void)kind;
+    return BYTE_MASK(header >= ETM4_FIRST_ATOM_HEADER);
 }
 
-/* The index byte of the atom packets that start here. */
-ALWAYS_INLINE uint8_t atoms_at(const uint8_t *bytes)
+ALWAYS_INLINE uint8_t is_among(uint8_t header, uint8_t first, uint8_t count)
 {
-    uint8_t all_atoms = 0xff, segment = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < SEGMENT_ATOM_PACKETS; i++) {
-        all_atoms &= MASK(bytes[i] >= ETM4_FIRST_ATOM_HEADER);
-        segment += all_atoms & (1 << SEGMENT_COUNT_SHIFT | 1);
-    }
-    return segment;
+    return BYTE_MASK((uint8_t)(header - first) < count);
 }
 
-ALWAYS_INLINE uint8_t segment_at(const uint8_t *bytes, const uint8_t *atoms, enum segment_kind kind)
+/* The size of a Cycle Count packet. Format 1 is left out if its count is unknown or very large. */
+ALWAYS_INLINE uint8_t cycle_count_size(const uint8_t *bytes, unsigned kind)
 {
-    uint8_t header = bytes[0], continues = MASK(bytes[1] >= 0x80);
-    uint8_t is_short = is_header(header, ETM4_FIRST_ADDRESS_HEADER + ETM4_SHORT_IS0, 2);
-    /* By the size of the first packet. */
-    uint8_t one = is_header(header, ETM4_FIRST_ADDRESS_HEADER + ETM4_MATCH_0, 3);
-    uint8_t two = is_short & ~continues, three = is_short & continues, four = 0;
-    uint8_t five = is_header(header, ETM4_FIRST_ADDRESS_HEADER + ETM4_32_BIT_IS0, 2);
-    uint8_t nine = is_header(header, ETM4_FIRST_ADDRESS_HEADER + ETM4_64_BIT_IS0, 2);
+    uint8_t second_ends = BYTE_MASK(bytes[1] < 0x80), third_ends = BYTE_MASK(bytes[2] < 0x80);
+    uint8_t fourth_ends = BYTE_MASK(bytes[3] < 0x80);
+    uint8_t format_1 = kind == WITH_CYCLES
+                           ? (second_ends & 2) | (~second_ends & third_ends & 3)
+                           : second_ends & ((third_ends & 3) | (~third_ends & fourth_ends & 4));
+    return (is_among(bytes[0], 0x10, 16) & 1) | (is_among(bytes[0], 0x0c, 2) & 2) |
+           (is_among(bytes[0], 0x0e, 1) & format_1);
+}
 
-    /* Format 1 is left to the parser if its count is unknown or very large. */
-    if (kind != SEGMENTS_WITHOUT_CYCLES) {
-        uint8_t format_1 = MASK(header == 0x0e), third_ends = MASK(bytes[2] < 0x80);
-        one |= is_header(header, 0x10, 16);
-        two |= is_header(header, 0x0c, 2);
-        if (kind == SEGMENTS_WITH_CYCLES) {
-            two |= format_1 & ~continues;
-            three |= format_1 & continues & third_ends;
-        } else {
-            three |= format_1 & ~continues & third_ends;
-            four = format_1 & ~continues & ~third_ends & MASK(bytes[3] < 0x80);
+/* An address's `end` is the index of its row. */
+ALWAYS_INLINE struct segment_ending read_ending(const uint8_t *bytes, unsigned kind)
+{
+    uint8_t form = bytes[0] - ETM4_FIRST_ADDRESS_HEADER, continues = BYTE_MASK(bytes[1] >= 0x80);
+    uint8_t size = (is_among(form, ETM4_MATCH_0, 3) & 1) |
+                   (is_among(form, ETM4_SHORT_IS0, 2) & (uint8_t)(2 - continues)) |
+                   (is_among(form, ETM4_32_BIT_IS0, 2) & 5) |
+                   (is_among(form, ETM4_64_BIT_IS0, 2) & 9);
+    uint8_t end = BYTE_MASK(size != 0) & (uint8_t)(ETM4_FIRST_ROW + form + form - continues);
+    uint8_t cycles = kind == WITHOUT_CYCLES ? 0 : cycle_count_size(bytes, kind);
+    return (struct segment_ending){size | cycles, end | (BYTE_MASK(cycles != 0) & SEGMENT_CYCLES)};
+}
+
+ALWAYS_INLINE void index_chunk(struct stream *stream, enum index_kind kind)
+{
+    if (kind == WITHOUT_CYCLES)
+        index_segments(stream, WITHOUT_CYCLES, MOST_ATOM_PACKETS, is_atom, read_ending);
+    else if (kind == WITH_CYCLES)
+        index_segments(stream, WITH_CYCLES, MOST_ATOM_PACKETS, is_atom, read_ending);
+    else
+        index_segments(stream, WITH_COMMITTING_CYCLES, MOST_ATOM_PACKETS, is_atom, read_ending);
+}
+
+VECTOR_VARIANTS(index_chunk, (struct stream * stream, enum index_kind kind), (stream, kind))
+
+/* Segments go on or end at random, so only a cycle count takes a branch here. */
+ALWAYS_INLINE void parse_batch(struct source *source, bool has_cycles)
+{
+    const struct etm4_state *state = source->state;
+    struct stream *stream = source->stream;
+    struct segment *segment = stream->batch.segments, *end = segment + SEGMENT_BATCH;
+    const uint64_t *saved = state->history.locations;
+    uint64_t history[3] = {saved[0], saved[1], saved[2]};
+    size_t at = stream->next, packets = 0;
+
+    for (size_t limit = source->limit; segment < end && at < limit && stream->shapes[at]; segment++) {
+        const uint8_t *last = read_segment(stream, &at, &packets, segment);
+        size_t ending = stream->ends[last - stream->bytes];
+        if (has_cycles && ending == SEGMENT_CYCLES) {
+            segment->value =
+                etm4_read_cycle_count(&state->unit, state->history.cycle_threshold, last)
+                    .cycles.count;
+            continue;
         }
+        uint64_t location = etm4_read_address(&etm4_address_rows[ending], history, last + 1);
+        segment->value = location;
+        history[2] = choose(ending, history[1], history[2]);
+        history[1] = choose(ending, history[0], history[1]);
+        history[0] = location;
     }
-    return atoms[0] | (one & (uint8_t)(atoms[1] + 1)) | (two & (uint8_t)(atoms[2] + 2)) |
-           (three & (uint8_t)(atoms[3] + 3)) | (four & (uint8_t)(atoms[4] + 4)) |
-           (five & (uint8_t)(atoms[5] + 5)) | (nine & (uint8_t)(atoms[9] + 9));
+    stream->batch.next = 0;
+    stream->batch.count = (uint32_t)(segment - stream->batch.segments);
 }
 
-/* `size` is a multiple of VECTOR. */
-ALWAYS_INLINE void index_batch(const uint8_t *restrict bytes, uint8_t *restrict index, size_t size,
-                               enum segment_kind kind)
+ALWAYS_INLINE void parse(struct source *source)
 {
-    uint8_t atoms[BATCH + VECTOR];
-    for (size_t i = 0; i < size + VECTOR; i++)
-        atoms[i] = atoms_at(bytes + i);
-    for (size_t i = 0; i < size; i++)
-        index[i] = segment_at(bytes + i, atoms + i, kind);
+    if (source->stream->index_kind == WITHOUT_CYCLES)
+        parse_batch(source, false);
+    else
+        parse_batch(source, true);
 }
 
-ALWAYS_INLINE void index_chunk(struct stream *stream, enum segment_kind kind)
+VECTOR_VARIANTS(parse, (struct source * source), (source))
+
+/* A Mispredict can turn the last atom until another has come, so the batch ends before its last atom
+ * packet. That also drops whatever runs past the limit. */
+static void keep_final_atoms(struct segment_batch *batch, size_t limit)
 {
-    for (size_t at = STREAM_SLACK; at < stream->end; at += BATCH) {
-        size_t size = MIN((stream->end - at + VECTOR - 1) / VECTOR * VECTOR, BATCH);
-        if (kind == SEGMENTS_WITHOUT_CYCLES)
-            index_batch(stream->bytes + at, stream->index + at, size, SEGMENTS_WITHOUT_CYCLES);
-        else if (kind == SEGMENTS_WITH_CYCLES)
-            index_batch(stream->bytes + at, stream->index + at, size, SEGMENTS_WITH_CYCLES);
-        else
-            index_batch(stream->bytes + at, stream->index + at, size,
-                        SEGMENTS_WITH_COMMITTING_CYCLES);
+    bool is_full = batch->count == SEGMENT_BATCH;
+    while (batch->count && !batch->segments[--batch->count].atoms)
+        continue;
+    struct segment *last = &batch->segments[batch->count];
+    size_t count = MIN(segment_atoms_size(last), limit - last->index);
+    if (count < 2 || (is_full && batch->count))
+        return;
+    count--;
+    last->atoms = replace_low_bits(0, last->atoms, 8 * count);
+    last->shape = segment_shape(count, count);
+    last->end = SEGMENT_GOES_ON;
+    last[1] = (struct segment){.index = last->index + count, .packets = last->packets + count};
+    batch->count++;
+}
+
+/* Remembers the last three addresses of the segments from `first` up to the next. */
+static void remember_addresses(uint64_t history[3], const struct segment_batch *batch, size_t first)
+{
+    size_t from = batch->next;
+    for (unsigned found = 0; from > first && found < 3;)
+        found += batch->segments[--from].end >= SEGMENT_ADDRESS;
+    for (; from < batch->next; from++)
+        if (batch->segments[from].end >= SEGMENT_ADDRESS)
+            etm4_remember_address(history, batch->segments[from].value);
+}
+
+static uint32_t atoms_of(uint64_t packets, unsigned number)
+{
+    uint8_t header = (uint8_t)(packets >> 8 * number);
+    return header ? etm4_atoms[header - ETM4_FIRST_ATOM_HEADER] : 0;
+}
+
+void etm4_take_segments(struct source *source)
+{
+    struct etm4_state *state = source->state;
+    struct stream *stream = source->stream;
+    enum vector_unit vectors = source->walker.cache->limits.vectors;
+    enum index_kind kind = !(state->history.info & ETM4_INFO_CYCLE_COUNTS) ? WITHOUT_CYCLES
+                           : state->unit.cycle_counts_commit ? WITH_COMMITTING_CYCLES
+                                                             : WITH_CYCLES;
+    if (stream->index_kind != kind)
+        index_chunk_for[vectors](stream, kind);
+
+    struct segment_reader reader = {stream->places, stream->base, .atoms = atoms_of};
+    for (bool goes_on = true;
+         goes_on && stream->shapes[stream->next] && fast_path_is_open(&source->walker);) {
+        if (!source_has_batch(source)) {
+            parse_for[vectors](source);
+            goes_on = stream->batch.count == SEGMENT_BATCH;
+            keep_final_atoms(&stream->batch, source->limit);
+            if (!stream->batch.count)
+                return;
+            fast_path_prefetch(&source->walker, &stream->batch);
+        }
+        size_t first = stream->batch.next;
+        source_walk_batch(source, &reader);
+        remember_addresses(state->history.locations, &stream->batch, first);
     }
-}
-
-VECTOR_VARIANTS(index_chunk, (struct stream * stream, enum segment_kind kind), (stream, kind))
-
-void etm4_index_segments(struct stream *stream, enum segment_kind kind, enum vector_unit vectors)
-{
-    index_chunk_for[vectors](stream, kind);
-    stream->index_kind = (uint8_t)kind;
 }

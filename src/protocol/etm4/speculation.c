@@ -93,42 +93,62 @@ bool etm4_queue_packets(struct source *source)
     return packets;
 }
 
-ALWAYS_INLINE void walk_queue(struct source *source, unsigned mode)
+/* A segment's key is an element's atoms above a zero byte, which no packet is. */
+static uint32_t atoms_of(uint64_t packets, unsigned number)
+{
+    return number ? 0 : (uint32_t)(packets >> 8);
+}
+
+/* Makes a segment of each atom element at the front of the queue that is final, with the address
+ * after it. A segment's index is that of its first element, and `packets` counts P0 elements. */
+static void make_batch(struct source *source, struct segment_batch *batch, uint16_t *places)
 {
     struct queue *queue = &((struct etm4_state *)source->state)->queue;
-    uint16_t all_places[FAST_LOOK_BACK + QUEUE_SIZE], *places = all_places + FAST_LOOK_BACK;
-    struct byte_offsets offsets = {places, queue_at(queue, queue->front)->offset};
-    struct fast_path fast = fast_path_begin(&source->walker, offsets, 0);
-    uint32_t committed = queue->committed, i = 0;
-    for (; committed && fast_path_has_room(&fast, i, mode); i++) {
-        const struct element *element = queue_at(queue, queue->front + i);
+    uint64_t base = queue_at(queue, queue->front)->offset;
+    bool has_stack = source->walker.config.has_return_stack;
+    uint32_t i = 0, walked = 0, committed = MIN(queue->committed, UINT16_MAX);
+    struct segment *segment = batch->segments;
+    for (; segment < batch->segments + SEGMENT_BATCH; segment++) {
+        const struct element *element = queue_at(queue, queue->front + i), *next;
         uint32_t weight = element->weight;
-        if (UNLIKELY(element->offset - offsets.base > UINT16_MAX || weight >= committed))
+        if (element->kind != ELEMENT_ATOMS || walked + weight >= committed ||
+            element->offset - base > UINT16_MAX ||
+            (has_stack && element->atoms.final != element->atoms.first))
             break;
-        places[i] = (uint16_t)(element->offset - offsets.base);
-        if (element->kind == ELEMENT_TARGET_ADDRESS) {
-            fast_path_target(&fast, element->address.location, i, element->bytes, false, mode);
-            continue;
-        }
-        if (element->kind != ELEMENT_ATOMS ||
-            (mode & FAST_RETURN_STACK && element->atoms.final != element->atoms.first))
+        next = queue_at(queue, queue->front + i + 1);
+        uint32_t has_address = next->kind == ELEMENT_TARGET_ADDRESS;
+        uint64_t size = element->bytes + (uint64_t)(next->bytes & -has_address);
+        if (size > SHAPE_SIZE || element->bytes > UINT8_MAX >> SHAPE_ATOMS_SHIFT)
             break;
-        /* The low byte is left zero, which no packet is, to keep these keys apart from segments'.
-         */
-        uint32_t atoms = (uint32_t)replace_low_bits(1U << weight, element->atoms.final, weight);
-        uint64_t key = (uint64_t)atoms << 8;
-        if (UNLIKELY(!fast_path_atoms(&fast, key, i, mode)))
-            fast = fast_path_walk_atoms(fast,
-                                        &(struct atom_packets){key, {atoms}, 1, i, element->bytes});
-        committed -= weight;
+        places[i] = (uint16_t)(element->offset - base);
+        *segment = (struct segment){
+            .atoms = replace_low_bits(1U << weight, element->atoms.final, weight) << 8,
+            .value = next->address.location,
+            .index = (uint16_t)i,
+            .packets = (uint16_t)walked,
+            .shape = segment_shape(size, element->bytes),
+            .end = (uint8_t)(has_address * SEGMENT_ADDRESS),
+        };
+        i += 1 + has_address;
+        walked += weight;
     }
-    fast_path_end(fast);
-    queue->front += i;
-    queue->committed = committed;
+    *segment = (struct segment){.index = (uint16_t)i, .packets = (uint16_t)walked};
+    batch->next = 0;
+    batch->count = (uint32_t)(segment - batch->segments);
 }
 
 void etm4_walk_queue(struct source *source)
 {
-    if (fast_path_is_open(&source->walker))
-        FAST_PATH_DISPATCH(walk_queue, source);
+    struct queue *queue = &((struct etm4_state *)source->state)->queue;
+    if (!fast_path_is_open(&source->walker))
+        return;
+    uint16_t places[FAST_LOOK_BACK + 2 * SEGMENT_BATCH];
+    struct segment_batch batch;
+    struct segment_reader reader = {places + FAST_LOOK_BACK, queue_at(queue, queue->front)->offset,
+                                    .atoms = atoms_of};
+    make_batch(source, &batch, places + FAST_LOOK_BACK);
+    fast_path_prefetch(&source->walker, &batch);
+    fast_path_walk(&source->walker, &batch, &reader);
+    queue->front += batch.segments[batch.next].index;
+    queue->committed -= batch.segments[batch.next].packets;
 }

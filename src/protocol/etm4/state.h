@@ -24,7 +24,7 @@ struct etm4_state {
     struct queue queue;
 };
 
-/* Consumes the common packets that come next, on the fast path (fast_path.c). Only for a trace unit
+/* Consumes the common packets that come next, on the fast path (segments.c). Only for a trace unit
  * that does not speculate, and with the queue empty. */
 void etm4_take_segments(struct source *source);
 

@@ -1,8 +1,7 @@
 /* The flow of PTM (Arm IHI 0035, chapters 4 and 5): an atom for each waypoint, or a branch address
  * in place of an E. */
 #include "flow/walk.h"
-#include "protocol/armv7/armv7.h"
-#include "protocol/ptm/fast_path.h"
+#include "protocol/armv7/segments.h"
 #include "protocol/ptm/parse.h"
 
 /* An E atom for an indirect branch is a return, whatever packet follows. */
@@ -46,9 +45,23 @@ static void interpret(struct source *source, const struct armv7_packet *packet)
         emit_cycles(&source->emitter, armv7_cycles_of(packet));
 }
 
+static uint32_t atoms_of(uint64_t packets, unsigned number)
+{
+    uint8_t header = (uint8_t)(packets >> 8 * number);
+    return header ? ptm_atoms[bits(header, 6, 1)] : 0;
+}
+
+static void take_segments(struct source *source)
+{
+    struct segment_reader reader = {source->stream->places, source->stream->base, atoms_of,
+                                    .addresses_are_final = true};
+    while (armv7_take_batch(source, &reader))
+        continue;
+}
+
 static bool decode(struct source *source)
 {
-    static const struct armv7_reader reader = {ptm_parse, ptm_take_segments, interpret};
+    static const struct armv7_reader reader = {ptm_parse, take_segments, interpret};
     return armv7_decode(source, &reader);
 }
 
