@@ -38,7 +38,7 @@ ALWAYS_INLINE uint64_t replace_low_bits(uint64_t value, uint64_t update, unsigne
 }
 
 /* `condition ? a : b` with no branch, for a condition that cannot be predicted. */
-ALWAYS_INLINE uint64_t choose(bool condition, uint64_t a, uint64_t b)
+ALWAYS_INLINE uint64_t blend(bool condition, uint64_t a, uint64_t b)
 {
     return b ^ ((a ^ b) & -(uint64_t)condition);
 }

@@ -17,7 +17,7 @@ void block_cache_forget_spaces(struct block_cache *cache)
 void block_cache_clear(struct block_cache *cache)
 {
     free(cache->blocks);
-    free(cache->counts.items);
+    free(cache->details.items);
     free(cache->counted.items);
     free(cache->index);
     free(cache->regions.items);
@@ -28,32 +28,33 @@ void block_cache_clear(struct block_cache *cache)
 
 static bool grow_blocks(struct block_cache *cache)
 {
-    size_t count = cache->counts.count;
+    size_t count = cache->details.count;
     size_t capacity = count ? count * (count < 1 << 20 ? GROWTH : 2) : FIRST_BLOCKS;
-    if (!ARRAY_RESERVE(cache->counts, capacity) || !ARRAY_RESERVE(cache->counted, 2 * capacity + 1))
-        return false;
+    struct block_details *details =
+        table_grow(cache->details.items, count * sizeof *details, capacity * sizeof *details);
+    cache->details.items = details ? details : cache->details.items;
     struct block *blocks =
         table_grow(cache->blocks, count * sizeof *blocks, capacity * sizeof *blocks);
-    if (!blocks)
+    cache->blocks = blocks ? blocks : cache->blocks;
+    if (!details || !blocks || !ARRAY_RESERVE(cache->counted, 2 * capacity + 1))
         return false;
-    cache->blocks = blocks;
-    cache->capacity = capacity;
-    blocks[0] = (struct block){.region = BLOCK_OF_RANGE};
-    cache->counts.items[0] = (struct block_counts){0};
-    cache->counts.count = MAX(count, 1);
+    cache->details.capacity = capacity;
+    blocks[0] = (struct block){.range = {0}};
+    details[0] = (struct block_details){.region = BLOCK_OF_RANGE};
+    cache->details.count = MAX(count, 1);
     return true;
 }
 
 /* Returns its index, or 0 if out of memory. */
-static uint32_t add_block(struct block_cache *cache, const struct block *block, uint32_t view)
+static uint32_t add_block(struct block_cache *cache, const struct block *block, struct block_details details)
 {
-    if (cache->counts.count == cache->capacity && !grow_blocks(cache)) {
+    if (cache->details.count == cache->details.capacity && !grow_blocks(cache)) {
         cache->failed = true;
         return 0;
     }
-    size_t index = cache->counts.count++;
+    size_t index = cache->details.count++;
     cache->blocks[index] = *block;
-    cache->counts.items[index] = (struct block_counts){.view = view};
+    cache->details.items[index] = details;
     return (uint32_t)index;
 }
 
@@ -67,8 +68,9 @@ ALWAYS_INLINE uint32_t *index_slot(const struct block_cache *cache, int32_t regi
         uint32_t *index = &cache->index[slot & cache->index_mask];
         if (!*index)
             return index;
-        const struct block *block = &cache->blocks[*index];
-        if (block->range.start == address && block->range.isa == isa && block->region == region)
+        const cw_range *range = &cache->blocks[*index].range;
+        if (range->start == address && range->isa == isa &&
+            cache->details.items[*index].region == region)
             return index;
     }
 }
@@ -82,10 +84,11 @@ static bool grow_index(struct block_cache *cache)
     free(cache->index);
     cache->index = larger;
     cache->index_mask = (uint32_t)size - 1;
-    for (uint32_t i = 1; i < cache->counts.count; i++) {
-        const struct block *block = &cache->blocks[i];
-        if (block->region >= 0)
-            *index_slot(cache, block->region, block->range.start, block->range.isa) = i;
+    for (uint32_t i = 1; i < cache->details.count; i++) {
+        const cw_range *range = &cache->blocks[i].range;
+        int32_t region = cache->details.items[i].region;
+        if (region >= 0)
+            *index_slot(cache, region, range->start, range->isa) = i;
     }
     return true;
 }
@@ -98,12 +101,12 @@ static NEVER_INLINE uint32_t scan_block(struct block_cache *cache, int32_t regio
     struct scan scan = scan_code(&scanner, address, isa, UINT64_MAX, UINT32_MAX);
     if (scan.end != SCAN_WAYPOINT)
         return 0;
-    if (cache->counts.count >= cache->index_mask / 4 && !grow_index(cache)) {
+    if (cache->details.count >= cache->index_mask / 4 && !grow_index(cache)) {
         cache->failed = true;
         return 0;
     }
-    struct block block = {{scan.range}, (int32_t)(scan.target - address), region};
-    uint32_t index = add_block(cache, &block, view);
+    uint32_t index = add_block(cache, &(struct block){.range = scan.range},
+                               (struct block_details){{0}, scan.target, region, view});
     return *index_slot(cache, region, address, isa) = index;
 }
 
@@ -161,7 +164,7 @@ uint32_t block_cache_find(struct block_cache *cache, const struct code_provider 
 }
 
 /* Finds or adds a block that has no region. */
-static uint32_t other_block(struct block_cache *cache, const struct block *block, uint32_t view)
+static uint32_t other_block(struct block_cache *cache, const struct block *block, int32_t kind, uint32_t view)
 {
     uint64_t words[3];
     memcpy(words, block, sizeof words);
@@ -173,30 +176,30 @@ static uint32_t other_block(struct block_cache *cache, const struct block *block
             return 0;
         }
         if (!*index)
-            return *index = add_block(cache, block, view);
-        if (!memcmp((const uint8_t *)&cache->blocks[*index], (const uint8_t *)block,
-                    sizeof *block) &&
-            cache->counts.items[*index].view == view)
+            return *index = add_block(cache, block, (struct block_details){.region = kind, view});
+        const struct block_details *details = &cache->details.items[*index];
+        if (!memcmp(&cache->blocks[*index].range, words, sizeof words) && details->region == kind &&
+            details->view == view)
             return (uint32_t)*index;
     }
 }
 
 uint32_t block_cache_range_edge(struct block_cache *cache, uint32_t view, const cw_range *range)
 {
-    struct block block = {.range = *range, .region = BLOCK_OF_RANGE};
+    struct block block = {.range = *range};
     block.range.flags &= ~CW_RANGE_TAKEN;
-    uint32_t index = other_block(cache, &block, view);
+    uint32_t index = other_block(cache, &block, BLOCK_OF_RANGE, view);
     return index ? 2 * index + !!(range->flags & CW_RANGE_TAKEN) : 0;
 }
 
 uint32_t block_cache_branch_edge(struct block_cache *cache, uint32_t view, const cw_branch *branch)
 {
     /* Member by member, to leave the padding zero. */
-    struct block block = {.range = {0}, .region = BLOCK_OF_BRANCH};
+    struct block block = {.range = {0}};
     block.branch.from = branch->from;
     block.branch.to = branch->to;
     block.branch.to_view = branch->to_view;
-    return 2 * other_block(cache, &block, view);
+    return 2 * other_block(cache, &block, BLOCK_OF_BRANCH, view);
 }
 
 bool block_cache_release(struct block_cache *cache, struct sink *sink)
@@ -204,24 +207,24 @@ bool block_cache_release(struct block_cache *cache, struct sink *sink)
     for (; cache->counted.count && !sink_full(sink); cache->counted.count--) {
         uint32_t edge = cache->counted.items[cache->counted.count - 1];
         const struct block *block = &cache->blocks[edge / 2];
-        struct block_counts *counts = &cache->counts.items[edge / 2];
+        struct block_details *details = &cache->details.items[edge / 2];
         cw_event *event = sink->next++;
         *event = (cw_event){
-            .type = block->region == BLOCK_OF_BRANCH ? CW_EVENT_BRANCH_COUNT : CW_EVENT_RANGE_COUNT,
+            .type = details->region == BLOCK_OF_BRANCH ? CW_EVENT_BRANCH_COUNT : CW_EVENT_RANGE_COUNT,
             .source = CW_NO_SOURCE,
-            .view = counts->view,
-            .count = counts->edges[edge % 2],
+            .view = details->view,
+            .count = details->counts[edge % 2],
             .range = block->range,
         };
         event->range.flags |= edge % 2 * CW_RANGE_TAKEN;
-        counts->edges[edge % 2] = 0;
+        details->counts[edge % 2] = 0;
     }
     return !cache->counted.count;
 }
 
 size_t block_cache_size(const struct block_cache *cache)
 {
-    return cache->counts.count * (sizeof(struct block) + sizeof(struct block_counts) +
+    return cache->details.count * (sizeof(struct block) + sizeof(struct block_details) +
                                   2 * sizeof *cache->counted.items) +
            cache->index_mask * sizeof *cache->index +
            cache->other_blocks.entries.capacity * sizeof(struct map_entry);

@@ -21,12 +21,13 @@ struct block {
         cw_range range; /* without CW_RANGE_TAKEN */
         cw_branch branch;
     };
-    int32_t displacement; /* from the range's start to the location of a direct target */
-    int32_t region;
+    uint32_t next[2]; /* the block that each edge leads to, once known, if it is in the same region */
 };
 
-struct block_counts {
-    uint64_t edges[2];
+struct block_details {
+    uint64_t counts[2];
+    uint64_t target; /* the location that a direct waypoint branches to */
+    int32_t region;
     uint32_t view; /* in which the block was first met */
 };
 
@@ -46,8 +47,7 @@ enum {
 struct block_cache {
     struct waypoint_options waypoints;
     struct block *blocks; /* the first is all zeros, and stands for no block */
-    size_t capacity;
-    ARRAY(struct block_counts) counts; /* one for each block */
+    ARRAY(struct block_details) details; /* one for each block */
     ARRAY(uint32_t) counted;           /* the edges whose counts are not zero */
 
     uint32_t *index, index_mask; /* a hash table of blocks, by region and location */
@@ -81,11 +81,23 @@ static inline bool block_cache_knows_hole(const struct block_cache *cache,
     return hole->address == address && hole->tag == selection->space + 1;
 }
 
-/* What scanning a block found. */
-static inline struct scan block_scan(const struct block *block)
+/* The block that an edge leads to, or 0 if that is not known. */
+static inline uint32_t block_cache_follow(const struct block_cache *cache, uint32_t edge)
 {
-    uint64_t target = block->range.start + block->displacement;
-    return (struct scan){block->range, block->range.isa == CW_ISA_A64 ? target : (uint32_t)target,
+    return cache->blocks[edge / 2].next[edge % 2];
+}
+
+/* Notes that an edge led to a block. Another region may be mapped elsewhere in the next space. */
+static inline void block_cache_link(struct block_cache *cache, uint32_t edge, uint32_t block)
+{
+    if (cache->details.items[edge / 2].region == cache->details.items[block].region)
+        cache->blocks[edge / 2].next[edge % 2] = block;
+}
+
+/* What scanning a block found. */
+static inline struct scan block_cache_scan(const struct block_cache *cache, uint32_t block)
+{
+    return (struct scan){cache->blocks[block].range, cache->details.items[block].target,
                          SCAN_WAYPOINT};
 }
 
@@ -95,7 +107,7 @@ uint32_t block_cache_branch_edge(struct block_cache *cache, uint32_t view, const
 
 static inline void block_cache_count(struct block_cache *cache, uint32_t edge, uint64_t count)
 {
-    uint64_t *sum = &cache->counts.items[edge / 2].edges[edge % 2];
+    uint64_t *sum = &cache->details.items[edge / 2].counts[edge % 2];
     cache->counted.items[cache->counted.count] = edge;
     cache->counted.count += !*sum;
     *sum += count;

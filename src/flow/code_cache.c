@@ -72,7 +72,7 @@ struct walker_caches *code_cache_for(struct code_cache *cache, const struct walk
 
 static bool has_outgrown(const struct code_cache *cache, const struct walker_caches *caches)
 {
-    return caches->blocks.counts.count > cache->limits.blocks;
+    return caches->blocks.details.count > cache->limits.blocks;
 }
 
 bool code_cache_is_due(const struct code_cache *cache)

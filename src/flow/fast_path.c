@@ -282,35 +282,45 @@ static void stamp_offset(struct walker *walker, const struct segment_reader *rea
     walker->emitter->stamp.offset = reader->base + reader->places[index];
 }
 
-/* Gives a segment's atoms to the careful walker, but for the first `done`, and records it. */
+/* Starts to record before an atom. False if that atom makes a gap. */
+static bool start_entry(struct recorder *recorder, struct walker *walker, uint64_t packets,
+                        uint32_t done)
+{
+    /* A return is popped first, so that the entry does not depend on the stack. */
+    if (!walk_prepare(walker) || walk_miss_again(walker))
+        return false;
+    recorder_start(recorder, walker, packets, done);
+    return true;
+}
+
+/* Gives a segment's atoms to the careful walker, but for the first `skipped`, and records it. */
 static void record_atoms(struct walker *walker, const struct segment_reader *reader,
-                         const struct segment *segment, uint32_t done)
+                         const struct segment *segment, uint32_t skipped)
 {
     const struct walker_state *state = &walker->state;
-    struct recording recording;
-    uint32_t number = 0, packet = 0;
-    for (uint32_t atoms; state->position != POSITION_LOST &&
-                         (atoms = reader->atoms(segment->atoms, packet));) {
+    struct recorder recorder;
+    uint32_t done = 0, packet = 0, edge = 0, atoms;
+    while (state->position != POSITION_LOST && (atoms = reader->atoms(segment->atoms, packet))) {
         stamp_offset(walker, reader, segment->index + packet);
-        recording.offset = walker->emitter->stamp.offset;
-        recording.index = packet;
-        for (; atoms > 1 && state->position != POSITION_LOST; atoms >>= 1, number++) {
-            if (number < done)
-                continue;
-            if (walker->config.has_return_stack && walker->recording &&
-                (state->position == POSITION_AWAITED ||
-                 recording.entry.call_count == ENTRY_CALL_LIMIT))
-                recording_finish(&recording, walker, number);
-            /* A return is popped first, so that the entry does not depend on the stack. */
-            if (!walker->recording && walk_prepare(walker) && !walk_miss_again(walker))
-                recording_start(&recording, walker, segment->atoms, number);
-            if (walker->recording)
-                walker_atom(walker, atoms & 1, atoms & 1);
+        recorder.offset = walker->emitter->stamp.offset;
+        recorder.index = packet;
+        if (!walker->config.has_return_stack) {
+            if (packet || start_entry(&recorder, walker, segment->atoms, 0))
+                edge = walk_atoms(walker, edge, atoms);
+            atoms = 1;
+        }
+        for (; atoms > 1 && state->position != POSITION_LOST; atoms >>= 1, done++) {
+            if (walker->recorder && (state->position == POSITION_AWAITED ||
+                                      recorder.entry.call_count == ENTRY_CALL_LIMIT))
+                recorder_finish(&recorder, walker, done);
+            if (done >= skipped &&
+                (walker->recorder || start_entry(&recorder, walker, segment->atoms, done)))
+                edge = walk_atoms(walker, edge, 2 | (atoms & 1));
         }
         packet += state->position != POSITION_LOST;
     }
-    if (walker->recording)
-        recording_finish(&recording, walker, 0);
+    if (walker->recorder)
+        recorder_finish(&recorder, walker, 0);
     if (state->position == POSITION_LOST)
         walker_charge(walker, segment_atoms_size(segment) - packet);
 }

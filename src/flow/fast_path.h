@@ -5,7 +5,7 @@
 #define FLOW_FAST_PATH_H
 
 #include "base/segment.h"
-#include "flow/recording.h"
+#include "flow/recorder.h"
 
 enum {
     FAST_LOOK_BACK = 15 /* ETMv3: a step may be of a byte this far before its segment */

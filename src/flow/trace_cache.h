@@ -1,6 +1,6 @@
 /* The trace cache remembers what the careful walker made of a few bytes of trace, so that the next
  * time takes one look-up and no branch that depends on those bytes. It serves every instruction
- * protocol. recording.h fills it, and fast_path.h reads it. */
+ * protocol. recorder.h fills it, and fast_path.h reads it. */
 #ifndef FLOW_TRACE_CACHE_H
 #define FLOW_TRACE_CACHE_H
 
@@ -21,7 +21,7 @@ enum {
 struct trace_key {
     uint64_t location; /* the walker's */
     uint64_t bytes;    /* of trace, or whatever else a protocol packs its atoms as */
-    uint64_t state;    /* all else that decides what they mean; see recording.h. Never 0. */
+    uint64_t state;    /* all else that decides what they mean; see recorder.h. Never 0. */
 };
 
 struct trace_entry {

@@ -11,7 +11,7 @@ static void count_branch(struct walker *walker)
         return;
     block_cache_count(blocks, edge, 1);
     if (state->branch_view == branch.to_view)
-        recording_add_branch(walker, &branch, edge);
+        recorder_add_branch(walker, &branch, edge);
 }
 
 void walk_confirm_target(struct walker *walker)
@@ -52,8 +52,8 @@ static void take_return(struct walker *walker)
 bool walk_prepare(struct walker *walker)
 {
     struct walker_state *state = &walker->state;
-    if (walker->recording)
-        walker->recording->entry.confirms_target = true;
+    if (walker->recorder)
+        walker->recorder->entry.confirms_target = true;
     if (state->prior_position != POSITION_UNKNOWN)
         walk_confirm_target(walker);
     if (state->position == POSITION_AWAITED && state->return_stack.depth > state->branch_is_call)
@@ -94,7 +94,7 @@ ALWAYS_INLINE void report(struct walker *walker, const cw_range *range, bool tak
     struct emitter *emitter = walker->emitter;
     emitter->totals->instructions += range->instructions;
     walker->state.loss = NO_LOSS;
-    recording_add_step(walker, edge, 0);
+    recorder_add_step(walker, edge, 0);
     if (!emitter->counting) {
         cw_range *reported = &emit_always(emitter, CW_EVENT_RANGE)->range;
         *reported = *range;
@@ -110,7 +110,7 @@ void walk_report(struct walker *walker, cw_range range, bool taken)
         return;
     uint32_t edge = 0;
     range.flags |= taken * CW_RANGE_TAKEN;
-    if (walker->emitter->counting || walker->recording)
+    if (walker->emitter->counting || walker->recorder)
         edge = block_cache_range_edge(&walker->caches->blocks, walker->emitter->stamp.view, &range);
     report(walker, &range, taken, edge);
 }
@@ -122,7 +122,7 @@ void walk_follow(struct walker *walker, const struct scan *scan, bool taken, boo
     bool is_call = pushes && waypoint_is_call(range->waypoint);
     if (walker->config.has_return_stack && is_call) {
         return_stack_push(&state->return_stack, range_end_location(range));
-        recording_add_call(walker, range_end_location(range));
+        recorder_add_call(walker, range_end_location(range));
     }
 
     if (taken && waypoint_is_indirect(range->waypoint)) {
@@ -133,7 +133,7 @@ void walk_follow(struct walker *walker, const struct scan *scan, bool taken, boo
         if (range->waypoint == CW_WAYPOINT_EXCEPTION_RETURN &&
             walker->config.implies_exception_return) {
             emit(walker->emitter, CW_EVENT_EXCEPTION_RETURN);
-            recording_spoil(walker);
+            recorder_spoil(walker);
         }
     } else {
         state->position = POSITION_REACHED;
@@ -167,32 +167,49 @@ void walk_fail(struct walker *walker, const struct scan *scan)
     walk_miss(walker, scan->range.end);
 }
 
-__attribute__((flatten)) void walker_atom(struct walker *walker, bool taken,
-                                          bool first_traced_as_taken)
+/* `edge` is that of the atom just walked, or 0. Returns this atom's, if it led to a known location. */
+ALWAYS_INLINE uint32_t walk_atom(struct walker *walker, uint32_t edge, bool taken, bool pushes)
 {
-    if (!walk_prepare(walker) || walk_miss_again(walker))
-        return;
-    uint32_t block = walk_find_block(walker);
-    struct scan scan = block ? block_scan(&walker->caches->blocks.blocks[block])
+    uint32_t block = edge ? block_cache_follow(&walker->caches->blocks, edge) : 0;
+    if (!block) {
+        if (!walk_prepare(walker) || walk_miss_again(walker))
+            return 0;
+        block = walk_find_block(walker);
+        if (edge)
+            block_cache_link(&walker->caches->blocks, edge, block);
+    }
+    struct scan scan = block ? block_cache_scan(&walker->caches->blocks, block)
                              : walk_scan(walker, UINT64_MAX, UINT32_MAX);
     if (scan.end != SCAN_WAYPOINT) {
         walk_fail(walker, &scan);
-        return;
+        return 0;
     }
     if (!taken && !walk_may_skip(walker, &scan)) {
         walk_lose(walker, CW_GAP_IMAGE_MISMATCH, range_last_address(&scan.range),
                   "an unconditional branch is traced as not taken");
-        return;
+        return 0;
     }
     if (block)
         report(walker, &scan.range, taken, 2 * block + taken);
     else
         walk_report(walker, scan.range, taken);
-    walk_follow(walker, &scan, taken, first_traced_as_taken);
+    walk_follow(walker, &scan, taken, pushes);
+    return block && walker->state.position == POSITION_REACHED ? 2 * block + taken : 0;
+}
+
+void walker_atom(struct walker *walker, bool taken, bool first_traced_as_taken)
+{
+    walk_atom(walker, 0, taken, first_traced_as_taken);
+}
+
+__attribute__((flatten)) uint32_t walk_atoms(struct walker *walker, uint32_t edge, uint32_t atoms)
+{
+    for (; atoms > 1 && walker->state.position != POSITION_LOST; atoms >>= 1)
+        edge = walk_atom(walker, edge, atoms & 1, atoms & 1);
+    return edge;
 }
 
 void walker_atoms(struct walker *walker, uint32_t atoms)
 {
-    for (; atoms > 1 && walker->state.position != POSITION_LOST; atoms >>= 1)
-        walker_atom(walker, atoms & 1, atoms & 1);
+    walk_atoms(walker, 0, atoms);
 }

@@ -2,7 +2,7 @@
 #ifndef FLOW_WALK_H
 #define FLOW_WALK_H
 
-#include "flow/recording.h"
+#include "flow/recorder.h"
 
 /* Checks or counts a tentative target, if there is one, now that it is final. */
 void walk_confirm_target(struct walker *walker);
@@ -30,6 +30,10 @@ void walk_report(struct walker *walker, cw_range range, bool taken);
 /* Moves the walker past the waypoint that ends a scan. */
 void walk_follow(struct walker *walker, const struct scan *scan, bool taken, bool pushes);
 
+/* As walker_atoms. If the last thing walked was an atom, `edge` may be what this returned for it,
+ * which saves a look-up. Otherwise it is 0. */
+uint32_t walk_atoms(struct walker *walker, uint32_t edge, uint32_t atoms);
+
 /* Whether the waypoint that ends a scan can have been not taken. */
 bool walk_may_skip(struct walker *walker, const struct scan *scan);
 
@@ -39,7 +43,7 @@ static inline void walk_lose(struct walker *walker, cw_gap_reason reason, uint64
 {
     struct walker_state *state = &walker->state;
     emit_gap(walker->emitter, reason, address, detail);
-    recording_spoil(walker);
+    recorder_spoil(walker);
     state->position = POSITION_LOST;
     state->prior_position = POSITION_UNKNOWN;
     state->loss = reason;

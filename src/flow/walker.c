@@ -149,5 +149,5 @@ void walker_cycles(struct walker *walker, uint32_t count)
 {
     emit_cycles(walker->emitter, (cw_cycles){.count = count});
     if (!walker->emitter->counting)
-        recording_add_step(walker, count, STEP_IS_CYCLES);
+        recorder_add_step(walker, count, STEP_IS_CYCLES);
 }

@@ -78,7 +78,7 @@ ALWAYS_INLINE void parse_batch(struct source *source, bool is_ptm)
     for (size_t limit = source->limit; segment < end && at < limit && stream->shapes[at]; segment++) {
         const uint8_t *last = read_segment(stream, &at, &packets, segment);
         size_t ending = stream->ends[last - stream->bytes];
-        uint64_t branch_byte = choose(ending, is_ptm ? PTM_ONE_E : ETM3_THEN_A_BRANCH, 0);
+        uint64_t branch_byte = blend(ending, is_ptm ? PTM_ONE_E : ETM3_THEN_A_BRANCH, 0);
         segment->atoms |= branch_byte << 8 * segment_atoms_size(segment);
         if (UNLIKELY(ending == LONGEST)) {
             location = (uint32_t)go_to(&place, armv7_read_branch_address(last, &place, alternative));

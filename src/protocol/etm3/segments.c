@@ -56,32 +56,32 @@ static void record_segment(struct source *source, uint64_t key)
     struct armv7_state *state = source->state;
     struct walker *walker = &source->walker;
     struct stream *stream = source->stream;
-    struct recording recording;
+    struct recorder recorder;
     union packed_run run;
     pack_run(source, &run.bits);
-    recording_start(&recording, walker, key, run.bits);
-    recording.index = FAST_LOOK_BACK;
-    recording.earlier_index = FAST_LOOK_BACK - run.distance;
+    recorder_start(&recorder, walker, key, run.bits);
+    recorder.index = FAST_LOOK_BACK;
+    recorder.earlier_index = FAST_LOOK_BACK - run.distance;
 
-    for (; armv7_is_atom((uint8_t)key); key >>= 8, recording.index++) {
+    for (; armv7_is_atom((uint8_t)key); key >>= 8, recorder.index++) {
         struct armv7_packet packet = {0};
         etm3_parse(stream->bytes + stream->next, &state->config, &packet);
         if (packet.kind != ARMV7_ATOM)
             break;
         source_accept(source, &packet, 1);
-        recording.offset = source->emitter.stamp.offset;
-        recording.spoilt |= state->run.count && state->run.offset == recording.offset;
+        recorder.offset = source->emitter.stamp.offset;
+        recorder.spoilt |= state->run.count && state->run.offset == recorder.offset;
         etm3_interpret(source, &packet);
         walker_charge(walker, 1);
         if (packet.atoms > 1)
-            recording.earlier_index = recording.index;
+            recorder.earlier_index = recorder.index;
     }
     if (key == ETM3_THEN_A_BRANCH) {
-        recording.offset = UINT64_MAX;
+        recorder.offset = UINT64_MAX;
         etm3_flush(source, RUN_STOPS);
     }
-    recording.spoilt |= key > ETM3_THEN_A_BRANCH || !pack_run(source, &run.bits);
-    recording_finish(&recording, walker, run.bits);
+    recorder.spoilt |= key > ETM3_THEN_A_BRANCH || !pack_run(source, &run.bits);
+    recorder_finish(&recorder, walker, run.bits);
 }
 
 void etm3_take_segments(struct source *source)

@@ -85,8 +85,8 @@ ALWAYS_INLINE void parse_batch(struct source *source, bool has_cycles)
         }
         uint64_t location = etm4_read_address(&etm4_address_rows[ending], history, last + 1);
         segment->value = location;
-        history[2] = choose(ending, history[1], history[2]);
-        history[1] = choose(ending, history[0], history[1]);
+        history[2] = blend(ending, history[1], history[2]);
+        history[1] = blend(ending, history[0], history[1]);
         history[0] = location;
     }
     stream->batch.next = 0;

@@ -1,14 +1,14 @@
 /* Makes a trace cache entry from what the careful walker does, so that the fast path repeats the
  * walker's rules without having a copy of them:
  *
- *     recording_start(&recording, walker, bytes, 0);
+ *     recorder_start(&recorder, walker, bytes, 0);
  *     ... give the walker what those bytes say ...
- *     recording_finish(&recording, walker, 0);
+ *     recorder_finish(&recorder, walker, 0);
  *
- * An entry can hold only ranges and cycles. Anything else, such as a gap, spoils the recording, so
+ * An entry can hold only ranges and cycles. Anything else, such as a gap, spoils the entry, so
  * the careful walker sees that case every time. */
-#ifndef FLOW_RECORDING_H
-#define FLOW_RECORDING_H
+#ifndef FLOW_RECORDER_H
+#define FLOW_RECORDER_H
 
 #include "flow/walker.h"
 
@@ -25,7 +25,7 @@ enum {
     KEY_OF_BRANCH = 0x7
 };
 
-struct recording {
+struct recorder {
     struct trace_entry entry;
     uint32_t steps[ENTRY_STEP_LIMIT];
     uint64_t instructions, cycles; /* the totals at the start */
@@ -50,37 +50,37 @@ static inline uint64_t key_state(const struct walker *walker, uint32_t protocol_
            after_call * KEY_BRANCH_IS_CALL | state->position;
 }
 
-void recording_start(struct recording *recording, struct walker *walker, uint64_t bytes,
+void recorder_start(struct recorder *recorder, struct walker *walker, uint64_t bytes,
                      uint32_t protocol_state);
-void recording_finish(struct recording *recording, struct walker *walker, uint32_t protocol_state);
+void recorder_finish(struct recorder *recorder, struct walker *walker, uint32_t protocol_state);
 
 /* The walker calls the rest, whether or not it is being recorded. */
 
-static inline void recording_spoil(struct walker *walker)
+static inline void recorder_spoil(struct walker *walker)
 {
-    if (walker->recording)
-        walker->recording->spoilt = true;
+    if (walker->recorder)
+        walker->recorder->spoilt = true;
 }
 
 /* `kind` is 0 for an edge, or STEP_IS_CYCLES. */
-static inline void recording_add_step(struct walker *walker, uint32_t value, uint32_t kind)
+static inline void recorder_add_step(struct walker *walker, uint32_t value, uint32_t kind)
 {
-    struct recording *recording = walker->recording;
-    if (!recording)
+    struct recorder *recorder = walker->recorder;
+    if (!recorder)
         return;
-    bool is_current = walker->emitter->stamp.offset == recording->offset;
-    if (value >= STEP_VALUE_LIMIT || recording->entry.step_count == ENTRY_STEP_LIMIT)
-        recording->spoilt = true;
+    bool is_current = walker->emitter->stamp.offset == recorder->offset;
+    if (value >= STEP_VALUE_LIMIT || recorder->entry.step_count == ENTRY_STEP_LIMIT)
+        recorder->spoilt = true;
     else
-        recording->steps[recording->entry.step_count++] =
+        recorder->steps[recorder->entry.step_count++] =
             value << STEP_VALUE_SHIFT | kind |
-            (is_current ? recording->index : recording->earlier_index);
+            (is_current ? recorder->index : recorder->earlier_index);
 }
 
 /* A location has been pushed on the return stack. */
-void recording_add_call(struct walker *walker, uint64_t location);
+void recorder_add_call(struct walker *walker, uint64_t location);
 
 /* Lets the fast path count an indirect branch, whose edge is `edge`. */
-void recording_add_branch(struct walker *walker, const cw_branch *branch, uint32_t edge);
+void recorder_add_branch(struct walker *walker, const cw_branch *branch, uint32_t edge);
 
 #endif
