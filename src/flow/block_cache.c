@@ -46,7 +46,8 @@ static bool grow_blocks(struct block_cache *cache)
 }
 
 /* Returns its index, or 0 if out of memory. */
-static uint32_t add_block(struct block_cache *cache, const struct block *block, struct block_details details)
+static uint32_t add_block(struct block_cache *cache, const struct block *block,
+                          struct block_details details)
 {
     if (cache->details.count == cache->details.capacity && !grow_blocks(cache)) {
         cache->failed = true;
@@ -164,7 +165,8 @@ uint32_t block_cache_find(struct block_cache *cache, const struct code_provider 
 }
 
 /* Finds or adds a block that has no region. */
-static uint32_t other_block(struct block_cache *cache, const struct block *block, int32_t kind, uint32_t view)
+static uint32_t other_block(struct block_cache *cache, const struct block *block, int32_t kind,
+                            uint32_t view)
 {
     uint64_t words[3];
     memcpy(words, block, sizeof words);
@@ -210,7 +212,8 @@ bool block_cache_release(struct block_cache *cache, struct sink *sink)
         struct block_details *details = &cache->details.items[edge / 2];
         cw_event *event = sink->next++;
         *event = (cw_event){
-            .type = details->region == BLOCK_OF_BRANCH ? CW_EVENT_BRANCH_COUNT : CW_EVENT_RANGE_COUNT,
+            .type =
+                details->region == BLOCK_OF_BRANCH ? CW_EVENT_BRANCH_COUNT : CW_EVENT_RANGE_COUNT,
             .source = CW_NO_SOURCE,
             .view = details->view,
             .count = details->counts[edge % 2],
@@ -225,7 +228,7 @@ bool block_cache_release(struct block_cache *cache, struct sink *sink)
 size_t block_cache_size(const struct block_cache *cache)
 {
     return cache->details.count * (sizeof(struct block) + sizeof(struct block_details) +
-                                  2 * sizeof *cache->counted.items) +
+                                   2 * sizeof *cache->counted.items) +
            cache->index_mask * sizeof *cache->index +
            cache->other_blocks.entries.capacity * sizeof(struct map_entry);
 }

@@ -21,7 +21,8 @@ struct block {
         cw_range range; /* without CW_RANGE_TAKEN */
         cw_branch branch;
     };
-    uint32_t next[2]; /* the block that each edge leads to, once known, if it is in the same region */
+    uint32_t
+        next[2]; /* the block that each edge leads to, once known, if it is in the same region */
 };
 
 struct block_details {
@@ -46,9 +47,9 @@ enum {
 /* Zeroed, with its waypoint options set, it is empty. */
 struct block_cache {
     struct waypoint_options waypoints;
-    struct block *blocks; /* the first is all zeros, and stands for no block */
+    struct block *blocks;                /* the first is all zeros, and stands for no block */
     ARRAY(struct block_details) details; /* one for each block */
-    ARRAY(uint32_t) counted;           /* the edges whose counts are not zero */
+    ARRAY(uint32_t) counted;             /* the edges whose counts are not zero */
 
     uint32_t *index, index_mask; /* a hash table of blocks, by region and location */
     struct map other_blocks;     /* those that have no region */

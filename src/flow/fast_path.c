@@ -170,9 +170,10 @@ ALWAYS_INLINE bool take_entry(struct cursor *cursor, struct return_stack *stack,
     if (mode & COUNTS)
         trace_cache_use(&cursor->caches->traces, entry);
     else
-        cursor->queued = steps_copy(
-            cursor->queued, cursor->caches->traces.steps.items + entry->first_step,
-            entry->step_count, segment->index - (mode & RUNS ? FAST_LOOK_BACK : 0) - cursor->origin);
+        cursor->queued =
+            steps_copy(cursor->queued, cursor->caches->traces.steps.items + entry->first_step,
+                       entry->step_count,
+                       segment->index - (mode & RUNS ? FAST_LOOK_BACK : 0) - cursor->origin);
     return true;
 }
 
@@ -244,15 +245,15 @@ ALWAYS_INLINE uint32_t replay(struct walker *walker, struct segment_batch *batch
     return done;
 }
 
-#define REPLAY_IN_MODE(name, mode)                                                                 \
-    ALWAYS_INLINE void name(struct walker *walker, struct segment_batch *batch,                    \
-                            struct segment_reader *reader, uint32_t *done)                         \
-    {                                                                                              \
-        *done = replay(walker, batch, reader, mode);                                               \
-    }                                                                                              \
-    VECTOR_VARIANTS(name,                                                                          \
-                    (struct walker * walker, struct segment_batch * batch,                         \
-                     struct segment_reader * reader, uint32_t * done),                             \
+#define REPLAY_IN_MODE(name, mode)                                              \
+    ALWAYS_INLINE void name(struct walker *walker, struct segment_batch *batch, \
+                            struct segment_reader *reader, uint32_t *done)      \
+    {                                                                           \
+        *done = replay(walker, batch, reader, mode);                            \
+    }                                                                           \
+    VECTOR_VARIANTS(name,                                                       \
+                    (struct walker * walker, struct segment_batch * batch,      \
+                     struct segment_reader * reader, uint32_t * done),          \
                     (walker, batch, reader, done))
 
 REPLAY_IN_MODE(events, 0)
@@ -311,7 +312,7 @@ static void record_atoms(struct walker *walker, const struct segment_reader *rea
         }
         for (; atoms > 1 && state->position != POSITION_LOST; atoms >>= 1, done++) {
             if (walker->recorder && (state->position == POSITION_AWAITED ||
-                                      recorder.entry.call_count == ENTRY_CALL_LIMIT))
+                                     recorder.entry.call_count == ENTRY_CALL_LIMIT))
                 recorder_finish(&recorder, walker, done);
             if (done >= skipped &&
                 (walker->recorder || start_entry(&recorder, walker, segment->atoms, done)))

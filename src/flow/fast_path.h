@@ -1,5 +1,6 @@
 /* The fast path walks segments by trace cache entries. Whatever the cache cannot answer goes to the
- * careful walker, which is recorded for the next time. So the result is always the careful walker's.
+ * careful walker, which is recorded for the next time. So the result is always the careful
+ * walker's.
  */
 #ifndef FLOW_FAST_PATH_H
 #define FLOW_FAST_PATH_H
@@ -16,8 +17,8 @@ struct segment_reader {
     /* The file offset of the byte at an index is base + places[index]. */
     const uint16_t *places;
     uint64_t base;
-    /* The atoms of one packet in a segment's `atoms`, or 0 past the last. It is NULL for ETMv3, which
-     * gives its own packets to the careful walker. */
+    /* The atoms of one packet in a segment's `atoms`, or 0 past the last. It is NULL for ETMv3,
+     * which gives its own packets to the careful walker. */
     uint32_t (*atoms)(uint64_t packets, unsigned number);
     bool addresses_are_final; /* as walker_target takes them, not walker_tentative_target */
     uint32_t protocol_state;  /* ETMv3's part of a key's state, before and after */
@@ -27,7 +28,8 @@ struct segment_reader {
 static inline bool fast_path_is_open(const struct walker *walker)
 {
     return walker->caches && walker->cache->limits.trace_slots &&
-           !sink_full(walker->emitter->sink) && trace_cache_prepare(&walker->caches->traces);
+           !sink_full(walker->emitter->sink) &&
+           trace_cache_prepare(&walker->caches->traces, walker->cache->limits.trace_slots);
 }
 
 /* Starts loading the entries that a new batch will need. */

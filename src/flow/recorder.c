@@ -7,7 +7,7 @@ static void add_entry(struct walker *walker, const struct trace_entry *entry, co
 }
 
 void recorder_start(struct recorder *recorder, struct walker *walker, uint64_t bytes,
-                     uint32_t protocol_state)
+                    uint32_t protocol_state)
 {
     const cw_totals *totals = walker->emitter->totals;
     recorder->entry = (struct trace_entry){

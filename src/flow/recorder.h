@@ -51,7 +51,7 @@ static inline uint64_t key_state(const struct walker *walker, uint32_t protocol_
 }
 
 void recorder_start(struct recorder *recorder, struct walker *walker, uint64_t bytes,
-                     uint32_t protocol_state);
+                    uint32_t protocol_state);
 void recorder_finish(struct recorder *recorder, struct walker *walker, uint32_t protocol_state);
 
 /* The walker calls the rest, whether or not it is being recorded. */

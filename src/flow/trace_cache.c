@@ -4,6 +4,7 @@
 
 enum {
     FIRST_BITS = 9,
+    SPARSEST = 128,   /* slots for each entry */
     SETTLE_AHEAD = 8, /* entries */
 };
 
@@ -32,6 +33,7 @@ struct trace_entry *trace_cache_find(struct trace_cache *cache, struct block_cac
         return NULL;
     struct trace_entry moved = *found;
     struct trace_entry *home = &cache->entries[trace_key_home(key, 64 - cache->bits)];
+    cache->collisions += home != found;
     *found = *home;
     *home = moved;
     /* Uses have moved to a slot that may not be listed. A slot that is listed twice does no harm,
@@ -51,7 +53,8 @@ void trace_cache_settle(struct trace_cache *cache, struct block_cache *blocks)
         struct trace_entry *entry = &cache->entries[used[i]];
         if (i + 2 * SETTLE_AHEAD < cache->used.count) {
             __builtin_prefetch(&cache->entries[used[i + 2 * SETTLE_AHEAD]]);
-            __builtin_prefetch(cache->steps.items + cache->entries[used[i + SETTLE_AHEAD]].first_step);
+            __builtin_prefetch(cache->steps.items +
+                               cache->entries[used[i + SETTLE_AHEAD]].first_step);
         }
         const uint32_t *steps = cache->steps.items + entry->first_step;
         for (unsigned step = 0; entry->uses && step < entry->step_count; step++)
@@ -72,6 +75,7 @@ static bool resize(struct trace_cache *cache, unsigned bits)
         return false;
     cache->entries = entries;
     cache->bits = bits;
+    cache->collisions = 0;
     cache->used.count = 0;
     for (size_t slot = 0; slot < old_count; slot++) {
         if (!old[slot].key.state)
@@ -85,16 +89,19 @@ static bool resize(struct trace_cache *cache, unsigned bits)
     return true;
 }
 
-bool trace_cache_prepare(struct trace_cache *cache)
+bool trace_cache_prepare(struct trace_cache *cache, size_t slot_limit)
 {
+    /* A collision costs about as much as the first touch of a slot. So the table grows when they
+     * have cost as much as that would, unless it is very sparse already. */
+    size_t slots = slot_count(cache);
+    if (cache->collisions > 2 * slots && slots < MIN(slot_limit, SPARSEST * (size_t)cache->count))
+        resize(cache, cache->bits + 1);
     return cache->entries || resize(cache, FIRST_BITS);
 }
 
-/* A small table is kept sparse, which spares the fast path collisions. A large one is kept dense,
- * because the first touch of its memory costs more than they do. */
 static void make_room(struct trace_cache *cache, struct block_cache *blocks, size_t slot_limit)
 {
-    size_t slots = slot_count(cache), eighths = slots < 1 << 15 ? 1 : slots < 1 << 17 ? 4 : 6;
+    size_t slots = slot_count(cache), eighths = slots < 1 << 15 ? 2 : 5;
     if (cache->count < MIN(slots, slot_limit) * eighths / 8)
         return;
     if (slots < slot_limit && resize(cache, cache->bits + (slots < 1 << 17 ? 2 : 1)))
@@ -108,7 +115,7 @@ static void make_room(struct trace_cache *cache, struct block_cache *blocks, siz
 void trace_cache_add(struct trace_cache *cache, struct block_cache *blocks, size_t slot_limit,
                      const struct trace_entry *entry, const uint32_t *steps)
 {
-    if (!trace_cache_prepare(cache))
+    if (!cache->entries && !resize(cache, FIRST_BITS))
         return;
     make_room(cache, blocks, slot_limit);
     struct trace_entry *slot = probe(cache, entry->key);

@@ -41,6 +41,7 @@ struct trace_cache {
     struct trace_entry *entries; /* a hash table, with linear probing */
     unsigned bits;               /* it has 2^bits slots */
     uint32_t count;
+    uint64_t collisions; /* since it last grew */
     ARRAY(uint32_t) steps;
     ARRAY(uint32_t) used; /* slots whose entries may have uses */
 };
@@ -69,8 +70,8 @@ ALWAYS_INLINE void trace_cache_use(struct trace_cache *cache, struct trace_entry
         cache->used.items[cache->used.count++] = (uint32_t)(entry - cache->entries);
 }
 
-/* Makes sure that there is a table. False if out of memory. */
-bool trace_cache_prepare(struct trace_cache *cache);
+/* Makes sure that there is a table of a good size. False if out of memory. */
+bool trace_cache_prepare(struct trace_cache *cache, size_t slot_limit);
 
 /* Adds an entry, unless its key is there. A table that is full at `slot_limit` starts again empty.
  * Without memory, nothing is added. */

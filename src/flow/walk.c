@@ -167,7 +167,8 @@ void walk_fail(struct walker *walker, const struct scan *scan)
     walk_miss(walker, scan->range.end);
 }
 
-/* `edge` is that of the atom just walked, or 0. Returns this atom's, if it led to a known location. */
+/* `edge` is that of the atom just walked, or 0. Returns this atom's, if it led to a known location.
+ */
 ALWAYS_INLINE uint32_t walk_atom(struct walker *walker, uint32_t edge, bool taken, bool pushes)
 {
     uint32_t block = edge ? block_cache_follow(&walker->caches->blocks, edge) : 0;

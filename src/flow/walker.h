@@ -54,7 +54,7 @@ struct walker {
 
     struct walker_config config;
     struct walker_caches *caches; /* NULL if there is no flow, or no memory */
-    struct recorder *recorder;  /* usually NULL; see recorder.h */
+    struct recorder *recorder;    /* usually NULL; see recorder.h */
     struct walker_state state;
 };
 

@@ -10,7 +10,7 @@
 #include "base/stream.h"
 
 /* 0xff if the condition holds, and otherwise 0. */
-#define BYTE_MASK(condition) ((uint8_t)-(condition))
+#define BYTE_MASK(condition) ((uint8_t) - (condition))
 
 /* A packet that may end a segment. Both members are 0 for any other. */
 struct segment_ending {

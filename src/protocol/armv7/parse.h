@@ -74,7 +74,8 @@ ALWAYS_INLINE struct branch_address armv7_read_branch_address(const uint8_t *byt
     if (septets.size < ARMV7_ADDRESS_MAX_SIZE) {
         bool has_flag = alternative_encoding & (septets.size > 1);
         branch.alignment = last->alignment;
-        branch.bits = armv7_short_address_bits(septets.size, alternative_encoding) + branch.alignment;
+        branch.bits =
+            armv7_short_address_bits(septets.size, alternative_encoding) + branch.alignment;
         branch.continues = has_flag & bit(septets.last, 6);
     } else {
         bool deprecated = bit(septets.last, 7);

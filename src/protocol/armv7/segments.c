@@ -54,7 +54,9 @@ static void make_masks(uint32_t *kept, const struct armv7_place *place, bool alt
     kept[SEGMENT_GOES_ON] = UINT32_MAX;
     for (unsigned size = 1; size < ARMV7_ADDRESS_MAX_SIZE; size++)
         kept[SEGMENT_ADDRESS - 1 + size] =
-            UINT32_MAX << (armv7_short_address_bits(size, alternative_encoding) + place->alignment) | 1;
+            UINT32_MAX << (armv7_short_address_bits(size, alternative_encoding) +
+                           place->alignment) |
+            1;
 }
 
 ALWAYS_INLINE void parse_batch(struct source *source, bool is_ptm)
@@ -75,13 +77,15 @@ ALWAYS_INLINE void parse_batch(struct source *source, bool is_ptm)
     uint32_t location = (uint32_t)armv7_location(place.address, place.alignment), kept[LONGEST];
     size_t at = stream->next, packets = 0;
     make_masks(kept, &place, alternative);
-    for (size_t limit = source->limit; segment < end && at < limit && stream->shapes[at]; segment++) {
+    for (size_t limit = source->limit; segment < end && at < limit && stream->shapes[at];
+         segment++) {
         const uint8_t *last = read_segment(stream, &at, &packets, segment);
         size_t ending = stream->ends[last - stream->bytes];
         uint64_t branch_byte = blend(ending, is_ptm ? PTM_ONE_E : ETM3_THEN_A_BRANCH, 0);
         segment->atoms |= branch_byte << 8 * segment_atoms_size(segment);
         if (UNLIKELY(ending == LONGEST)) {
-            location = (uint32_t)go_to(&place, armv7_read_branch_address(last, &place, alternative));
+            location =
+                (uint32_t)go_to(&place, armv7_read_branch_address(last, &place, alternative));
             make_masks(kept, &place, alternative);
         } else {
             uint32_t sent = armv7_join_septets((uint32_t)load(last, 4)) >> 1 << place.alignment;

@@ -101,8 +101,8 @@ void etm3_take_segments(struct source *source)
             return;
         if (stream->next != start) {
             const struct segment *last = &batch->segments[batch->next - 1];
-            source->emitter.stamp.offset =
-                stream_offset(stream, last->index + MIN(segment_atoms_size(last), segment_size(last) - 1));
+            source->emitter.stamp.offset = stream_offset(
+                stream, last->index + MIN(segment_atoms_size(last), segment_size(last) - 1));
             unpack_run(source, reader.protocol_state);
         }
         if (batch->next == batch->count || sink_full(source->emitter.sink))

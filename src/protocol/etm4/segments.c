@@ -74,7 +74,8 @@ ALWAYS_INLINE void parse_batch(struct source *source, bool has_cycles)
     uint64_t history[3] = {saved[0], saved[1], saved[2]};
     size_t at = stream->next, packets = 0;
 
-    for (size_t limit = source->limit; segment < end && at < limit && stream->shapes[at]; segment++) {
+    for (size_t limit = source->limit; segment < end && at < limit && stream->shapes[at];
+         segment++) {
         const uint8_t *last = read_segment(stream, &at, &packets, segment);
         size_t ending = stream->ends[last - stream->bytes];
         if (has_cycles && ending == SEGMENT_CYCLES) {
@@ -103,8 +104,8 @@ ALWAYS_INLINE void parse(struct source *source)
 
 VECTOR_VARIANTS(parse, (struct source * source), (source))
 
-/* A Mispredict can turn the last atom until another has come, so the batch ends before its last atom
- * packet. That also drops whatever runs past the limit. */
+/* A Mispredict can turn the last atom until another has come, so the batch ends before its last
+ * atom packet. That also drops whatever runs past the limit. */
 static void keep_final_atoms(struct segment_batch *batch, size_t limit)
 {
     bool is_full = batch->count == SEGMENT_BATCH;
@@ -145,8 +146,8 @@ void etm4_take_segments(struct source *source)
     struct stream *stream = source->stream;
     enum vector_unit vectors = source->walker.cache->limits.vectors;
     enum index_kind kind = !(state->history.info & ETM4_INFO_CYCLE_COUNTS) ? WITHOUT_CYCLES
-                           : state->unit.cycle_counts_commit ? WITH_COMMITTING_CYCLES
-                                                             : WITH_CYCLES;
+                           : state->unit.cycle_counts_commit               ? WITH_COMMITTING_CYCLES
+                                                                           : WITH_CYCLES;
     if (stream->index_kind != kind)
         index_chunk_for[vectors](stream, kind);
 
