@@ -1,6 +1,8 @@
 /* Opens the input as each kind of file. It must be refused with a reason, or decode. */
 #include <stdio.h>
 
+#include <corewalk/export.h>
+
 #include "capture/hex/hex.h"
 #include "capture/hex/records.h"
 #include "fuzz/targets.h"
@@ -158,4 +160,27 @@ void fuzz_perf(struct bytes input)
     } else {
         cw_capture_free(capture);
     }
+}
+
+static cw_status write_to_file(void *file, const void *bytes, size_t size)
+{
+    return fwrite(bytes, 1, size, file) == size ? CW_OK : CW_ERROR_IO;
+}
+
+static bool merge_or_refuse(const char *from, const char *to)
+{
+    FILE *file = fopen(to, "wb");
+    cw_exporter *exporter = cw_exporter_new(write_to_file, file);
+    REQUIRE(file && exporter);
+    cw_status status = cw_export_merged(exporter, &from, 1);
+    REQUIRE(status == CW_OK || status == CW_ERROR_FORMAT);
+    REQUIRE((status == CW_OK) == (ftell(file) > 0) && !fclose(file));
+    cw_exporter_free(exporter);
+    return status == CW_OK;
+}
+
+void fuzz_autofdo(struct bytes input)
+{
+    write_file("profile", input);
+    REQUIRE(!merge_or_refuse("profile", "merged") || merge_or_refuse("merged", "merged-again"));
 }

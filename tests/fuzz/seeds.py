@@ -158,11 +158,15 @@ def perf_seeds(scratch):
     yield "perf", made.file()
 
 
+AUTOFDO = b"1\n1000-1004:1\n1\n1000:2\n1\n1004->100c:3\n// build_id: 0x0c9a20bf\n// /bin/app\n\n"
+
+
 def make(corpora, files):
     """Writes seeds under `corpora`, by target, and the images that they name to `files`."""
     for image in IMAGES[1:]:
         shutil.copy(PROGRAMS / image, files)
-    seeds = itertools.chain(trace_seeds(files / "generated"), perf_seeds(files / "generated.data"))
+    seeds = itertools.chain([("autofdo", AUTOFDO), ("autofdo", AUTOFDO * 2)],
+                            trace_seeds(files / "generated"), perf_seeds(files / "generated.data"))
     for number, (target, seed) in enumerate(seeds):
         (corpora / target).mkdir(parents=True, exist_ok=True)
         (corpora / target / f"seed-{number}").write_bytes(seed)
