@@ -36,7 +36,7 @@ static bool grow_blocks(struct block_cache *cache)
     struct block *blocks =
         table_grow(cache->blocks, count * sizeof *blocks, capacity * sizeof *blocks);
     cache->blocks = blocks ? blocks : cache->blocks;
-    if (!details || !blocks || !ARRAY_RESERVE(cache->counted, 2 * capacity + 1))
+    if (!details || !blocks || !ARRAY_RESERVE(cache->counted, capacity + 1))
         return false;
     cache->details.capacity = capacity;
     blocks[0] = (struct block){.range = {0}};
@@ -204,31 +204,42 @@ uint32_t block_cache_branch_edge(struct block_cache *cache, uint32_t view, const
     return 2 * other_block(cache, &block, BLOCK_OF_BRANCH, view);
 }
 
+static void release_edge(struct block_cache *cache, uint32_t edge, struct sink *sink)
+{
+    struct block_details *details = &cache->details.items[edge / 2];
+    /* The event is written in any case, as a branch here would often be mispredicted. */
+    cw_event *event = sink->next;
+    *event = (cw_event){
+        .type = details->region == BLOCK_OF_BRANCH ? CW_EVENT_BRANCH_COUNT : CW_EVENT_RANGE_COUNT,
+        .source = CW_NO_SOURCE,
+        .view = details->view,
+        .count = details->counts[edge % 2],
+        .range = cache->blocks[edge / 2].range,
+    };
+    event->range.flags |= edge % 2 * CW_RANGE_TAKEN;
+    sink->next += details->counts[edge % 2] != 0;
+    details->counts[edge % 2] = 0;
+}
+
+/* A block's edges go out together, which is quicker for whatever adds them up. */
 bool block_cache_release(struct block_cache *cache, struct sink *sink)
 {
-    for (; cache->counted.count && !sink_full(sink); cache->counted.count--) {
-        uint32_t edge = cache->counted.items[cache->counted.count - 1];
-        const struct block *block = &cache->blocks[edge / 2];
-        struct block_details *details = &cache->details.items[edge / 2];
-        cw_event *event = sink->next++;
-        *event = (cw_event){
-            .type =
-                details->region == BLOCK_OF_BRANCH ? CW_EVENT_BRANCH_COUNT : CW_EVENT_RANGE_COUNT,
-            .source = CW_NO_SOURCE,
-            .view = details->view,
-            .count = details->counts[edge % 2],
-            .range = block->range,
-        };
-        event->range.flags |= edge % 2 * CW_RANGE_TAKEN;
-        details->counts[edge % 2] = 0;
+    for (; cache->released < cache->counted.count; cache->released++) {
+        if (sink->next + 1 >= sink->limit) {
+            sink_pause(sink);
+            return false;
+        }
+        release_edge(cache, 2 * cache->counted.items[cache->released], sink);
+        release_edge(cache, 2 * cache->counted.items[cache->released] + 1, sink);
     }
-    return !cache->counted.count;
+    cache->counted.count = cache->released = 0;
+    return true;
 }
 
 size_t block_cache_size(const struct block_cache *cache)
 {
     return cache->details.count * (sizeof(struct block) + sizeof(struct block_details) +
-                                   2 * sizeof *cache->counted.items) +
+                                   sizeof *cache->counted.items) +
            cache->index_mask * sizeof *cache->index +
            cache->other_blocks.entries.capacity * sizeof(struct map_entry);
 }

@@ -49,7 +49,8 @@ struct block_cache {
     struct waypoint_options waypoints;
     struct block *blocks;                /* the first is all zeros, and stands for no block */
     ARRAY(struct block_details) details; /* one for each block */
-    ARRAY(uint32_t) counted;             /* the edges whose counts are not zero */
+    ARRAY(uint32_t) counted;             /* the blocks that have counts */
+    size_t released; /* how many of those a release that was cut short has done */
 
     uint32_t *index, index_mask; /* a hash table of blocks, by region and location */
     struct map other_blocks;     /* those that have no region */
@@ -108,10 +109,10 @@ uint32_t block_cache_branch_edge(struct block_cache *cache, uint32_t view, const
 
 static inline void block_cache_count(struct block_cache *cache, uint32_t edge, uint64_t count)
 {
-    uint64_t *sum = &cache->details.items[edge / 2].counts[edge % 2];
-    cache->counted.items[cache->counted.count] = edge;
-    cache->counted.count += !*sum;
-    *sum += count;
+    uint64_t *counts = cache->details.items[edge / 2].counts;
+    cache->counted.items[cache->counted.count] = edge / 2;
+    cache->counted.count += !(counts[0] | counts[1]);
+    counts[edge % 2] += count;
 }
 
 /* Turns the counts into events, and zeroes them. Returns false if it stopped for a full sink. */

@@ -14,6 +14,7 @@ enum {
 enum {
     ALL_ATOMS = UINT16_MAX,
     LONGEST_SEGMENT = 24,
+    PREFETCH_SEGMENTS = 8,
     PREFETCH_ENTRIES = 1 << 13, /* fewer than this stay in the processor's caches */
 };
 
@@ -294,9 +295,10 @@ static bool start_entry(struct recorder *recorder, struct walker *walker, uint64
     return true;
 }
 
-/* Gives a segment's atoms to the careful walker, but for the first `skipped`, and records it. */
-static void record_atoms(struct walker *walker, const struct segment_reader *reader,
-                         const struct segment *segment, uint32_t skipped)
+/* Gives a segment's atoms to the careful walker, but for the first `skipped`, and records it.
+ * Returns how many of its packets were walked with no gap. */
+static uint32_t record_atoms(struct walker *walker, const struct segment_reader *reader,
+                             const struct segment *segment, uint32_t skipped)
 {
     const struct walker_state *state = &walker->state;
     struct recorder recorder;
@@ -322,8 +324,7 @@ static void record_atoms(struct walker *walker, const struct segment_reader *rea
     }
     if (walker->recorder)
         recorder_finish(&recorder, walker, 0);
-    if (state->position == POSITION_LOST)
-        walker_charge(walker, segment_atoms_size(segment) - packet);
+    return packet;
 }
 
 static void walk_end(struct walker *walker, const struct segment_reader *reader,
@@ -338,7 +339,6 @@ static void walk_end(struct walker *walker, const struct segment_reader *reader,
     } else if (segment->end >= SEGMENT_ADDRESS) {
         walker_tentative_target(walker, segment->value);
     }
-    walker_charge(walker, segment_size(segment) - segment_atoms_size(segment));
 }
 
 void fast_path_walk(struct walker *walker, struct segment_batch *batch,
@@ -355,9 +355,16 @@ void fast_path_walk(struct walker *walker, struct segment_batch *batch,
         /* A segment with no atoms may be the rest of a packet, so it cannot wait. */
         if (!done && segment->atoms && (!reader->atoms || sink_full(walker->emitter->sink)))
             return;
-        if (segment->atoms && done != ALL_ATOMS)
-            record_atoms(walker, reader, segment, done);
+        uint32_t walked = segment_atoms_size(segment);
+        if (segment->atoms && done != ALL_ATOMS) {
+            stamp_offset(walker, reader, segment->index);
+            bool is_lost =
+                walker->state.position == POSITION_LOST || (!done && walk_miss_again(walker));
+            uint32_t packets = is_lost ? 0 : record_atoms(walker, reader, segment, done);
+            walked = MIN(walked, packets);
+        }
         walk_end(walker, reader, segment);
+        walker_charge(walker, segment_size(segment) - walked);
     }
 }
 
@@ -393,6 +400,6 @@ VECTOR_VARIANTS(prefetch, (const struct walker *walker, const struct segment_bat
 
 void fast_path_prefetch(const struct walker *walker, const struct segment_batch *batch)
 {
-    if (walker->caches->traces.count > PREFETCH_ENTRIES)
+    if (walker->caches->traces.count > PREFETCH_ENTRIES && batch->count > PREFETCH_SEGMENTS)
         prefetch_for[walker->cache->limits.vectors](walker, batch);
 }

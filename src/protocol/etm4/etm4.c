@@ -84,38 +84,42 @@ static bool take_packet(struct source *source)
     return true;
 }
 
-/* True if the queue may now have elements to release. */
-static bool take_common_packets(struct source *source)
+static bool may_take_common_packets(const struct source *source)
 {
-    struct etm4_state *state = source->state;
+    const struct etm4_state *state = source->state;
     const struct stream *stream = source->stream;
-    if (source->options->monitor || source->options->packets_only || !state->progress.has_info ||
-        state->unaddressed.kind != ELEMENT_NOTHING || stream->next < STREAM_SLACK ||
-        stream->next == source->limit || !source->walker.cache->limits.trace_slots)
-        return false;
-    if (state->unit.max_speculation)
-        return etm4_queue_packets(source);
-    if (queue_is_empty(&state->queue)) {
-        etm4_take_segments(source);
-        return false;
-    }
-    /* Nothing can cancel the atom that comes next, so what waits for it may go. */
-    state->progress.flushing = !source->options->opencsd.hold_elements &&
-                               stream->bytes[stream->next] >= ETM4_FIRST_ATOM_HEADER;
-    return state->progress.flushing;
+    return !source->options->monitor && !source->options->packets_only &&
+           state->progress.has_info && state->unaddressed.kind == ELEMENT_NOTHING &&
+           stream->next >= STREAM_SLACK && stream->next < source->limit &&
+           source->walker.cache->limits.trace_slots;
 }
 
 static bool decode(struct source *source)
 {
-    const struct etm4_state *state = source->state;
+    struct etm4_state *state = source->state;
+    const struct stream *stream = source->stream;
+    bool holds_elements = source->options->opencsd.hold_elements;
     const struct sink *sink = source->emitter.sink;
     for (;;) {
         if (!queue_is_empty(&state->queue) && !etm4_release(source))
             return false;
         if (!source->synchronised && !seek_sync(source))
             return true;
-        if (take_common_packets(source))
+        if (!may_take_common_packets(source)) {
+            /* The next packet is for the careful path. */
+        } else if (state->unit.max_speculation) {
+            if (etm4_queue_packets(source))
+                continue;
+        } else if (queue_is_empty(&state->queue)) {
+            /* What would wait in the queue can as well wait in the stream, for the source's next
+             * bytes in this chunk. */
+            if (etm4_take_segments(source) && source->limit < stream->end && !holds_elements)
+                return true;
+        } else if (stream->bytes[stream->next] >= ETM4_FIRST_ATOM_HEADER && !holds_elements) {
+            /* Nothing can cancel that atom, so what waits for it may go. */
+            state->progress.flushing = true;
             continue;
+        }
         if (source->stream->next == source->limit)
             return true;
         if (sink_full(sink))

@@ -7,7 +7,8 @@
 _Static_assert((int)ETM4_FIRST_ROW == SEGMENT_ADDRESS, "a row serves as an end");
 
 enum {
-    MOST_ATOM_PACKETS = 4
+    MOST_ATOM_PACKETS = 4,
+    LOOK_AHEAD = 6, /* packets; enough for a sync */
 };
 
 enum index_kind {
@@ -90,6 +91,7 @@ ALWAYS_INLINE void parse_batch(struct source *source, bool has_cycles)
         history[1] = blend(ending, history[0], history[1]);
         history[0] = location;
     }
+    *segment = (struct segment){.index = (uint16_t)at, .packets = (uint16_t)packets};
     stream->batch.next = 0;
     stream->batch.count = (uint32_t)(segment - stream->batch.segments);
 }
@@ -104,23 +106,45 @@ ALWAYS_INLINE void parse(struct source *source)
 
 VECTOR_VARIANTS(parse, (struct source * source), (source))
 
-/* A Mispredict can turn the last atom until another has come, so the batch ends before its last
- * atom packet. That also drops whatever runs past the limit. */
-static void keep_final_atoms(struct segment_batch *batch, size_t limit)
+/* Whether an atom packet comes soon after an index, and nothing between can affect earlier atoms.
+ */
+static bool atom_follows(const struct source *source, size_t at)
+{
+    const struct etm4_state *state = source->state;
+    const uint64_t harmless = UINT64_C(1) << ETM4_ADDRESS |
+                              UINT64_C(1) << ETM4_ADDRESS_WITH_CONTEXT |
+                              UINT64_C(1) << ETM4_CONTEXT | UINT64_C(1) << ETM4_TIMESTAMP |
+                              UINT64_C(1) << ETM4_ALIGNMENT_SYNC | UINT64_C(1) << ETM4_TRACE_INFO;
+    for (unsigned i = 0; i < LOOK_AHEAD && at < source->limit; i++) {
+        const uint8_t *bytes = source->stream->bytes + at;
+        struct etm4_packet packet;
+        if (*bytes >= ETM4_FIRST_ATOM_HEADER)
+            return true;
+        at += etm4_parse(&state->unit, &state->history, bytes, &packet);
+        if (!bit(harmless, packet.kind))
+            break;
+    }
+    return false;
+}
+
+/* A Mispredict can turn the last atom until another has come, so this ends the batch before its
+ * last atom packet, which also drops whatever runs past the limit. False if it has none. */
+static bool drop_last_atoms(struct segment_batch *batch, size_t limit)
 {
     bool is_full = batch->count == SEGMENT_BATCH;
     while (batch->count && !batch->segments[--batch->count].atoms)
         continue;
     struct segment *last = &batch->segments[batch->count];
     size_t count = MIN(segment_atoms_size(last), limit - last->index);
-    if (count < 2 || (is_full && batch->count))
-        return;
-    count--;
-    last->atoms = replace_low_bits(0, last->atoms, 8 * count);
-    last->shape = segment_shape(count, count);
-    last->end = SEGMENT_GOES_ON;
-    last[1] = (struct segment){.index = last->index + count, .packets = last->packets + count};
-    batch->count++;
+    if (count > 1 && !(is_full && batch->count)) {
+        size_t kept = count - 1;
+        last->atoms = replace_low_bits(0, last->atoms, 8 * kept);
+        last->shape = segment_shape(kept, kept);
+        last->end = SEGMENT_GOES_ON;
+        last[1] = (struct segment){.index = last->index + kept, .packets = last->packets + kept};
+        batch->count++;
+    }
+    return count;
 }
 
 /* Remembers the last three addresses of the segments from `first` up to the next. */
@@ -140,7 +164,7 @@ static uint32_t atoms_of(uint64_t packets, unsigned number)
     return header ? etm4_atoms[header - ETM4_FIRST_ATOM_HEADER] : 0;
 }
 
-void etm4_take_segments(struct source *source)
+bool etm4_take_segments(struct source *source)
 {
     struct etm4_state *state = source->state;
     struct stream *stream = source->stream;
@@ -152,18 +176,24 @@ void etm4_take_segments(struct source *source)
         index_chunk_for[vectors](stream, kind);
 
     struct segment_reader reader = {stream->places, stream->base, .atoms = atoms_of};
+    struct segment_batch *batch = &stream->batch;
     for (bool goes_on = true;
          goes_on && stream->shapes[stream->next] && fast_path_is_open(&source->walker);) {
+        bool may_wait = false;
         if (!source_has_batch(source)) {
             parse_for[vectors](source);
-            goes_on = stream->batch.count == SEGMENT_BATCH;
-            keep_final_atoms(&stream->batch, source->limit);
-            if (!stream->batch.count)
-                return;
-            fast_path_prefetch(&source->walker, &stream->batch);
+            size_t end = batch->segments[batch->count].index;
+            goes_on = batch->count == SEGMENT_BATCH;
+            if (goes_on || !atom_follows(source, end))
+                may_wait =
+                    drop_last_atoms(batch, source->limit) && !goes_on && end >= source->limit;
+            fast_path_prefetch(&source->walker, batch);
         }
-        size_t first = stream->batch.next;
+        size_t first = batch->next;
         source_walk_batch(source, &reader);
-        remember_addresses(state->history.locations, &stream->batch, first);
+        remember_addresses(state->history.locations, batch, first);
+        if (!batch->count || batch->next < batch->count || may_wait)
+            return may_wait && batch->next == batch->count;
     }
+    return false;
 }

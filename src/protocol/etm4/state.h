@@ -25,8 +25,9 @@ struct etm4_state {
 };
 
 /* Consumes the common packets that come next, on the fast path (segments.c). Only for a trace unit
- * that does not speculate, and with the queue empty. */
-void etm4_take_segments(struct source *source);
+ * that does not speculate, and with the queue empty. True if all that is left before the limit
+ * would only wait in the queue. */
+bool etm4_take_segments(struct source *source);
 
 /* Queues the common packets that come next (speculation.c). True if there were any. */
 bool etm4_queue_packets(struct source *source);
