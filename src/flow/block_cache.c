@@ -238,8 +238,7 @@ bool block_cache_release(struct block_cache *cache, struct sink *sink)
 
 size_t block_cache_size(const struct block_cache *cache)
 {
-    return cache->details.count * (sizeof(struct block) + sizeof(struct block_details) +
-                                   sizeof *cache->counted.items) +
+    return cache->details.count * (sizeof(struct block) + sizeof(struct block_details)) +
            cache->index_mask * sizeof *cache->index +
            cache->other_blocks.entries.capacity * sizeof(struct map_entry);
 }

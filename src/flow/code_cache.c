@@ -9,8 +9,8 @@ struct code_cache *code_cache_new(struct code_provider provider, cw_decode_mode 
     cache->counts_branches = mode == CW_DECODE_COUNTS_AND_BRANCHES;
     cache->counts = mode == CW_DECODE_COUNTS || cache->counts_branches;
     cache->limits = (struct cache_limits){
-        .blocks = 1 << 20,
-        .trace_slots = 1 << 20,
+        .bytes = 256 << 20,
+        .trace_slots = 1 << 19,
         /* A byte holds fewer than 32 atoms, and each use of an entry takes at least one. */
         .countable_bytes = 1 << 27,
         .vectors = vector_unit_best(),
@@ -70,40 +70,34 @@ struct walker_caches *code_cache_for(struct code_cache *cache, const struct walk
     return caches;
 }
 
-static bool has_outgrown(const struct code_cache *cache, const struct walker_caches *caches)
-{
-    return caches->blocks.details.count > cache->limits.blocks;
-}
-
-bool code_cache_is_due(const struct code_cache *cache)
-{
-    for (size_t i = 0; i < cache->by_config.count; i++)
-        if (has_outgrown(cache, cache->by_config.items[i]))
-            return true;
-    return cache->unreleased_bytes > cache->limits.countable_bytes;
-}
-
-bool code_cache_release(struct code_cache *cache, struct sink *sink)
-{
-    for (size_t i = 0; i < cache->by_config.count; i++) {
-        struct walker_caches *caches = cache->by_config.items[i];
-        trace_cache_settle(&caches->traces, &caches->blocks);
-        if (!block_cache_release(&caches->blocks, sink))
-            return false;
-        if (has_outgrown(cache, caches))
-            clear(caches);
-    }
-    cache->unreleased_bytes = 0;
-    return true;
-}
-
-size_t code_cache_size(const struct code_cache *cache)
+static bool has_outgrown(const struct code_cache *cache)
 {
     size_t size = 0;
     for (size_t i = 0; i < cache->by_config.count; i++)
         size += block_cache_size(&cache->by_config.items[i]->blocks) +
                 trace_cache_size(&cache->by_config.items[i]->traces);
-    return size;
+    return size > cache->limits.bytes;
+}
+
+bool code_cache_is_due(const struct code_cache *cache)
+{
+    return has_outgrown(cache) || cache->unreleased_bytes > cache->limits.countable_bytes;
+}
+
+bool code_cache_release(struct code_cache *cache, struct sink *sink)
+{
+    bool drops = has_outgrown(cache);
+    for (size_t i = 0; i < cache->by_config.count; i++) {
+        struct walker_caches *caches = cache->by_config.items[i];
+        trace_cache_settle(&caches->traces, &caches->blocks);
+        if (!block_cache_release(&caches->blocks, sink))
+            return false;
+    }
+    if (drops)
+        code_cache_forget(cache);
+    cache->has_been_dropped |= drops;
+    cache->unreleased_bytes = 0;
+    return true;
 }
 
 bool code_cache_failed(const struct code_cache *cache)

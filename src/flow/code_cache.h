@@ -41,7 +41,7 @@ struct walker_caches {
 
 /* Results do not depend on any of these. Tests change them to show that. */
 struct cache_limits {
-    size_t blocks;            /* with more than this, the caches are dropped and built again */
+    size_t bytes;             /* with more than this, the caches are dropped and built again */
     size_t trace_slots;       /* a power of two; 0 turns the fast path off */
     uint64_t countable_bytes; /* counts are released after this much trace, before any can wrap */
     enum vector_unit vectors;
@@ -53,6 +53,7 @@ struct code_cache {
     struct cache_limits limits;
     ARRAY(struct walker_caches *) by_config;
     uint64_t unreleased_bytes;
+    bool has_been_dropped; /* for outgrowing its limit */
     bool failed;
 };
 
@@ -81,9 +82,6 @@ bool code_cache_is_due(const struct code_cache *cache);
 /* Turns the counts into events and zeroes them, and drops caches that have outgrown their limit.
  * Returns false if it stopped for a full sink. */
 bool code_cache_release(struct code_cache *cache, struct sink *sink);
-
-/* The memory that it uses, in bytes. */
-size_t code_cache_size(const struct code_cache *cache);
 
 bool code_cache_failed(const struct code_cache *cache);
 

@@ -8,14 +8,17 @@
 #include "pipeline/checkpoint.h"
 
 enum {
-    THREAD_LIMIT = 64,
+    THREAD_LIMIT = 32,
+    FEWEST_WORKERS = 2,
+    /* For the workers' code caches together. The events of their jobs take about as much again. */
+    CACHE_BUDGET = 160 << 20,
     CUT_ALIGNMENT = 512, /* suits frames and DSTREAM's blocks */
     /* Counts are few, so their jobs can be long; a byte of ordered trace makes several events. */
-    SHORTEST_COUNT_JOB = 1 << 20,
-    LONGEST_COUNT_JOB = 16 << 20,
+    SHORTEST_COUNT_JOB = 4 << 20,
+    LONGEST_COUNT_JOB = 64 << 20,
     EVENT_JOB = 128 << 10,
     FIRST_WARM_UP = 16 << 10, /* a few of the usual sync periods */
-    EVENT_BUDGET = 1 << 18,
+    EVENT_BUDGET = 1 << 21,   /* for all jobs together */
     BATCH = 4096,
 };
 
@@ -40,7 +43,7 @@ struct parallel_decoder {
     struct stage stage;
     const cw_capture *capture;
     struct code_cache *cache;
-    uint64_t job_size, warm_up;
+    uint64_t job_size, full_job_size, warm_up;
     struct place unplanned;
 
     struct worker workers[THREAD_LIMIT];
@@ -48,9 +51,10 @@ struct parallel_decoder {
     struct job *jobs; /* a ring */
     size_t job_count;
 
-    pthread_mutex_t lock; /* guards the next five, and each job's `done` */
+    pthread_mutex_t lock; /* guards the next six, and each job's `done` */
     pthread_cond_t changed;
     uint64_t planned, started, retired;
+    unsigned active; /* the workers from this one on have been told to end, to save memory */
     bool quitting;
 
     struct reader *serial; /* has the state that a single pass would */
@@ -60,27 +64,30 @@ struct parallel_decoder {
     uint64_t progress, joins;
 };
 
-/* Reads into the job's memory until the reader is done or `budget` events are there. */
-static cw_status store(struct job *job, size_t budget)
+/* Reads into the job's memory until the reader is done, `budget` events are there, or the code
+ * cache has outgrown its share. */
+static cw_status store(struct job *job, const struct code_cache *cache, size_t budget)
 {
     cw_status status = CW_OK;
     while (status == CW_OK && !reader_done(job->reader) && job->events.count < budget) {
         if (!ARRAY_RESERVE(job->events, job->events.count + BATCH))
             return CW_ERROR_MEMORY;
         size_t count;
-        status = reader_read(job->reader, job->events.items + job->events.count, BATCH, &count);
+        status = reader_step(job->reader, job->events.items + job->events.count, BATCH, &count);
         job->events.count += count;
+        if (cache->has_been_dropped)
+            break;
     }
     return status;
 }
 
-static cw_status warm_up(struct job *job)
+static cw_status warm_up(struct job *job, const struct code_cache *cache)
 {
     struct place early = {job->from.buffer, job->from.position - job->warm_up};
     reader_seek(job->reader, early, job->from);
     cw_status status = CW_OK;
     while (status == CW_OK && !reader_done(job->reader)) {
-        status = store(job, 1);
+        status = store(job, cache, 1);
         job->events.count = 0;
     }
     if (status != CW_OK)
@@ -103,38 +110,49 @@ static cw_status store_counts(struct job *job, struct code_cache *cache)
     return CW_OK;
 }
 
-static cw_status run(struct job *job, struct code_cache *cache)
+static cw_status run(struct job *job, struct code_cache *cache, size_t budget)
 {
     reader_seek(job->reader, job->from, job->from);
     pipeline_adopt(job->reader->pipeline, cache);
-    cw_status status = job->from.position ? warm_up(job) : CW_OK;
+    cw_status status = job->from.position ? warm_up(job, cache) : CW_OK;
     ledger_clear(pipeline_ledger(job->reader->pipeline));
     reader_extend(job->reader, job->end);
     if (status == CW_OK)
-        status = store(job, EVENT_BUDGET);
+        status = store(job, cache, budget);
     if (status == CW_OK && cache->counts && !reader_done(job->reader))
         status = store_counts(job, cache);
     return status;
 }
 
+/* Each worker learns the code for itself, so memory would grow with their number. When one outgrows
+ * its share of the budget, half of them end and the rest get twice as much. */
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct parallel_decoder *parallel = worker->parallel;
+    struct code_cache *cache = worker->cache;
     pthread_mutex_lock(&parallel->lock);
-    while (!parallel->quitting) {
+    while (!parallel->quitting && worker < parallel->workers + parallel->active) {
         if (parallel->started == parallel->planned) {
             pthread_cond_wait(&parallel->changed, &parallel->lock);
             continue;
         }
         struct job *job = &parallel->jobs[parallel->started++ % parallel->job_count];
+        unsigned active = parallel->active;
+        cache->limits.bytes = parallel->cache->limits.bytes;
+        if (active > FEWEST_WORKERS)
+            cache->limits.bytes = MIN(cache->limits.bytes, CACHE_BUDGET / active);
+        cache->has_been_dropped = false;
         pthread_mutex_unlock(&parallel->lock);
-        job->status = run(job, worker->cache);
+        job->status = run(job, cache, EVENT_BUDGET / MAX(active, 8));
         pthread_mutex_lock(&parallel->lock);
+        if (cache->has_been_dropped)
+            parallel->active = MIN(parallel->active, MAX(active / 2, FEWEST_WORKERS));
         job->done = true;
         pthread_cond_broadcast(&parallel->changed);
     }
     pthread_mutex_unlock(&parallel->lock);
+    code_cache_forget(cache);
     return NULL;
 }
 
@@ -161,14 +179,16 @@ static void cut(struct parallel_decoder *parallel, struct job *job)
 static void plan(struct parallel_decoder *parallel)
 {
     pthread_mutex_lock(&parallel->lock);
-    while (parallel->planned - parallel->retired < parallel->job_count &&
+    while (parallel->planned - parallel->retired < MIN(parallel->job_count, parallel->active + 2) &&
            parallel->unplanned.buffer < cw_capture_buffer_count(parallel->capture)) {
         struct job *job = &parallel->jobs[parallel->planned++ % parallel->job_count];
         checkpoint_free(job->checkpoint);
         job->checkpoint = NULL;
-        job->events.count = job->taken = 0;
+        job->taken = 0;
         job->done = false;
         cut(parallel, job);
+        if (parallel->planned % parallel->active == 0)
+            parallel->job_size = MIN(2 * parallel->job_size, parallel->full_job_size);
     }
     pthread_cond_broadcast(&parallel->changed);
     pthread_mutex_unlock(&parallel->lock);
@@ -191,8 +211,9 @@ static uint64_t choose_job_size(uint64_t total, bool counts, unsigned threads)
 {
     if (!counts)
         return EVENT_JOB;
-    /* Equal jobs, as many for each thread, so that all finish together. */
-    uint64_t rounds = MAX(total / threads / LONGEST_COUNT_JOB + 1, 4);
+    /* Equal jobs, as many for each thread, so that all finish together. They are as few as may be,
+     * because each gives out the counts of all the code that it ran. */
+    uint64_t rounds = total / threads / LONGEST_COUNT_JOB + 1;
     uint64_t size = MAX(total / threads / rounds, SHORTEST_COUNT_JOB);
     return size - size % CUT_ALIGNMENT;
 }
@@ -207,6 +228,8 @@ static void start_workers(struct parallel_decoder *parallel, cw_decode_mode mode
         struct worker *worker = &parallel->workers[parallel->worker_count];
         worker->parallel = parallel;
         worker->cache = code_cache_new(parallel->cache->provider, mode);
+        if (worker->cache)
+            worker->cache->limits = parallel->cache->limits;
         if (!worker->cache || pthread_create(&worker->thread, NULL, work, worker)) {
             code_cache_free(worker->cache);
             break;
@@ -270,6 +293,14 @@ static cw_status retire_job(struct parallel_decoder *parallel)
     bool merged = ledger_merge(&parallel->ledger, ledger);
     ledger_clear(ledger);
     parallel->progress += parallel->current->size;
+    struct job *job = parallel->current;
+    job->events.count = 0;
+    /* A large program's counts and code would otherwise stay in memory once more for each job. */
+    if (parallel->cache->counts) {
+        free(job->events.items);
+        memset(&job->events, 0, sizeof job->events);
+        code_cache_forget(parallel->cache);
+    }
     parallel->current = NULL;
     parallel->retired++;
     if (!parallel->stopped)
@@ -368,7 +399,11 @@ struct stage *parallel_decoder_new(const cw_capture *capture, struct code_cache 
         .stage = {&kind},
         .capture = capture,
         .cache = cache,
-        .job_size = job_size,
+        /* What is left of a job that outgrows its memory is decoded on one thread. So with many
+         * threads, whose shares are small, the first jobs are short. */
+        .job_size = threads > 2 * FEWEST_WORKERS ? MIN(job_size, SHORTEST_COUNT_JOB) : job_size,
+        .full_job_size = job_size,
+        .active = threads,
         .warm_up = MIN(FIRST_WARM_UP * (cache->counts ? 4 : 1), job_size),
         .jobs = calloc(threads + 2, sizeof *parallel->jobs),
         .lock = PTHREAD_MUTEX_INITIALIZER,

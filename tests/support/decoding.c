@@ -17,10 +17,10 @@ void unmet(const char *condition, const char *file, int line)
     abort();
 }
 
-/* Where events come from: a decoder, or a parallel decoder with small jobs. */
+/* Where events come from: a decoder, or one of its stages with settings of its own. */
 struct supply {
     cw_decoder *decoder;
-    struct stage *parallel;
+    struct stage *stage;
 };
 
 /* Each batch has an allocation of its own size, so that a sanitizer sees a write past it. */
@@ -29,9 +29,8 @@ static void read_events(struct supply supply, size_t batch, struct decoding *dec
     cw_event *events = malloc(batch * sizeof *events);
     REQUIRE(events);
     for (size_t count = 1; count;) {
-        REQUIRE((supply.parallel
-                     ? supply.parallel->kind->read(supply.parallel, events, batch, &count)
-                     : cw_decoder_read(supply.decoder, events, batch, &count)) == CW_OK);
+        REQUIRE((supply.stage ? supply.stage->kind->read(supply.stage, events, batch, &count)
+                              : cw_decoder_read(supply.decoder, events, batch, &count)) == CW_OK);
         for (size_t i = 0; i < count; i++)
             REQUIRE(ARRAY_PUSH(decoding->events, events[i]));
     }
@@ -64,8 +63,8 @@ static void read_totals(struct supply supply, size_t source_count, struct decodi
     for (size_t i = 0; i <= source_count; i++) {
         size_t source = i < source_count ? i : CW_NO_SOURCE;
         cw_totals totals;
-        if (supply.parallel)
-            totals = ledger_totals(supply.parallel->kind->ledger(supply.parallel), source);
+        if (supply.stage)
+            totals = ledger_totals(supply.stage->kind->ledger(supply.stage), source);
         else
             cw_decoder_totals(supply.decoder, source, &totals);
         REQUIRE(ARRAY_PUSH(decoding->totals, totals));
@@ -78,12 +77,18 @@ static struct decoding decode(const cw_capture *capture, struct manner manner, s
     struct decoding decoding = {0};
     struct supply supply = {0};
     struct code_cache *cache = NULL;
-    if (manner.job_size) {
+    if (manner.job_size || manner.limits) {
         REQUIRE(cache = code_cache_new(capture_code_provider(capture), manner.mode));
-        supply.parallel =
-            parallel_decoder_new(capture, cache, manner.mode, THREADS, manner.job_size);
+        cache->limits = manner.limits ? *manner.limits : cache->limits;
     }
-    if (!supply.parallel)
+    if (manner.job_size) {
+        supply.stage = parallel_decoder_new(capture, cache, manner.mode, THREADS, manner.job_size);
+    } else if (manner.limits) {
+        struct reader *reader = reader_new(capture, cache);
+        REQUIRE(reader);
+        supply.stage = &reader->stage;
+    }
+    if (!supply.stage)
         REQUIRE(cw_decoder_new(capture, &(cw_decoder_options){.mode = manner.mode},
                                &supply.decoder) == CW_OK);
 
@@ -103,11 +108,11 @@ static struct decoding decode(const cw_capture *capture, struct manner manner, s
 
     const cw_finding *findings;
     size_t count;
-    if (supply.parallel)
-        decoding.joins = parallel_decoder_joins(supply.parallel);
+    if (supply.stage)
+        decoding.joins = manner.job_size ? parallel_decoder_joins(supply.stage) : 0;
     else
         REQUIRE(cw_decoder_findings(supply.decoder, &findings, &count) == CW_OK);
-    stage_free(supply.parallel);
+    stage_free(supply.stage);
     code_cache_free(cache);
     cw_decoder_free(supply.decoder);
     return decoding;
@@ -138,10 +143,11 @@ struct decoding decode_specimen(const struct specimen *specimen, struct manner m
                           specimen->code.size);
     REQUIRE(cw_capture_describe(capture, specimen->framing, specimen->sources,
                                 specimen->source_count) == CW_OK);
-    if (manner.job_size)
+    bool needs_file = manner.job_size || manner.limits;
+    if (needs_file)
         put_in_file(capture, specimen->trace);
-    struct decoding decoding = manner.job_size ? decode_capture(capture, manner)
-                                               : decode(capture, manner, specimen->trace);
+    struct decoding decoding =
+        needs_file ? decode_capture(capture, manner) : decode(capture, manner, specimen->trace);
     cw_capture_free(capture);
     return decoding;
 }
@@ -255,6 +261,22 @@ static uint64_t hash_ranges(const struct decoding *decoding)
                    (event->type == CW_EVENT_RANGE ? 1 : event->count);
     }
     return sum;
+}
+
+static uint64_t hash_branches(const struct decoding *decoding)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < decoding->events.count; i++) {
+        const cw_event *event = &decoding->events.items[i];
+        if (event->type == CW_EVENT_BRANCH_COUNT)
+            sum += (event->branch.from * 0x9e3779b97f4a7c15 ^ event->branch.to) * event->count;
+    }
+    return sum;
+}
+
+bool decodings_branch_alike(const struct decoding *first, const struct decoding *second)
+{
+    return numbers_equal(hash_branches(first), hash_branches(second), "hash of the branches", 0);
 }
 
 bool decodings_count_alike(const struct decoding *first, const struct decoding *second)

@@ -5,6 +5,7 @@
 #include <corewalk/decoder.h>
 
 #include "base/array.h"
+#include "flow/code_cache.h"
 
 struct bytes {
     const uint8_t *start;
@@ -26,6 +27,7 @@ struct manner {
     size_t batch;
     size_t piece;    /* a specimen is fed in pieces of this size */
     size_t job_size; /* three threads decode jobs of this size, if there are enough */
+    const struct cache_limits *limits;
 };
 
 struct decoding {
@@ -48,6 +50,8 @@ bool events_equal(const cw_event *first, const cw_event *second);
 bool decodings_equal(const struct decoding *first, const struct decoding *second);
 /* The same totals, and each range as often, whether as events or as counts. */
 bool decodings_count_alike(const struct decoding *first, const struct decoding *second);
+/* Each indirect branch is counted as often. */
+bool decodings_branch_alike(const struct decoding *first, const struct decoding *second);
 
 /* Ends the program, saying where, unless a condition holds. */
 #define REQUIRE(condition) ((condition) ? (void)0 : unmet(#condition, __FILE__, __LINE__))

@@ -76,7 +76,7 @@ static void check_threads(const struct generated *generated)
     struct specimen specimen = generated->specimen;
     uint64_t joins = compare(generated, &specimen, JOB_SIZE);
     uint64_t cuts = specimen.trace.size / JOB_SIZE - 1;
-    /* An ITM's time is a sum from its start, so it gets no parallel. */
+    /* An ITM's time is a sum from its start, so it gets no parallel decoder. */
     if (specimen.sources[0].protocol != CW_PROTOCOL_ITM && joins < cuts * 3 / 4) {
         print_error("%s: only %" PRIu64 " of %" PRIu64 " jobs were joined\n", generated->title,
                     joins, cuts);
