@@ -17,8 +17,9 @@ static void check_capture(const struct input *input, cw_status status)
 }
 
 /* Splits FILE[@ADDRESS] into a path, which the caller frees, and an address or CW_NO_ADDRESS. */
-static char *parse_image(const char *value, uint64_t *address)
+static char *parse_image(const struct given_option *option, uint64_t *address)
 {
+    const char *value = option->value;
     const char *at = strrchr(value, '@');
     *address = CW_NO_ADDRESS;
     /* A file's own name may hold an @. */
@@ -28,7 +29,8 @@ static char *parse_image(const char *value, uint64_t *address)
     if (parse_integer(at + 1, address))
         return path;
     if (access(path, F_OK) == 0)
-        fail(EXIT_USAGE, "--image %s: '%s' is not an address; hex needs 0x", value, at + 1);
+        fail(EXIT_USAGE, "--%s %s: '%s' is not an address; hex needs 0x",
+             option_table[option->id].name, value, at + 1);
     free(path);
     *address = CW_NO_ADDRESS;
     return must(strdup(value));
@@ -36,10 +38,12 @@ static char *parse_image(const char *value, uint64_t *address)
 
 static void apply_option(const struct input *input, const struct given_option *option)
 {
-    if (option->id == OPTION_IMAGE) {
+    if (option->id == OPTION_IMAGE || option->id == OPTION_SYMBOLS) {
         uint64_t address;
-        char *path = parse_image(option->value, &address);
-        check_capture(input, cw_capture_add_image(input->capture, path, address));
+        char *path = parse_image(option, &address);
+        check_capture(input, option->id == OPTION_IMAGE
+                                 ? cw_capture_add_image(input->capture, path, address)
+                                 : cw_capture_add_symbols(input->capture, path, address));
         free(path);
     } else if (CAPTURE_OPTIONS & OPTION_BIT(option->id)) {
         check_capture(input,

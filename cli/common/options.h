@@ -9,6 +9,7 @@
 /* X(constant, name, letter or 0, argument or NULL, help), in the order of --help. */
 #define OPTIONS(X)                                                                               \
     X(OPTION_IMAGE, "image", 0, "FILE[@ADDRESS]", "code that ran: an ELF, or raw bytes with @")  \
+    X(OPTION_SYMBOLS, "symbols", 0, "FILE[@ADDRESS]", "names: debug file, System.map, kallsyms") \
     X(OPTION_SYMFS, "symfs", 0, "DIR", "where a recording's binaries are")                       \
     X(OPTION_BUILD_ID_DIR, "buildid-dir", 0, "DIR", "perf's cache of them; ~/.debug by default") \
     X(OPTION_OTHER_BUILDS, "allow-mismatched-build-id", 0, NULL, "else take one by name")        \
@@ -55,8 +56,9 @@ typedef uint64_t option_set;
 /* What cw_selection_set takes. */
 #define SELECTION_OPTIONS OPTION_SPAN(OPTION_FILTER, OPTION_CPU)
 /* What every command that reads trace takes. */
-#define INPUT_OPTIONS \
-    (OPTION_BIT(OPTION_IMAGE) | CAPTURE_OPTIONS | SELECTION_OPTIONS | OPTION_BIT(OPTION_THREADS))
+#define INPUT_OPTIONS                                                                  \
+    (OPTION_SPAN(OPTION_IMAGE, OPTION_SYMBOLS) | CAPTURE_OPTIONS | SELECTION_OPTIONS | \
+     OPTION_BIT(OPTION_THREADS))
 #define UNIVERSAL_OPTIONS OPTION_SPAN(OPTION_FORMAT, OPTION_HELP)
 
 struct option_description {

@@ -22,6 +22,12 @@ CW_API const char *cw_capture_error(const cw_capture *capture);
  * win where they overlap, and all win over the code that the input names. */
 CW_API cw_status cw_capture_add_image(cw_capture *capture, const char *path, uint64_t address);
 
+/* Adds names and lines for code that comes from elsewhere: an ELF file, which may be a debug file,
+ * or a list as nm prints it, such as System.map or kallsyms. With CW_NO_ADDRESS it is matched to
+ * the code by build ID or, for a Linux kernel, moved to where that ran; otherwise it goes where it
+ * was linked. */
+CW_API cw_status cw_capture_add_symbols(cw_capture *capture, const char *path, uint64_t address);
+
 /* Adds code from memory, which is not copied and must outlive the capture. */
 CW_API cw_status cw_capture_add_memory(cw_capture *capture, uint64_t address, const void *bytes,
                                        size_t size);

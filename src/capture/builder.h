@@ -24,7 +24,7 @@ struct buffer {
     uint16_t recorder; /* in a recording: which of its sources is the CPU that saved it */
 };
 
-/* From cw_capture_add_image or cw_capture_add_memory. */
+/* From cw_capture_add_image, cw_capture_add_memory or cw_capture_add_symbols. */
 struct given_image {
     cw_module *module;
     uint64_t address; /* or CW_NO_ADDRESS */
@@ -42,9 +42,17 @@ struct input {
     bool has_parallel_buffers;
 };
 
+/* What a recording says of its kernel. Zeroed, it says nothing. */
+struct kernel_anchor {
+    const char *symbol; /* which was at this address */
+    uint64_t address;
+    const char *build_id;
+};
+
 struct cw_capture {
     struct options options;
-    ARRAY(struct given_image) given;
+    ARRAY(struct given_image) given, symbols;
+    struct kernel_anchor kernel_anchor;
     struct image image;
     struct changing_code code;
     struct input input;
@@ -104,6 +112,13 @@ cw_status capture_add_buffer(cw_capture *capture, cw_buffer buffer, const char *
 
 /* Appends bytes to the last buffer. `size` is SIZE_OF_STREAM for the rest of a stream. */
 cw_status capture_extend_buffer(cw_capture *capture, struct extent extent);
+
+/* How much of a buffer can be read without taking it: of a stream, what has been seen ahead. */
+uint64_t capture_visible_size(const cw_capture *capture, size_t buffer);
+
+/* Reads some of that. `size` becomes less if the file has shrunk. It sets no error. */
+cw_status capture_peek(const cw_capture *capture, size_t buffer, uint64_t position, uint8_t *bytes,
+                       size_t *size);
 
 /* Adds the given images to a space. False if out of memory. */
 bool capture_add_given(const cw_capture *capture, struct space *space);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "capture/hex/records.h"
+#include "capture/infer/sample.h"
 #include "image/archive.h"
 
 cw_capture *cw_capture_new(void)
@@ -27,6 +28,7 @@ void cw_capture_free(cw_capture *capture)
     image_free(&capture->image);
     code_pages_free(capture->code.pages);
     free(capture->given.items);
+    free(capture->symbols.items);
     free(capture->sources.items);
     free(capture->buffers.items);
     free(capture->extents.items);
@@ -58,7 +60,8 @@ cw_status cw_capture_add_image(cw_capture *capture, const char *path, uint64_t a
     if (!module)
         return capture_check_read(capture, CW_ERROR_IO, path);
     if (module->problem)
-        return capture_fail(capture, CW_ERROR_FORMAT, "%s %s", path, module->problem);
+        return capture_fail(capture, CW_ERROR_FORMAT, "%s %s%s", path, module->problem,
+                            module->lacks_code ? "; give it with --symbols" : "");
     cw_status status = records_read_code(capture, &module);
     if (status != CW_OK)
         return status;
@@ -219,4 +222,39 @@ cw_status capture_read(const cw_capture *capture, size_t buffer, uint64_t positi
         position -= extent->size;
     }
     return CW_OK;
+}
+
+/* No file for a buffer that is not a stream. */
+static struct dump look_ahead(const cw_capture *capture, size_t buffer)
+{
+    const struct buffer *within = &capture->buffers.items[buffer];
+    if (within->description.size != SIZE_OF_STREAM || !within->extent_count)
+        return (struct dump){0};
+    const struct extent *extent = &capture->extents.items[within->first_extent];
+    return (struct dump){.file = extent->file,
+                         .size = extent->file->taken ? 0 : extent->file->ahead.count};
+}
+
+uint64_t capture_visible_size(const cw_capture *capture, size_t buffer)
+{
+    uint64_t size = capture->buffers.items[buffer].description.size;
+    return size == SIZE_OF_STREAM ? look_ahead(capture, buffer).size : size;
+}
+
+cw_status capture_peek(const cw_capture *capture, size_t buffer, uint64_t position, uint8_t *bytes,
+                       size_t *size)
+{
+    struct dump stream = look_ahead(capture, buffer);
+    if (stream.file) {
+        position += capture->extents.items[capture->buffers.items[buffer].first_extent].offset;
+        *size = dump_read(&stream, position, bytes, *size);
+        return CW_OK;
+    }
+    cw_status status = CW_OK;
+    struct piece piece = {.size = 1};
+    size_t done = 0;
+    for (; status == CW_OK && piece.size && done < *size; done += piece.size)
+        status = capture_read(capture, buffer, position + done, bytes + done, *size - done, &piece);
+    *size = done;
+    return status;
 }

@@ -5,13 +5,15 @@
 #include "base/sized.h"
 #include "capture/branch_list/open.h"
 #include "capture/dump.h"
+#include "capture/kernel/kernel.h"
 #include "capture/perf/perf.h"
 #include "capture/snapshot/snapshot.h"
+#include "capture/symbol_files.h"
 
 static cw_status open_directory(cw_capture *capture, const char *path)
 {
     if (snapshot_is_in(capture, path))
-        return snapshot_open(capture, path, "snapshot.ini");
+        return kernel_place_images(capture) ?: snapshot_open(capture, path, "snapshot.ini");
     if (perf_is_in(capture, path))
         return perf_open_directory(capture, path);
     return capture_fail(capture, CW_ERROR_FORMAT,
@@ -52,15 +54,28 @@ static cw_status open_file(cw_capture *capture, const char *path)
     status = branch_list_recognise(capture, file, &is_list);
     if (status || is_list)
         return status ?: branch_list_open(capture, file, 0, UINT64_MAX);
-    return refuse_archives(capture) ?: dump_open(capture, file);
+    return refuse_archives(capture) ?: kernel_place_images(capture) ?: dump_open(capture, file);
 }
 
 static void begin_opening(cw_capture *capture)
 {
     capture->opened = true;
+    for (size_t i = 0; i < capture->given.count; i++)
+        symbol_files_attach(capture, capture->given.items[i].module);
     capture->parts.size = capture->options.part_size;
     capture->image.modules.places.index.root = capture->options.symfs;
     capture->image.modules.places.asks_servers = capture->options.uses_debuginfod;
+}
+
+static cw_status open_path(cw_capture *capture, const char *path)
+{
+    struct stat status;
+    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return open_directory(capture, path);
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".ini") == 0)
+        return kernel_place_images(capture) ?: open_head_of_snapshot(capture, path);
+    return open_file(capture, path);
 }
 
 cw_status cw_capture_open(cw_capture *capture, const char *path)
@@ -68,13 +83,7 @@ cw_status cw_capture_open(cw_capture *capture, const char *path)
     if (capture->opened)
         return capture_too_late(capture);
     begin_opening(capture);
-    struct stat status;
-    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return open_directory(capture, path);
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".ini") == 0)
-        return open_head_of_snapshot(capture, path);
-    return open_file(capture, path);
+    return open_path(capture, path) ?: kernel_finish(capture);
 }
 
 static const char *fault_in(cw_framing framing, const cw_source *sources, size_t count)
@@ -113,11 +122,11 @@ cw_status cw_capture_describe_sized(cw_capture *capture, cw_framing framing,
         return capture_fail(capture, CW_ERROR_ARGUMENT, "%s", fault);
     begin_opening(capture);
     capture->described = true;
-    cw_status status = capture_add_view(capture);
+    cw_status status = kernel_place_images(capture) ?: capture_add_view(capture);
     for (size_t i = 0; status == CW_OK && i < count; i++)
         status = capture_add_source(capture, own[i]);
     cw_buffer buffer = {.name = "fed", .framing = framing, .source_count = (uint16_t)count};
     if (status == CW_OK && (status = capture_add_buffer(capture, buffer, NULL)) == CW_OK)
         capture->buffers.items[0].description.size = SIZE_OF_STREAM;
-    return status;
+    return status ?: kernel_finish(capture);
 }

@@ -7,6 +7,7 @@
 
 #include "image/debug_file.h"
 #include "image/elf_file.h"
+#include "image/kernel_module.h"
 
 enum {
     COMPRESSED_WITH_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -79,6 +80,7 @@ static Dwarf *begin(struct dwarf_file *file, Elf *elf)
             return NULL;
         }
     }
+    kernel_module_relocate_debug(elf);
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (!dwarf)
         dwarf_file_complain(file);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/compiler.h"
+#include "image/kernel_module.h"
 
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
 {
@@ -14,29 +15,29 @@ Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
     return NULL;
 }
 
-Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header)
 {
     size_t names;
-    if (elf_getshdrstrndx(elf, &names))
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *its_name =
-            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
-        if (its_name && strcmp(its_name, name) == 0)
+    const char *name =
+        elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name);
+    return name ? name : "";
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && strcmp(elf_section_name(elf, header), name) == 0)
             return section;
-    }
     return NULL;
 }
 
 const char *elf_dwarf_section_kind(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
-    size_t names;
-    const char *name = !elf_getshdrstrndx(elf, &names) && gelf_getshdr(section, header) &&
-                               header->sh_type != SHT_NOBITS
-                           ? elf_strptr(elf, names, header->sh_name)
-                           : NULL;
-    bool is_dwarf = name && (!strncmp(name, ".debug_", strlen(".debug_")) ||
-                             !strncmp(name, ".zdebug_", strlen(".zdebug_")));
+    if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+        return NULL;
+    const char *name = elf_section_name(elf, header);
+    bool is_dwarf = !strncmp(name, ".debug_", strlen(".debug_")) ||
+                    !strncmp(name, ".zdebug_", strlen(".zdebug_"));
     return is_dwarf ? strchr(name, '_') + 1 : NULL;
 }
 
@@ -79,9 +80,8 @@ char elf_mapping_symbol(const char *name)
 /* What the file lacks, as when it was cut short, is left out. */
 static bool add_code(cw_module *module, struct code_extent extent)
 {
-    if (extent.offset >= module->size)
-        return true;
-    extent.size = MIN(extent.size, module->size - extent.offset);
+    if (!module->lacks_code)
+        extent.size = MIN(extent.size, module->size - MIN(extent.offset, module->size));
     extent.size = MIN(extent.size, UINT64_MAX - extent.address);
     return !extent.size || ARRAY_PUSH(module->code, extent);
 }
@@ -107,7 +107,8 @@ static bool add_sections(cw_module *module, const bool *has_code)
     struct code_extent open = {0};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(module->elf, section));) {
         GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS || !header.sh_size)
+        if (!gelf_getshdr(section, &header) || !header.sh_size ||
+            (header.sh_type == SHT_NOBITS && !module->lacks_code))
             continue;
         bool is_code = header.sh_flags & SHF_EXECINSTR || has_code[elf_ndxscn(section)];
         uint64_t distance = header.sh_addr - open.address;
@@ -216,13 +217,13 @@ static const char *find_problem(Elf *elf, const GElf_Ehdr *header)
 {
     if (header->e_machine != EM_ARM && header->e_machine != EM_AARCH64)
         return "is an ELF file for another processor than Arm";
-    if (header->e_type == ET_REL)
+    if (header->e_type == ET_REL && is_kernel_module(elf) && header->e_machine == EM_ARM)
+        return "is a module of a 32-bit kernel, which cannot be linked; a kcore has its code";
+    if (header->e_type == ET_REL && !is_kernel_module(elf))
         return "is a relocatable ELF file, whose branches have no targets until it is linked";
     if (header->e_machine == EM_ARM && header->e_ident[EI_DATA] == ELFDATA2MSB &&
         !(header->e_flags & EF_ARM_BE8))
         return "has big-endian (BE-32) instructions, which are not supported";
-    if (is_debug_file(elf))
-        return "holds debug information but no code";
     return NULL;
 }
 
@@ -255,8 +256,11 @@ bool elf_file_read(cw_module *module)
     const char *problem = find_problem(elf, &header);
     if (problem)
         return refuse(module, problem);
-    if (!find_code(module, &header))
+    module->lacks_code = is_debug_file(elf);
+    if (!(header.e_type == ET_REL ? kernel_module_read(module) : find_code(module, &header)))
         return false;
     module->link_base = find_link_base(module);
+    if (module->lacks_code)
+        return refuse(module, "holds debug information but no code");
     return module->code.count || refuse(module, "is an ELF file with no code, or was cut short");
 }

@@ -17,6 +17,9 @@ bool module_is_program(const cw_module *module);
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header);
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 
+/* Empty if it has none. */
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
+
 /* For a section of DWARF with bits, what follows ".debug_" or ".zdebug_" in its name. Else NULL. */
 const char *elf_dwarf_section_kind(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 

@@ -53,11 +53,10 @@ static bool settle(struct functions *functions, const cw_module *module)
         bool is_inner = label->start < sized_end;
         if (is_alias || (is_inner && !label->is_function))
             continue;
-        const uint8_t *code;
-        uint64_t room = cw_module_code(module, label->start, &code);
-        if (!room)
+        const struct code_extent *extent = module_extent(module, label->start);
+        if (!extent)
             continue;
-        uint64_t end = label->start + room;
+        uint64_t end = extent->address + extent->size, room = end - label->start;
         if (label->size)
             end = sized_end = MAX(sized_end, label->start + MIN(label->size, room));
         else if (is_inner)

@@ -82,11 +82,34 @@ bool image_find(const struct image *image, uint32_t space, uint64_t address, str
     return mapping.bytes;
 }
 
+struct mapping image_mapping(const struct image *image, uint32_t view, uint64_t address)
+{
+    uint64_t span;
+    return find_mapping(image, image_view(image, view).space, address, &span);
+}
+
+/* A file that is missing from one space, such as a guest's kernel, is not what the names are for.
+ */
+static bool wants_names(const struct image *image, const struct mapping *code)
+{
+    const cw_function *functions;
+    if (!code->size || !code->module->missing)
+        return !code->size || !cw_module_functions(code->module, &functions);
+    const struct mapping *common = space_seek(&image->common, code->start);
+    return common && common->module == code->module;
+}
+
 cw_location image_locate(const struct image *image, uint32_t view, uint64_t address)
 {
     cw_location location = {.address = address};
     struct mapping mapping =
         find_mapping(image, image_view(image, view).space, address, &location.span);
+    const struct mapping *names = space_seek(&image->names, address);
+    if (names && wants_names(image, &mapping)) {
+        uint64_t change = names->start > address ? names->start : names->start + names->size;
+        location.span = MIN(location.span, change - address);
+        mapping = names->start > address ? mapping : *names;
+    }
     if (!mapping.size)
         return location;
     location.module = mapping.module;
@@ -116,6 +139,7 @@ void image_free(struct image *image)
     for (size_t i = 0; i < image->spaces.count; i++)
         space_free(&image->spaces.items[i]);
     space_free(&image->common);
+    space_free(&image->names);
     free(image->spaces.items);
     free(image->process_spaces.items);
     mapping_nodes_free(&image->nodes);

@@ -29,6 +29,7 @@ struct image {
     ARRAY(struct space) spaces;
     ARRAY(struct view) views;
     struct space common; /* seen wherever a space has nothing of its own, as a kernel is */
+    struct space names;  /* of symbol files, for code that has no functions of its own */
 
     /* A recording's, which are numbered on from `spaces`. */
     ARRAY(struct process_space) process_spaces;
@@ -45,6 +46,9 @@ struct view image_view(const struct image *image, uint32_t view);
 
 /* For code_provider.find. */
 bool image_find(const struct image *image, uint32_t space, uint64_t address, struct region *region);
+
+/* The mapping that holds an address, or one of no size. */
+struct mapping image_mapping(const struct image *image, uint32_t view, uint64_t address);
 
 /* What symbols.h offers for a capture. */
 cw_location image_locate(const struct image *image, uint32_t view, uint64_t address);

@@ -1,4 +1,4 @@
-/* Reads labels from ELF symbol tables and from the kernel's kallsyms. */
+/* Reads labels from ELF symbol tables and from lists such as kallsyms. */
 #include "image/labels.h"
 
 #include <stdio.h>
@@ -7,6 +7,7 @@
 #include "base/compiler.h"
 #include "image/debug_file.h"
 #include "image/elf_file.h"
+#include "image/symbol_list.h"
 
 bool labels_add_copy(struct labels *labels, struct label label, const char *suffix)
 {
@@ -73,37 +74,12 @@ static bool add_symbols(struct labels *labels, const cw_module *module, struct s
     return done;
 }
 
-/* Lines read "ffff800080010000 T name", and a module's go on with a tab and "[module]". */
-static bool add_kallsyms(struct labels *labels, const cw_module *module)
-{
-    FILE *file = fopen(module->kallsyms_path, "re");
-    if (!file)
-        return true;
-    uint8_t isa = is_aarch32(module) ? CW_ISA_A32 : CW_ISA_A64;
-    char line[1024];
-    bool done = true;
-    while (done && fgets(line, sizeof line, file)) {
-        char *rest;
-        uint64_t address = strtoull(line, &rest, 16);
-        if (rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ')
-            continue;
-        char *name = rest + 3;
-        name[strcspn(name, "\t\r\n")] = '\0';
-        struct label label = {name, address, 0, isa, rest[1] == 'T' ? RANK_GLOBAL : RANK_LOCAL,
-                              true};
-        if (*name && !elf_mapping_symbol(name) && module_extent(module, address))
-            done = labels_add_copy(labels, label, "");
-    }
-    fclose(file);
-    return done;
-}
-
 bool labels_read(struct labels *labels, const cw_module *module)
 {
+    if (module->is_symbol_list)
+        return symbol_list_add_labels(labels, module);
     if (!module->elf || !module->code.count)
         return true;
-    if (module->kallsyms_path)
-        return add_kallsyms(labels, module);
     const cw_module *unstripped = debug_file_with(module, DEBUG_HAS_SYMBOLS);
     /* MiniDebugInfo has only the symbols that the dynamic table lacks. */
     bool done = unstripped
@@ -112,6 +88,20 @@ bool labels_read(struct labels *labels, const cw_module *module)
                           add_symbols(labels, module,
                                       elf_symbol_table(debug_file_mini(module), SHT_SYMTAB));
     return done && labels_add_plt(labels, module);
+}
+
+uint64_t module_find_symbol(const cw_module *module, const char *wanted)
+{
+    if (module->is_symbol_list)
+        return symbol_list_find(module, wanted);
+    const cw_module *unstripped = debug_file_with(module, DEBUG_HAS_SYMBOLS);
+    struct symbol_table table = elf_symbol_table(unstripped ? unstripped->elf : NULL, SHT_SYMTAB);
+    GElf_Sym symbol;
+    const char *name;
+    for (size_t i = 0; (name = elf_symbol(&table, i, &symbol)); i++)
+        if (strcmp(name, wanted) == 0)
+            return symbol.st_value;
+    return 0;
 }
 
 void labels_free(struct labels *labels)

@@ -34,6 +34,9 @@ bool labels_add_plt(struct labels *labels, const cw_module *module);
 /* Adds a label named by two strings joined. False if out of memory. */
 bool labels_add_copy(struct labels *labels, struct label label, const char *suffix);
 
+/* The address of any kind of symbol, or 0. For use while the capture opens. */
+uint64_t module_find_symbol(const cw_module *module, const char *wanted);
+
 void labels_free(struct labels *labels);
 
 #endif

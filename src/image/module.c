@@ -48,7 +48,7 @@ static int map_file(cw_module *module, int file, size_t size)
     if (bytes == MAP_FAILED)
         return errno;
     module->bytes = module->mapped = bytes;
-    module->size = size;
+    module->size = module->mapped_size = size;
     return elf_file_read(module) ? 0 : ENOMEM;
 }
 
@@ -130,10 +130,10 @@ void module_free(cw_module *module)
     if (module->is_copy)
         free(module->mapped);
     else if (module->mapped)
-        munmap(module->mapped, module->size);
+        munmap(module->mapped, module->mapped_size);
     free(module->cache);
     free(module->code.items);
-    free(module->kallsyms_path);
+    free(module->linked);
     free(module->debug_path);
     free(module->shown_path);
     free(module->problem);
@@ -241,6 +241,13 @@ void modules_free(struct modules *modules)
     *modules = (struct modules){0};
 }
 
+bool is_same_build(const char *recorded, const char *actual)
+{
+    size_t length = strlen(recorded);
+    return strncmp(recorded, actual, length) == 0 &&
+           length + strspn(actual + length, "0") >= MIN(strlen(actual), RECORDED_BUILD_ID_DIGITS);
+}
+
 void build_id_format(char text[BUILD_ID_TEXT_SIZE], const uint8_t *bytes, size_t size)
 {
     *text = '\0';
@@ -268,11 +275,21 @@ const char *cw_module_build_id(const cw_module *module)
     return module->build_id;
 }
 
+uint64_t module_placed_offset(const cw_module *module, uint64_t address)
+{
+    return module->is_kernel_module ? cw_module_file_offset(module, address)
+                                    : address - module->link_base;
+}
+
 size_t cw_module_code(const cw_module *module, uint64_t address, const uint8_t **bytes)
 {
-    const struct code_extent *extent = module_extent(module, address);
-    *bytes = extent ? module->bytes + extent->offset + (address - extent->address) : NULL;
-    return extent ? extent->size - (address - extent->address) : 0;
+    const struct code_extent *extent = module->lacks_code ? NULL : module_extent(module, address);
+    struct region code =
+        extent ? (struct region){extent->address, extent->size, module->bytes + extent->offset}
+               : module->borrowed_code;
+    bool holds = address - code.start < code.size;
+    *bytes = holds ? code.bytes + (address - code.start) : NULL;
+    return holds ? code.size - (address - code.start) : 0;
 }
 
 uint64_t cw_module_file_offset(const cw_module *module, uint64_t address)

@@ -10,6 +10,7 @@
 #include <corewalk/symbols.h>
 
 #include "base/map.h"
+#include "flow/code.h"
 #include "image/file_index.h"
 
 enum {
@@ -18,7 +19,8 @@ enum {
     RECORDED_BUILD_ID_DIGITS = 40, /* as many as a recording keeps */
 };
 
-/* A stretch of a module that holds instructions. It lies wholly within the module's bytes. */
+/* A stretch of a module that holds instructions. It lies wholly within the module's bytes,
+ * unless the module lacks its code. */
 struct code_extent {
     uint64_t address; /* as linked */
     uint64_t offset, size;
@@ -49,7 +51,11 @@ struct cw_module {
     void *mapped; /* the same bytes if they are a file's, or NULL */
     bool is_copy; /* those are allocated, and no mapping */
     bool missing; /* the input names it, but it was not found */
-    bool is_elf;
+    size_t mapped_size;
+    uint8_t *linked; /* the bytes of a kernel module, which are not its file's; or NULL */
+    bool is_elf, is_kernel_module, is_symbol_list;
+    bool lacks_code;             /* it has only names, as a debug file does */
+    struct region borrowed_code; /* then what another file has at its addresses, if anything */
     /* If not NULL, why its code cannot be used, to follow its path: "is not for Arm". Any file
      * can still serve as a dump. */
     char *problem;
@@ -61,9 +67,8 @@ struct cw_module {
     char build_id[BUILD_ID_TEXT_SIZE];
 
     /* May be set before the first use of its symbols; freed with the module. */
-    char *shown_path;    /* where it was when it ran, if `path` says nothing */
-    char *debug_path;    /* where else its debug file may be */
-    char *kallsyms_path; /* a list that gives its functions, as for kcore */
+    char *shown_path; /* where it was when it ran, if `path` says nothing */
+    char *debug_path; /* where else its debug file may be */
 
     const char *recorded_path;   /* what a recording calls it, or NULL; the capture's string */
     struct debug_places *places; /* those of its set */
@@ -114,6 +119,12 @@ void module_free(cw_module *module);
 
 /* The extent that holds one of the module's own addresses, or NULL. */
 const struct code_extent *module_extent(const cw_module *module, uint64_t address);
+
+/* How far one of the module's own addresses is from its load base. */
+uint64_t module_placed_offset(const cw_module *module, uint64_t address);
+
+/* A recording keeps 20 bytes of an ID, and may not tell padding from zeros. */
+bool is_same_build(const char *recorded, const char *actual);
 
 /* Writes up to BUILD_ID_LIMIT bytes in hex. */
 void build_id_format(char text[BUILD_ID_TEXT_SIZE], const uint8_t *bytes, size_t size);

@@ -78,11 +78,12 @@ bool space_add_image(struct space *space, const cw_module *module, uint64_t addr
 {
     if (!module->is_elf && !module->code.count)
         return space_add_dump(space, module, address, 0, module->size);
-    uint64_t bias = address == CW_NO_ADDRESS ? 0 : address - module->link_base;
+    uint64_t base = address == CW_NO_ADDRESS ? module->link_base : address;
     for (size_t i = 0; i < module->code.count; i++) {
         const struct code_extent *code = &module->code.items[i];
-        if (!space_add(space, (struct mapping){code->address + bias, code->size, module,
-                                               module->bytes + code->offset, code->address}))
+        const uint8_t *bytes = module->lacks_code ? NULL : module->bytes + code->offset;
+        if (!space_add(space, (struct mapping){base + module_placed_offset(module, code->address),
+                                               code->size, module, bytes, code->address}))
             return false;
     }
     return true;
@@ -93,7 +94,7 @@ static bool add_code_within(struct space *space, const cw_module *module, uint64
                             uint64_t offset, uint64_t length)
 {
     uint64_t limit = offset + MIN(length, UINT64_MAX - offset);
-    for (size_t i = 0; i < module->code.count; i++) {
+    for (size_t i = 0; !module->lacks_code && i < module->code.count; i++) {
         const struct code_extent *code = &module->code.items[i];
         uint64_t first = MAX(code->offset, offset);
         uint64_t last = MIN(code->offset + code->size, limit);

@@ -377,7 +377,7 @@ class Kernel(RecordingCase):
         self.assertEqual(self.ran(recording), ["no-image", 3, "no-image"])
         messages = " ".join(each["message"] for each in info(self.path)["findings"])
         self.assertRegex(messages, r"\[kernel.kallsyms\] was not found")
-        self.assertRegex(messages, r"fat.ko .*--kcore")
+        self.assertRegex(messages, r"fat.ko was not found")
 
         self.write("kept/data", recording.file())
         self.write("kept/kcore_dir/kcore", program(0x40004, address=KERNEL, kind=4))

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "capture/perf/vdso.h"
+#include "capture/symbol_files.h"
 #include "image/archive.h"
 
 /* perf's name for the vDSO of a 32-bit process under a 64-bit kernel. */
@@ -30,13 +31,6 @@ struct search {
     cw_module *refused;   /* the first file that had the name but would not do */
     const char *unopened; /* why the first file that is there could not be opened */
 };
-
-bool is_same_build(const char *recorded, const char *actual)
-{
-    size_t length = strlen(recorded);
-    return strncmp(recorded, actual, length) == 0 &&
-           length + strspn(actual + length, "0") >= MIN(strlen(actual), RECORDED_BUILD_ID_DIGITS);
-}
 
 static bool consider(struct search *search, cw_module *module)
 {
@@ -306,6 +300,8 @@ cw_module *binaries_find(struct binaries *binaries, const char *path, const char
         cw_module *module = search_for(binaries, path, build_id);
         if (module && !module->recorded_path)
             module->recorded_path = path;
+        if (module)
+            symbol_files_attach(binaries->capture, module);
         if (module && ARRAY_PUSH(binaries->found, module))
             *number = binaries->found.count;
     }
@@ -342,13 +338,6 @@ cw_module *binaries_find_mapped(struct binaries *binaries, const struct change *
     return name ? binaries_find(binaries, name, NULL) : NULL;
 }
 
-static bool is_kcore(const cw_module *module)
-{
-    GElf_Ehdr header;
-    return module && !module->problem && gelf_getehdr(module->elf, &header) &&
-           header.e_type == ET_CORE;
-}
-
 static int is_visible(const struct dirent *entry)
 {
     return entry->d_name[0] != '.';
@@ -382,7 +371,7 @@ static cw_module *find_cached_kcore(struct search *search, uint64_t address)
     for (int i = scandir(directory, &entries, is_visible, alphasort) - 1; i >= 0; i--) {
         cw_module *module =
             found ? NULL : open_at(search, "%s/%s/kcore", directory, entries[i]->d_name);
-        if (is_kcore(module) && is_of_same_boot(module, address))
+        if (is_core_file(module) && is_of_same_boot(module, address))
             found = module;
         free(entries[i]);
     }
@@ -395,19 +384,15 @@ cw_module *binaries_find_kcore(struct binaries *binaries, const char *directory,
 {
     struct search search = {.binaries = binaries, .path = KERNEL_NAME};
     cw_module *kcore = NULL;
-    for (size_t i = 0; i < binaries->capture->given.count && !is_kcore(kcore); i++)
+    for (size_t i = 0; i < binaries->capture->given.count && !is_core_file(kcore); i++)
         kcore = binaries->capture->given.items[i].module;
-    if (!is_kcore(kcore) && directory)
+    if (!is_core_file(kcore) && directory)
         kcore = open_at(&search, "%s/kcore_dir/kcore", directory);
-    if (!is_kcore(kcore) && !(kcore = find_cached_kcore(&search, address))) {
+    if (!is_core_file(kcore) && !(kcore = find_cached_kcore(&search, address))) {
         binaries->kcore_unopened = search.unopened;
         return NULL;
     }
     mark_used(binaries, kcore);
-    char *kallsyms;
-    int length = (int)(last_name(kcore->path) - kcore->path);
-    if (asprintf(&kallsyms, "%.*skallsyms", length, kcore->path) >= 0)
-        kcore->kallsyms_path = kallsyms;
     return kcore;
 }
 

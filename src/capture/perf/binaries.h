@@ -2,6 +2,7 @@
 #ifndef CAPTURE_PERF_BINARIES_H
 #define CAPTURE_PERF_BINARIES_H
 
+#include "capture/kernel/kaslr.h"
 #include "capture/perf/recording.h"
 
 /* Zeroed but for the first two members, it is ready. */
@@ -33,11 +34,6 @@ cw_status binaries_note_unused(const struct binaries *binaries);
 
 void binaries_free(struct binaries *binaries);
 
-/* A recording keeps 20 bytes of an ID, and may not tell padding from zeros. */
-bool is_same_build(const char *recorded, const char *actual);
-
-/* perf's name for the kernel, which the name of a symbol may follow. */
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
 
 #endif
