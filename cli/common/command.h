@@ -25,6 +25,7 @@ struct command {
     X(packets)      \
     X(decode)       \
     X(console)      \
+    X(crash)        \
     X(calls)        \
     X(profile)      \
     X(coverage)     \

@@ -32,6 +32,12 @@ static void *loaded(void *result)
     return result;
 }
 
+bool disassembler_is_installed(void)
+{
+    void *library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_NODELETE);
+    return library && !dlclose(library);
+}
+
 struct disassembler *disassembler_new(void)
 {
     struct disassembler *self = must(calloc(1, sizeof *self));

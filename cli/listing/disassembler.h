@@ -6,6 +6,9 @@
 
 struct disassembler;
 
+/* Without Capstone, disassembler_new ends the program. */
+bool disassembler_is_installed(void);
+
 struct disassembler *disassembler_new(void);
 void disassembler_free(struct disassembler *disassembler);
 

@@ -17,10 +17,12 @@
 #include <corewalk/capture.h>
 #include <corewalk/code.h>
 #include <corewalk/coverage.h>
+#include <corewalk/crash.h>
 #include <corewalk/decoder.h>
 #include <corewalk/event.h>
 #include <corewalk/export.h>
 #include <corewalk/extractor.h>
+#include <corewalk/frame.h>
 #include <corewalk/packet.h>
 #include <corewalk/profile.h>
 #include <corewalk/seek.h>

@@ -1,4 +1,5 @@
 /* The names of the public enumerations. */
+#include <corewalk/crash.h>
 #include <corewalk/event.h>
 #include <corewalk/source.h>
 
@@ -28,6 +29,9 @@ NAMING_FUNCTION(cw_security_state, CW_SECURITY_STATES)
 NAMING_FUNCTION(cw_transaction_step, CW_TRANSACTION_STEPS)
 NAMING_FUNCTION(cw_exception_step, CW_EXCEPTION_STEPS)
 NAMING_FUNCTION(cw_sample_state, CW_SAMPLE_STATES)
+NAMING_FUNCTION(cw_frame_kind, CW_FRAME_KINDS)
+NAMING_FUNCTION(cw_stack_base, CW_STACK_BASES)
+NAMING_FUNCTION(cw_fault_outcome, CW_FAULT_OUTCOMES)
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 const char *cw_version(void)

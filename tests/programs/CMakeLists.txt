@@ -35,6 +35,7 @@ foreach(isa a64 a32 t32)
 endforeach()
 add_program(library-pie library.c a64 -O2 -fPIE -pie)
 add_program(hot hot.S a64 -static)
+add_program(crashes crashes.c a64 -O2 -static)
 
 # Cortex-M3 firmware, as NAME.elf: a bootloader, and an application in two builds.
 function(add_firmware name flash_start entry optimisation)
