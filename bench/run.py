@@ -18,7 +18,8 @@ from workloads import BUILD, Workload
 
 COREWALK = BUILD / "corewalk"
 FLAT_OUTPUTS = [("coverage", 100), ("profile --format=autofdo", 100), ("profile --format=bolt", 100)]
-STACK_OUTPUTS = [("profile --format=folded", 30), ("profile --format=callgrind", 30), ("report", 30)]
+STACK_OUTPUTS = [("profile --format=folded", 30), ("profile --format=callgrind", 30), ("report", 30),
+                 ("crash", 30)]
 STAND_IN = {"LD_LIBRARY_PATH": str(BUILD / "compat")}
 
 
@@ -309,7 +310,7 @@ def rows() -> Iterator[Row]:
                     "profile --format=bolt", "coverage", "coverage --format=lcov"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 100))
     for command in ("profile --totals", "profile --format=folded", "profile --format=callgrind",
-                    "calls", "calls --format=perfetto", "report"):
+                    "calls", "calls --format=perfetto", "report", "crash"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 30))
     for command in ("decode", "decode --format=json", "decode --source"):
         yield Row(f"`{command}`, beside `trc_pkt_lister`", w.SHORT.title,

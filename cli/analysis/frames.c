@@ -6,7 +6,7 @@
 #include "listing/disassembler.h"
 
 enum {
-    LONGEST_CYCLE = 16,  /* of frames that is looked for in mutual recursion */
+    LONGEST_CYCLE = 16, /* of frames that is looked for in mutual recursion */
     WIDEST_COLUMN = 40, /* a longer name does not widen its column */
 };
 
@@ -160,7 +160,8 @@ void add_stack(struct output *output, const cw_frame *frames, size_t count, cw_s
         size_t repeats = count_repeats(frames, count, i, &length);
         const cw_frame *frame = &frames[i];
         if (repeats)
-            text_printf(text, "  ... the last %zu frames, %zu more times", length, repeats / length);
+            text_printf(text, "  ... the last %zu frames, %zu more times", length,
+                        repeats / length);
         else if (frame->kind == CW_FRAME_OMITTED)
             text_printf(text, "  ... %" PRIu64 " more frames", frame->count);
         else if (frame->kind != CW_FRAME_EXCEPTION)

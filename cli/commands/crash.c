@@ -148,7 +148,7 @@ static void write_sites(cw_crash *crash, struct input *input, size_t history)
 
 static int run(const struct options *options, struct output *output)
 {
-    size_t history = USUAL_HISTORY;
+    size_t history = option_number(options, OPTION_HISTORY, 0, LONGEST_HISTORY, USUAL_HISTORY);
     struct input input;
     input_open(&input, options, options->inputs[0], output);
     input_start(&input, CW_DECODE_MARKED_EVENTS);
@@ -174,6 +174,6 @@ const struct command crash_command = {
         "the call stack, and the source lines that ran before it. A fault after which the\n"
         "code went on, such as a page fault, is passed over.",
     .formats = (const char *const[]){"text", "json", NULL},
-    .options = INPUT_OPTIONS,
+    .options = INPUT_OPTIONS | OPTION_BIT(OPTION_HISTORY),
     .run = run,
 };

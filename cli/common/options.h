@@ -36,6 +36,7 @@
     X(OPTION_MODULE, "module", 0, "NAME", "only this binary: its name, path or build ID")        \
     X(OPTION_ALL_EDGES, "all-edges", 0, NULL, "add indirect targets and untaken branches")       \
     X(OPTION_DEPTH, "depth", 0, "N", "show this many levels")                                    \
+    X(OPTION_HISTORY, "history", 0, "N", "show this many of the lines that led there")           \
     X(OPTION_PART_SIZE, "part-size", 0, "BYTES", "how much of perf's pipe to decode at a time")  \
     X(OPTION_THREADS, "threads", 0, "N", "how many threads to use; all cores by default")        \
     X(OPTION_FORMAT, "format", 0, "NAME", "")                                                    \

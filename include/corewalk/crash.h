@@ -23,7 +23,7 @@ CW_API void cw_crash_free(cw_crash *crash);
 CW_API cw_status cw_crash_add(cw_crash *crash, const cw_event *events, size_t count);
 
 /* What became of a fault. */
-#define CW_FAULT_OUTCOMES(X)                                                           \
+#define CW_FAULT_OUTCOMES(X)                                                            \
     X(CW_FAULT_NONE, "none")         /* there was none: this is the end of the trace */ \
     X(CW_FAULT_FATAL, "fatal")       /* the code that faulted never went on */          \
     X(CW_FAULT_UNKNOWN, "unknown")   /* its thread lost trace after it */               \

@@ -4,12 +4,12 @@
 
 #include <corewalk/symbols.h>
 
-#define CW_FRAME_KINDS(X)                                                                     \
-    X(CW_FRAME_FUNCTION, "function")                                                          \
-    X(CW_FRAME_INLINED, "inlined")     /* its code is part of the next frame's */             \
+#define CW_FRAME_KINDS(X)                                                                      \
+    X(CW_FRAME_FUNCTION, "function")                                                           \
+    X(CW_FRAME_INLINED, "inlined")     /* its code is part of the next frame's */              \
     X(CW_FRAME_TAIL_CALLER, "tail")    /* it jumped to the frame before, and will not go on */ \
-    X(CW_FRAME_EXCEPTION, "exception") /* `function` is its name */                           \
-    X(CW_FRAME_OMITTED, "omitted")     /* stands for `count` frames of a very deep stack */   \
+    X(CW_FRAME_EXCEPTION, "exception") /* `function` is its name */                            \
+    X(CW_FRAME_OMITTED, "omitted")     /* stands for `count` frames of a very deep stack */    \
     X(CW_FRAME_GAP, "gap")             /* only in a history; `function` is the gap's reason */
 typedef enum cw_frame_kind {
     CW_FRAME_KINDS(CW_ENUMERATOR)
@@ -29,11 +29,11 @@ typedef struct cw_frame {
 } cw_frame;
 
 /* Why a stack goes no further out than it does. */
-#define CW_STACK_BASES(X)                                                                     \
-    X(CW_BASE_ENTRY, "entry")           /* its outermost function was seen to begin */        \
+#define CW_STACK_BASES(X)                                                                       \
+    X(CW_BASE_ENTRY, "entry")             /* its outermost function was seen to begin */        \
     X(CW_BASE_TRACE_START, "trace-start") /* its callers were entered before the trace began */ \
-    X(CW_BASE_GAP, "gap")               /* they were lost at a gap */                         \
-    X(CW_BASE_MOVED, "moved")           /* the thread went on on another processor */
+    X(CW_BASE_GAP, "gap")                 /* they were lost at a gap */                         \
+    X(CW_BASE_MOVED, "moved")             /* the thread went on on another processor */
 typedef enum cw_stack_base {
     CW_STACK_BASES(CW_ENUMERATOR)
 } cw_stack_base;

@@ -19,8 +19,7 @@ static struct saved_frame save_frame(const struct function_table *table,
                                      const struct stack_frame *frame, bool is_innermost,
                                      uint64_t address)
 {
-    struct saved_frame saved = {address, 1, frame->head.routine,
-                                .kind = CW_FRAME_FUNCTION};
+    struct saved_frame saved = {address, 1, frame->head.routine, .kind = CW_FRAME_FUNCTION};
     const struct stack_frame *callee = frame + 1;
     if (frame->head.kind == FRAME_EXCEPTION) {
         saved.kind = CW_FRAME_EXCEPTION;

@@ -9,7 +9,7 @@
 struct saved_frame {
     uint64_t address; /* as in cw_frame */
     uint64_t count;
-    uint32_t routine; /* UINT32_MAX if only the address is known */
+    uint32_t routine;      /* UINT32_MAX if only the address is known */
     uint8_t kind;          /* cw_frame_kind */
     bool follows_its_call; /* so its line is that of the instruction before `address` */
 };

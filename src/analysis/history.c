@@ -118,8 +118,8 @@ static void list_instruction(struct line_listing *listing, uint32_t view, uint64
                              uint64_t count)
 {
     cw_location place = cw_capture_locate(listing->capture, view, address);
-    cw_line_range line = place.module ? lines_row_at(place.module, place.address)
-                                      : (cw_line_range){.file = NULL};
+    cw_line_range line =
+        place.module ? lines_row_at(place.module, place.address) : (cw_line_range){.file = NULL};
     cw_frame *row;
     if (line.file)
         row = find_row(listing, (uintptr_t)line.file, line.line);

@@ -16,7 +16,8 @@ INCLUDE = BASELINE.parents[2] / "include"
 # Their sizes travel with each call, or the library gives them one at a time.
 GROWABLE = {f"cw_{name}" for name in """
     branch_count buffer call_node call_site call_tree covered_branch covered_file covered_function
-    covered_line decoder_options finding lane limits_met line location module_count packet
+    covered_line crash_site decoder_options finding frame
+    lane limits_met line location module_count packet
     profile_row range_count slice source timeline totals""".split()}
 
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noinline))
 
 static volatile int sink;
 
@@ -13,13 +13,13 @@ static inline __attribute__((always_inline)) void set_field(int value)
     sink = value;
 }
 
-KEPT static void update(int value)
+KEPT void update(int value)
 {
     set_field(value); /* calls set_field */
     sink++;
 }
 
-KEPT static void walk(int count)
+KEPT void walk(int count)
 {
     for (int i = 0; i < count; i++)
         sink += i; /* the loop */
@@ -27,7 +27,7 @@ KEPT static void walk(int count)
     sink++;
 }
 
-KEPT static void descend(int depth)
+KEPT void descend(int depth)
 {
     if (depth)
         descend(depth - 1); /* calls descend */
@@ -36,9 +36,9 @@ KEPT static void descend(int depth)
     sink++;
 }
 
-KEPT static void odd(int depth);
+KEPT void odd(int depth);
 
-KEPT static void even(int depth)
+KEPT void even(int depth)
 {
     if (depth)
         odd(depth - 1);
@@ -47,13 +47,13 @@ KEPT static void even(int depth)
     sink++;
 }
 
-KEPT static void odd(int depth)
+KEPT void odd(int depth)
 {
     even(depth);
     sink--;
 }
 
-KEPT static void assert_failed(int rounds)
+KEPT void assert_failed(int rounds)
 {
     while (rounds--)
         sink++; /* the spin */
