@@ -27,9 +27,13 @@ CW_API cw_status cw_capture_add_callback(cw_capture *capture, cw_code_callback *
 CW_API cw_status cw_capture_replace_code(cw_capture *capture, uint64_t address, const void *bytes,
                                          size_t size);
 
-/* Gives an image another address between traces, as ASLR does. What decoders have learnt of its
- * code stays warm. Images are numbered from 0, in the order of cw_capture_add_image and
- * cw_capture_add_memory, and `address` is as for those. A move undoes every replacement. */
+/* Gives an image another address between traces, as ASLR does. Images are numbered from 0, in the
+ * order of cw_capture_add_image and cw_capture_add_memory, and `address` is as for those. A move
+ * undoes every replacement.
+ *
+ * What decoders have learnt of the code stays warm if the image is an AArch64 PIE or shared library
+ * among the first 32, and the sources are ETMv4 or ETE that do not speculate. Other code is decoded
+ * again as it is met. */
 CW_API cw_status cw_capture_move_image(cw_capture *capture, size_t image, uint64_t address);
 
 #endif

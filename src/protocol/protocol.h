@@ -2,6 +2,7 @@
 #ifndef PROTOCOL_PROTOCOL_H
 #define PROTOCOL_PROTOCOL_H
 
+#include "base/relocation.h"
 #include "base/stream.h"
 #include "flow/fast_path.h"
 
@@ -23,6 +24,8 @@ struct source_options {
     void *monitor_self;
     bool packets_only; /* no flow: the only events are gaps */
     struct opencsd_style opencsd;
+    const struct relocation
+        *relocation; /* usually NULL; only for ETMv4 and ETE that do not speculate */
 };
 
 /* One trace unit's stream, being decoded. */

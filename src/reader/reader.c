@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "capture/code.h"
 #include "capture/verify/verify.h"
 
 /* Small enough to be still in the cache when it is deformatted. */
@@ -23,10 +24,39 @@ void reader_extend(struct reader *reader, struct place end)
     reader->released = false;
 }
 
+static void restore_first_gaps(struct reader *reader)
+{
+    const struct ledger *ledger = pipeline_ledger(reader->pipeline);
+    for (size_t i = 0; reader->relocation.count && i < ledger->sources.count; i++) {
+        for (size_t reason = 0; ledger->sources.items[i] && reason < CW_GAP_REASON_COUNT;
+             reason++) {
+            cw_gap *gap = &ledger->sources.items[i]->losses[reason].first;
+            gap->address = real_address(&reader->relocation, gap->address);
+        }
+    }
+}
+
+/* What was cached under real addresses does not hold after a move. */
+static void follow_relocations(struct reader *reader)
+{
+    uint64_t relocations = capture_code_version(reader->capture).relocations;
+    if (!relocations)
+        return;
+    bool had_homes = reader->relocation.count;
+    restore_first_gaps(reader);
+    capture_relocation(reader->capture, &reader->relocation);
+    bool has_homes = reader->relocation.count;
+    if (had_homes != has_homes || (!has_homes && relocations != reader->relocations))
+        code_cache_forget_spaces(reader->cache);
+    reader->relocations = relocations;
+    reader->options.relocation = has_homes ? &reader->relocation : NULL;
+}
+
 void reader_start_buffer(struct reader *reader)
 {
     if (reader->started)
         return;
+    follow_relocations(reader);
     const cw_buffer *buffer = cw_capture_buffer(reader->capture, reader->at.buffer);
     pipeline_start(reader->pipeline, buffer->framing, buffer->offset + reader->at.position, buffer);
     for (unsigned i = 0; i < buffer->source_count; i++) {
@@ -115,6 +145,8 @@ cw_status reader_step(struct reader *reader, cw_event *events, size_t capacity, 
     *count = 0;
     if (!pipeline_idle(reader->pipeline)) {
         *count = pipeline_read(reader->pipeline, events, capacity);
+        if (reader->relocation.count)
+            relocation_restore_events(&reader->relocation, events, *count);
         return pipeline_failed(reader->pipeline) ? CW_ERROR_MEMORY : CW_OK;
     }
     if (!at_end(reader))
@@ -150,6 +182,7 @@ static void stop_stage(struct stage *stage)
 
 static struct ledger *ledger_of(struct stage *stage)
 {
+    restore_first_gaps((struct reader *)stage);
     return pipeline_ledger(((struct reader *)stage)->pipeline);
 }
 
@@ -179,6 +212,7 @@ struct reader *reader_new(const cw_capture *capture, struct code_cache *cache)
         .stage = {&kind},
         .capture = capture,
         .pipeline = pipeline_new(cache),
+        .cache = cache,
         .only_source = CW_NO_SOURCE,
         .end = {cw_capture_buffer_count(capture), 0},
         .released = capture_is_described(capture),

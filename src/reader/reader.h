@@ -11,9 +11,12 @@ struct reader {
     struct stage stage;
     const cw_capture *capture;
     struct pipeline *pipeline;
+    struct code_cache *cache; /* the one that it was made with */
     struct source_options options;
-    size_t only_source;          /* the one to decode, or CW_NO_SOURCE for all */
-    const struct starts *starts; /* it skips what lies before them; may be NULL */
+    struct relocation relocation; /* of the trace that is being fed */
+    uint64_t relocations;         /* as in the code version that this follows */
+    size_t only_source;           /* the one to decode, or CW_NO_SOURCE for all */
+    const struct starts *starts;  /* it skips what lies before them; may be NULL */
     struct place at, end;
     bool started;      /* the pipeline is in the buffer that `at` names */
     bool released;     /* the counts up to `end` have been asked for */

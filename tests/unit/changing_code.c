@@ -1,4 +1,8 @@
 /* Code from a callback, code that is replaced, and images that move. */
+#include <elf.h>
+#include <stdio.h>
+#include <unistd.h>
+
 #include <corewalk/corewalk.h>
 
 #include "base/compiler.h"
@@ -180,6 +184,102 @@ TEST(images_move_and_change_places)
     }
 }
 
+/* Adds a PIE that is one loop, from its base on. */
+static void add_pie(cw_capture *capture, uint32_t length, uint64_t base)
+{
+    struct pie {
+        Elf64_Ehdr header;
+        Elf64_Phdr segment;
+        uint32_t code[8];
+    } pie = {
+        {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+         .e_type = ET_DYN,
+         .e_machine = EM_AARCH64,
+         .e_version = EV_CURRENT,
+         .e_phoff = sizeof pie.header,
+         .e_ehsize = sizeof pie.header,
+         .e_phentsize = sizeof pie.segment,
+         .e_phnum = 1},
+        .segment = {PT_LOAD, PF_R | PF_X, .p_filesz = sizeof pie, .p_memsz = sizeof pie},
+    };
+    write_loop(pie.code, length);
+    char path[] = P_tmpdir "/corewalk-XXXXXX";
+    int file = mkstemp(path);
+    REQUIRE(write(file, &pie, sizeof pie) == sizeof pie && !close(file));
+    REQUIRE(cw_capture_add_image(capture, path, base) == CW_OK && !unlink(path));
+}
+
+static uint8_t *put_address(uint8_t *at, uint32_t address)
+{
+    const uint8_t packet[] = {0x9a, address >> 2 & 0x7f, address >> 9 & 0x7f, address >> 16,
+                              address >> 24};
+    return mempcpy(at, packet, sizeof packet);
+}
+
+/* Visits the loops, or where they might be, with mismatches and exceptions among the atoms. */
+static size_t draw_trace(uint8_t *trace, const uint32_t *bases, size_t base_count, uint64_t *seed)
+{
+    static const uint8_t start[] = {[11] = 0x80, 1, 0, 4, 0x81, 0x31};
+    uint8_t *at = mempcpy(trace, start, sizeof start);
+    for (int visit = 0; visit < 12; visit++) {
+        uint32_t loop =
+            bases[random_below(seed, base_count)] + sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr);
+        *at++ = 4;
+        at = put_address(at, loop);
+        for (uint32_t atoms = random_below(seed, 4) * 9; atoms--;)
+            *at++ = random_below(seed, 40) ? 0xf7 : 0xf6;
+        if (!random_below(seed, 3))
+            at = put_address(mempcpy(at, "\x06\x1d", 2), loop + 4);
+    }
+    return at - trace;
+}
+
+static struct decoding decode_trace(cw_decoder *decoder, const uint8_t *trace, size_t size)
+{
+    struct decoding decoding = {0};
+    REQUIRE(cw_decoder_feed(decoder, trace, size) == CW_OK);
+    for (int pass = 0; pass < 2; pass++) {
+        if (pass)
+            cw_decoder_finish(decoder);
+        cw_event event;
+        for (size_t count; cw_decoder_read(decoder, &event, 1, &count) == CW_OK && count;)
+            REQUIRE(ARRAY_PUSH(decoding.events, event));
+    }
+    return decoding;
+}
+
+TEST(pies_that_move_give_the_events_of_a_new_capture)
+{
+    /* The second overlaps the first, and two images may draw the same. */
+    static const uint32_t bases[] = {0x10000, 0x10008, 0x23000, 0x7f0000, 0x5000000, 0x5001000};
+    struct session warm = {.capture = cw_capture_new()};
+    add_pie(warm.capture, 3, 0);
+    add_pie(warm.capture, 5, 0x1000);
+    begin(&warm, CW_DECODE_EVENTS);
+    for (uint64_t seed = 1, round = 0; round < 60; round++) {
+        struct session cold = {.capture = cw_capture_new()};
+        for (uint32_t i = 0; i < 2; i++) {
+            uint32_t base = bases[random_below(&seed, COUNT_OF(bases))];
+            add_pie(cold.capture, 3 + 2 * i, base);
+            assert_int_equal(cw_capture_move_image(warm.capture, i, base), CW_OK);
+        }
+        begin(&cold, CW_DECODE_EVENTS);
+        uint8_t trace[1024];
+        size_t size = draw_trace(trace, bases, COUNT_OF(bases), &seed);
+        struct decoding expected = decode_trace(cold.decoder, trace, size);
+        struct decoding found = decode_trace(warm.decoder, trace, size);
+        assert_true(expected.events.count > 12 && decodings_equal(&expected, &found));
+        decoding_free(&expected);
+        decoding_free(&found);
+        end(&cold);
+    }
+    cw_totals totals;
+    cw_decoder_totals(warm.decoder, 0, &totals);
+    assert_true(totals.instructions > 1000 && totals.losses[CW_GAP_IMAGE_MISMATCH].gaps);
+    assert_in_range(totals.losses[CW_GAP_IMAGE_MISMATCH].first.address, bases[0], UINT32_MAX);
+    end(&warm);
+}
+
 TEST(code_may_not_change_under_counts_that_have_not_been_read)
 {
     uint32_t loop[8];
@@ -267,6 +367,7 @@ int main(void)
         cmocka_unit_test(replaced_code_is_used_from_the_next_atom),
         cmocka_unit_test(any_replacements_leave_the_last_bytes_that_were_put_at_each_address),
         cmocka_unit_test(images_move_and_change_places),
+        cmocka_unit_test(pies_that_move_give_the_events_of_a_new_capture),
         cmocka_unit_test(code_may_not_change_under_counts_that_have_not_been_read),
         cmocka_unit_test(a_callback_is_asked_once_for_a_page_and_again_when_told),
         cmocka_unit_test(a_dump_decodes_through_a_callback_as_it_does_from_its_image),

@@ -80,6 +80,8 @@ static bool take_packet(struct source *source)
     source_accept(source, &packet, packet.kind == ETM4_BAD ? 1 : size);
     etm4_remember(&state->unit, &state->history, &packet);
     source->emitter.totals->syncs += packet.kind == ETM4_ALIGNMENT_SYNC;
+    if (source->options->relocation && packet.has_address)
+        packet.location = home_address(source->options->relocation, packet.location);
     follow_packet(source, &packet, size);
     return true;
 }

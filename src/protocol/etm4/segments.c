@@ -96,12 +96,23 @@ ALWAYS_INLINE void parse_batch(struct source *source, bool has_cycles)
     stream->batch.count = (uint32_t)(segment - stream->batch.segments);
 }
 
+ALWAYS_INLINE void take_addresses_home(struct segment_batch *restrict batch,
+                                       const struct relocation *restrict relocation)
+{
+    for (struct segment *segment = batch->segments; segment < batch->segments + batch->count;
+         segment++)
+        if (segment->end != SEGMENT_CYCLES)
+            segment->value = home_address(relocation, segment->value);
+}
+
 ALWAYS_INLINE void parse(struct source *source)
 {
     if (source->stream->index_kind == WITHOUT_CYCLES)
         parse_batch(source, false);
     else
         parse_batch(source, true);
+    if (source->options->relocation)
+        take_addresses_home(&source->stream->batch, source->options->relocation);
 }
 
 VECTOR_VARIANTS(parse, (struct source * source), (source))
@@ -148,14 +159,17 @@ static bool drop_last_atoms(struct segment_batch *batch, size_t limit)
 }
 
 /* Remembers the last three addresses of the segments from `first` up to the next. */
-static void remember_addresses(uint64_t history[3], const struct segment_batch *batch, size_t first)
+static void remember_addresses(uint64_t history[3], const struct segment_batch *batch, size_t first,
+                               const struct relocation *relocation)
 {
     size_t from = batch->next;
     for (unsigned found = 0; from > first && found < 3;)
         found += batch->segments[--from].end >= SEGMENT_ADDRESS;
     for (; from < batch->next; from++)
         if (batch->segments[from].end >= SEGMENT_ADDRESS)
-            etm4_remember_address(history, batch->segments[from].value);
+            etm4_remember_address(history,
+                                  relocation ? real_address(relocation, batch->segments[from].value)
+                                             : batch->segments[from].value);
 }
 
 static uint32_t atoms_of(uint64_t packets, unsigned number)
@@ -191,7 +205,7 @@ bool etm4_take_segments(struct source *source)
         }
         size_t first = batch->next;
         source_walk_batch(source, &reader);
-        remember_addresses(state->history.locations, batch, first);
+        remember_addresses(state->history.locations, batch, first, source->options->relocation);
         if (!batch->count || batch->next < batch->count || may_wait)
             return may_wait && batch->next == batch->count;
     }
