@@ -13,7 +13,8 @@ enum {
 struct tree_columns {
     size_t number_width, cycles_width, calls_width;
     bool has_cycles;
-    uint64_t depth; /* how many levels to show */
+    uint64_t instructions; /* of all threads */
+    uint64_t depth;        /* how many levels to show */
 };
 
 static struct tree_columns make_layout(const cw_call_tree *trees, size_t count, cw_cost total)
@@ -23,9 +24,10 @@ static struct tree_columns make_layout(const cw_call_tree *trees, size_t count, 
         for (size_t j = 0; j < trees[i].node_count; j++)
             if (trees[i].nodes[j].calls > most_calls)
                 most_calls = trees[i].nodes[j].calls;
-    return (struct tree_columns){
-        column_width("total", total.instructions), column_width("cycles", total.cycles),
-        column_width("calls", most_calls), .has_cycles = total.cycles != 0};
+    return (struct tree_columns){column_width("total", total.instructions),
+                                 column_width("cycles", total.cycles),
+                                 column_width("calls", most_calls), .has_cycles = total.cycles != 0,
+                                 .instructions = total.instructions};
 }
 
 static void add_headings(struct output *output, const struct tree_columns *layout,
@@ -37,6 +39,11 @@ static void add_headings(struct output *output, const struct tree_columns *layou
     text_style(text, output->colour, STYLE_PLAIN);
     text_add(text, ": ");
     text_amount(text, tree->total.instructions, "instruction");
+    if (tree->switches) {
+        text_printf(text, " (%.2f%%), ", 100.0 * tree->total.instructions / layout->instructions);
+        text_grouped(text, tree->switches);
+        text_add(text, tree->switches == 1 ? " switch" : " switches");
+    }
     if (tree->gaps) {
         text_style(text, output->colour, STYLE_RED);
         text_add(text, ", stack lost at ");
@@ -173,6 +180,7 @@ static void write_rows(const struct loaded_profile *loaded, struct output *outpu
         add_thread_cells(&rows, &trees[i]);
         cell_number(&rows, "instructions", trees[i].total.instructions);
         cell_number(&rows, "gaps", trees[i].gaps);
+        cell_number(&rows, "switches", trees[i].switches);
         struct rows nodes = rows_json(&output->text, "tree");
         add_nodes(output, &nodes, &trees[i], depth, has_cycles);
         rows_end(&nodes);

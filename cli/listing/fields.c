@@ -58,13 +58,11 @@ void field_thread(const struct fields *fields, uint32_t view)
     }
     size_t start = text->size;
     text_escaped(text, thread.name ? thread.name : "?");
-    text_char(text, ' ');
+    /* A task of an RTOS has a name and no process, and its name is its own. */
     if (thread.pid >= 0)
-        text_decimal(text, thread.pid);
-    else
-        text_char(text, '?');
-    text_char(text, '/');
-    text_decimal(text, thread.tid);
+        text_printf(text, " %d/%d", thread.pid, thread.tid);
+    else if (!thread.name)
+        text_printf(text, " ?/%d", thread.tid);
     text_pad(text, start, THREAD_WIDTH);
     text_char(text, ' ');
 }

@@ -41,7 +41,8 @@ typedef struct cw_call_node {
     cw_cost self, total;
 } cw_call_node;
 
-/* A thread. Where the capture names none, it is what one source ran under one context ID. */
+/* A thread. Where the capture names none, it is what one source ran under one context ID. A task
+ * of an RTOS has a name, a `tid` and a `trace_id`, and no `pid`. */
 typedef struct cw_call_tree {
     cw_thread thread;
     int32_t trace_id;   /* -1 if the thread is known */
@@ -51,6 +52,7 @@ typedef struct cw_call_tree {
     /* Each node is followed by those beneath it, the greatest total first. */
     const cw_call_node *nodes;
     size_t node_count;
+    uint64_t switches; /* how often it took over a processor from another thread */
 } cw_call_tree;
 
 /* The threads, the busiest first. They have nodes only if the profile's detail has trees. */
@@ -93,7 +95,7 @@ typedef struct cw_timeline {
     const cw_slice *slices; /* by thread and beginning; a caller comes before its callees */
     size_t count;
     /* If true, times are the trace's timestamps, interpolated by instruction. If not, they are
-     * how many instructions the thread had run. */
+     * how many instructions the thread had run, or with the tasks of an RTOS, its source. */
     bool has_timestamps;
 } cw_timeline;
 

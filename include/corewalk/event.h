@@ -135,9 +135,11 @@ enum {
     CW_EXCEPTION_FAULT_PENDING = 4,
 };
 
+/* An interrupt has its handler's name if an ELF image has a vector table. A name lasts as long as
+ * the capture. */
 typedef struct cw_exception {
     uint64_t return_address; /* or CW_NO_ADDRESS */
-    const char *name;        /* static; "IRQ", "SysTick" */
+    const char *name;        /* "SysTick", "IRQ", or an M-profile IRQ's handler */
     uint16_t number;         /* as the protocol encodes it */
     int16_t interrupt;       /* M profile: the external interrupt's number; otherwise -1 */
     uint8_t flags;           /* CW_EXCEPTION_* */
@@ -232,7 +234,7 @@ typedef enum cw_exception_step {
 /* The DWT saw the current exception change. */
 typedef struct cw_exception_trace {
     uint64_t time;
-    const char *name;  /* static; "SysTick", "IRQ", "Thread" */
+    const char *name;  /* as in cw_exception, or "Thread" */
     uint16_t number;   /* as in IPSR */
     int16_t interrupt; /* the external interrupt's number, or -1 */
     uint8_t step;      /* cw_exception_step */

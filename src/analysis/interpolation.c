@@ -60,7 +60,7 @@ static void add_run(struct interpolation *times, struct thread_stack *thread,
 {
     struct call_timeline *timeline = &times->stacks->timeline;
     begin_time = MAX(begin_time, thread->time);
-    if (entry->shows_switch && begin_time > thread->time && timeline->has_timestamps)
+    if (entry->shows_switch && begin_time > thread->time && timeline_has_times(timeline))
         add_switched_out(times, thread, begin_time);
     struct timed_run run = {entry->thread, thread->timed_position,
                             thread->timed_position + entry->value, begin_time,
@@ -93,7 +93,9 @@ static void time_interval(struct interpolation *times, struct thread_stack *thre
     } else if (next) {
         base = *next;
         offset = -instructions * rate;
-    } else if (!log->has_time && !base && times->earliest != UINT64_MAX) {
+    } else if (times->earliest == UINT64_MAX) {
+        rate = 1; /* for tasks, if no timestamp ever comes */
+    } else if (!log->has_time && !base) {
         base = times->earliest;
     }
     for (const struct time_log_entry *entry = first; entry < end; entry++) {

@@ -231,6 +231,13 @@ static void return_from_exception(struct call_stacks *stacks, struct thread_stac
         resume(stacks, thread, address, STEP_ONWARD);
 }
 
+void stack_leave_handler(struct call_stacks *stacks, struct thread_stack *thread)
+{
+    leave_exception(stacks, thread);
+    thread->step = STEP_ONWARD;
+    thread->is_paused = true;
+}
+
 static void enter_handler(struct call_stacks *stacks, struct thread_stack *thread, uint64_t address)
 {
     uint64_t return_address = stack_top(thread)->return_address;

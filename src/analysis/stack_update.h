@@ -16,4 +16,7 @@ bool stack_resumes_elsewhere(struct call_stacks *stacks, const struct thread_sta
 void stack_take_exception(struct call_stacks *stacks, struct thread_stack *thread, uint32_t routine,
                           const cw_exception *exception);
 
+/* Ends the handler of a task that has been switched out, which is not to last until it resumes. */
+void stack_leave_handler(struct call_stacks *stacks, struct thread_stack *thread);
+
 #endif

@@ -5,6 +5,7 @@
 #include "analysis/stack_update.h"
 #include "capture/capture.h"
 #include "capture/defaults.h"
+#include "image/task_names.h"
 
 enum {
     FIRST_FRAMES = 4
@@ -121,6 +122,20 @@ static void check_resumption(struct thread_tracker *tracker, struct thread_stack
     thread->losses_seen = losses;
 }
 
+/* Another thread takes over a source. */
+static void note_switch(struct thread_tracker *tracker, const struct tracked_source *source,
+                        const struct thread_stack *next, const cw_event *event)
+{
+    struct thread_stack *last = &tracker->threads.items[source->last_thread - 1];
+    tracker->stacks.results.items[next->result].shown.switches +=
+        !(event->type & CW_EVENT_UNSELECTED);
+    if (!is_task_view(event->view) && !is_task_view(last->view))
+        return;
+    tracker->stacks.timeline.has_tasks = true;
+    if (last->step == STEP_EXCEPTION_RETURN)
+        stack_leave_handler(&tracker->stacks, last);
+}
+
 static struct thread_stack *resume_thread(struct thread_tracker *tracker, const cw_event *event)
 {
     struct tracked_source *source = &tracker->sources[event->source];
@@ -134,6 +149,8 @@ static struct thread_stack *resume_thread(struct thread_tracker *tracker, const 
         interpolation_flush(&tracker->times, tracker->threads.items, thread->source);
     if (has_moved || source->last_thread != thread->number)
         log_time(tracker, event->source, (struct time_log_entry){.kind = LOG_SWITCH});
+    if (source->last_thread && source->last_thread != thread->number)
+        note_switch(tracker, source, thread, event);
     if (thread->view != event->view)
         stack_change_view(&tracker->stacks, thread, event->view);
     set_blind(tracker, source, false);
@@ -217,7 +234,7 @@ static uint32_t exception_routine(struct thread_tracker *tracker, const cw_excep
         map_get(&tracker->exception_routines, (uintptr_t)name, exception->interrupt);
     table->failed |= !routine;
     if (routine && !*routine) {
-        if (exception->interrupt >= 0)
+        if (exception->interrupt >= 0 && strcmp(name, "IRQ") == 0)
             name = function_table_text(table, "%s %d", name, exception->interrupt);
         *routine = function_table_label(table, name);
     }

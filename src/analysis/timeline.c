@@ -68,12 +68,12 @@ void timeline_list(struct call_timeline *timeline, const struct function_table *
                 compare_calls, threads);
     for (size_t i = 0; i < timeline->calls.count; i++) {
         const struct timeline_call *call = &timeline->calls.items[i];
-        bool has_timestamps = timeline->has_timestamps;
+        bool has_times = timeline_has_times(timeline);
         slices[i] = (cw_slice){
             .name = table->routines.items[call->routine].shown.name,
             .thread = threads[call->result],
-            .begin = has_timestamps ? call->begin_time : call->position,
-            .end = has_timestamps ? call->end_time : call->position + call->length,
+            .begin = has_times ? call->begin_time : call->position,
+            .end = has_times ? call->end_time : call->position + call->length,
             .instructions = call->instructions,
         };
     }

@@ -25,8 +25,14 @@ struct call_timeline {
     ARRAY(uint32_t) untimed;
     uint64_t too_short; /* calls of this length or less are not kept */
     bool has_timestamps;
+    bool has_tasks; /* of an RTOS. Without timestamps, their time is what their source has run. */
     bool failed;
 };
+
+static inline bool timeline_has_times(const struct call_timeline *timeline)
+{
+    return timeline->has_timestamps || timeline->has_tasks;
+}
 
 /* Unless `is_timed`, the call is put on its thread's list to be given its times later. */
 void timeline_add(struct call_timeline *timeline, struct timeline_call call, bool is_timed);

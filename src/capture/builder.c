@@ -173,7 +173,9 @@ cw_status capture_add_view(cw_capture *capture)
 {
     struct image *image = &capture->image;
     struct view view = {{-1, -1, NULL}, (uint32_t)image->spaces.count};
-    if (!ARRAY_PUSH(image->spaces, (struct space){0}) || !ARRAY_PUSH(image->views, view))
+    image->task_names = image->task_names ?: task_names_new();
+    if (!image->task_names || !ARRAY_PUSH(image->spaces, (struct space){0}) ||
+        !ARRAY_PUSH(image->views, view))
         return capture_out_of_memory(capture);
     if (!capture_add_given(capture, &image->spaces.items[view.space]))
         return capture_out_of_memory(capture);

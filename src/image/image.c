@@ -10,6 +10,11 @@ struct view image_view(const struct image *image, uint32_t view)
 {
     if (view < image->views.count)
         return image->views.items[view];
+    if (is_task_view(view) && image->task_names) {
+        struct view of_source = image_view(image, view & SOURCE_VIEW_MASK);
+        of_source.thread = task_names_find(image->task_names, view);
+        return of_source;
+    }
     int32_t tid = view & VIEW_OF_STRANGER ? (int32_t)(view & ~VIEW_OF_STRANGER) : -1;
     return (struct view){.thread = {.pid = -1, .tid = tid}};
 }
@@ -144,6 +149,7 @@ void image_free(struct image *image)
     free(image->process_spaces.items);
     mapping_nodes_free(&image->nodes);
     free(image->views.items);
+    task_names_free(image->task_names);
     modules_free(&image->modules);
     *image = (struct image){0};
 }

@@ -5,6 +5,7 @@
 #define IMAGE_IMAGE_H
 
 #include "image/mapping_tree.h"
+#include "image/task_names.h"
 
 /* One thread's memory at one moment. */
 struct view {
@@ -30,6 +31,7 @@ struct image {
     ARRAY(struct view) views;
     struct space common; /* seen wherever a space has nothing of its own, as a kernel is */
     struct space names;  /* of symbol files, for code that has no functions of its own */
+    struct task_names *task_names; /* may be NULL */
 
     /* A recording's, which are numbered on from `spaces`. */
     ARRAY(struct process_space) process_spaces;

@@ -5,7 +5,8 @@
 #include <corewalk/event.h>
 
 enum {
-    M_PROFILE_FIRST_INTERRUPT = 16
+    M_PROFILE_FIRST_INTERRUPT = 16,
+    M_PROFILE_EXCEPTIONS = 512,
 };
 
 /* The exception that IPSR calls `ipsr` and the protocol calls `number`, with no return address. */

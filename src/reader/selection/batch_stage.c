@@ -20,8 +20,10 @@ static cw_status fill(struct batch_stage *batch)
         cw_event events[BATCH];
         size_t count;
         cw_status status = batch->below->kind->read(batch->below, events, BATCH, &count);
+        batch->is_drained = status == CW_OK && !count;
         if (!batch->kind->take(batch, events, count))
             return CW_ERROR_MEMORY;
+        batch->is_stopped &= !batch->is_drained;
         if (status != CW_OK || !count || (batch->output.count && !batch->kind->holds_back))
             return status;
         if (options->pulse)
@@ -54,6 +56,7 @@ static cw_status read_events(struct stage *stage, cw_event *events, size_t capac
 
 static void stop(struct stage *stage)
 {
+    ((struct batch_stage *)stage)->is_stopped = true;
     below_of(stage)->kind->stop(below_of(stage));
 }
 

@@ -22,6 +22,8 @@ struct batch_stage {
     const cw_decoder_options *options;
     ARRAY(cw_event) output;
     size_t first;         /* of those not yet given */
+    bool is_drained;      /* the stage below had no more events at the last read */
+    bool is_stopped;      /* and has been told that no more trace will come */
     bool has_given;       /* any event */
     bool has_non_gap;     /* it has given a selected event that is not a gap */
     unsigned gap_reasons; /* a bit for each that it has given */

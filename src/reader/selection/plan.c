@@ -5,12 +5,14 @@
 
 #include "capture/capture.h"
 #include "capture/defaults.h"
+#include "reader/cortex_m/cortex_m.h"
 #include "reader/image_check.h"
 #include "reader/selection/batch_stage.h"
 #include "reader/selection/last_start.h"
 
 enum {
-    BATCH = 512
+    BATCH = 512,
+    LARGE_FIRMWARE_TRACE = 16 << 20,
 };
 
 /* Whether what is chosen depends on what came before. */
@@ -21,7 +23,8 @@ static bool depends_on_history(const cw_selection *selection)
 
 static bool chooses_threads(const cw_selection *selection)
 {
-    return selection->processes.intervals.count || selection->threads.intervals.count;
+    return selection->processes.intervals.count || selection->threads.intervals.count ||
+           selection->task_names.count;
 }
 
 /* A count says nothing of order, source or thread. */
@@ -94,10 +97,19 @@ static cw_status find_spans(struct selection_plan *plan, const cw_capture *captu
     return status;
 }
 
+/* The tasks of an RTOS are numbered and named from the start of the trace. Of a large one, a tail
+ * is still decoded alone unless a task is chosen, and its tasks are what it shows of them. */
+static bool needs_all_tasks(const cw_selection *selection)
+{
+    return cortex_m_is_needed(selection->capture) &&
+           (chooses_threads(selection) || capture_size(selection->capture) <= LARGE_FIRMWARE_TRACE);
+}
+
 cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
                     cw_decoder_options *options)
 {
     const cw_selection *selection = options->selection;
+    plan->capture = capture;
     plan->asked = *options;
     if (options->mode == CW_DECODE_MARKED_EVENTS)
         options->mode = CW_DECODE_EVENTS;
@@ -112,9 +124,10 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
         plan->asked.mode = CW_DECODE_EVENTS;
     }
     /* ITM's times count from the start of the trace, so a tail of it would give other events. */
-    cw_status status = counts_instructions && !depends_on_history(selection)
-                           ? find_last_start(selection, &plan->starts)
-                           : CW_OK;
+    cw_status status =
+        counts_instructions && !depends_on_history(selection) && !needs_all_tasks(selection)
+            ? find_last_start(selection, &plan->starts)
+            : CW_OK;
     bool by_events = selection->rule_kinds || selection->last || depends_on_history(selection) ||
                      chooses_threads(selection);
     if (status == CW_OK && options->mode == CW_DECODE_PACKETS && by_events)
@@ -131,9 +144,14 @@ void plan_free(struct selection_plan *plan)
 struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
 {
     const cw_selection *selection = plan->asked.selection;
-    if (!selection || plan->asked.mode == CW_DECODE_PACKETS)
+    if (plan->asked.mode == CW_DECODE_PACKETS)
         return below;
     const struct wrong_code *wrong = image_check_result(below);
+    bool has_order = !counts(plan->asked.mode) || (selection && selection_needs_order(selection));
+    if (has_order && cortex_m_is_needed(plan->capture))
+        plan->cortex_m = below = cortex_m_new(below, plan->capture, &plan->asked);
+    if (!selection)
+        return below;
     struct stage *top = event_filter_new(below, &plan->asked);
     if (selection->last && plan->asked.mode == CW_DECODE_MARKED_EVENTS)
         top = skip_instructions_new(top, &plan->asked, plan->skipped);
@@ -198,6 +216,8 @@ bool plan_explain(const struct selection_plan *plan, struct findings *findings)
         if (!is_of_the_cut(plan, findings->list.items[i].code))
             findings->list.items[kept++] = findings->list.items[i];
     findings->list.count = kept;
+    if (plan->cortex_m && !cortex_m_explain(plan->cortex_m, findings))
+        return false;
     const cw_selection *selection = plan->asked.selection;
     if (selection && selection->last && capture_order_is_presumed(selection->capture) &&
         capture_size(selection->capture) != UINT64_MAX && !ARRAY_PUSH(findings->list, uncertain))

@@ -32,6 +32,9 @@ void cw_selection_free(cw_selection *selection)
     free(selection->threads.intervals.items);
     free(selection->cpus.intervals.items);
     free(selection->times.intervals.items);
+    for (size_t i = 0; i < selection->task_names.count; i++)
+        free(selection->task_names.items[i]);
+    free(selection->task_names.items);
     free(selection->error);
     free(selection);
 }
@@ -59,6 +62,25 @@ bool number_set_has(const struct number_set *set, int64_t number)
             return true;
     }
     return !set->intervals.count;
+}
+
+/* The first task with an entry function has no "#1" in its name, so that the function's name alone
+ * can stand for all of them. */
+static bool names_task(const char *wanted, const char *name)
+{
+    size_t length = strcspn(name, "#");
+    if (strncmp(wanted, name, length) != 0)
+        return false;
+    return !wanted[length] || strcmp(wanted + length, name[length] ? name + length : "#1") == 0;
+}
+
+bool selection_has_thread(const cw_selection *selection, cw_thread thread)
+{
+    bool is_named = !selection->task_names.count;
+    for (size_t i = 0; thread.name && i < selection->task_names.count; i++)
+        is_named |= names_task(selection->task_names.items[i], thread.name);
+    return is_named && number_set_has(&selection->processes, thread.pid) &&
+           number_set_has(&selection->threads, thread.tid);
 }
 
 /* Each setter may change `value`, and returns CW_ERROR_FORMAT if it is not of the right form. */
@@ -94,6 +116,17 @@ static cw_status set_processes(cw_selection *selection, char *value)
 static cw_status set_threads(cw_selection *selection, char *value)
 {
     return add_numbers(&selection->threads, value);
+}
+
+static cw_status set_task(cw_selection *selection, char *value)
+{
+    if (!*value)
+        return CW_ERROR_FORMAT;
+    char *name = strdup(value);
+    if (name && ARRAY_PUSH(selection->task_names, name))
+        return CW_OK;
+    free(name);
+    return CW_ERROR_MEMORY;
 }
 
 static cw_status set_cpus(cw_selection *selection, char *value)
@@ -154,6 +187,7 @@ cw_status cw_selection_set(cw_selection *selection, const char *option, const ch
          "0x4002b4/0x48'"},
         {"pid", set_processes, numbers},
         {"tid", set_threads, numbers},
+        {"task", set_task, "a name as 'corewalk calls' shows it"},
         {"cpu", set_cpus, numbers},
         {"time", set_times, "START,END in that order: timestamps, or seconds with a decimal point"},
         {"last", set_last, "a number from 1 to 10000000"},
