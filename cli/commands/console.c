@@ -17,7 +17,7 @@ static const char *const findings_of_instructions[] = {
 
 struct console {
     uint64_t master, channel; /* those wanted, or ANY */
-    bool shown;
+    bool shown, has_time;
     cw_event first; /* the first write of all */
     struct transcript *transcript;
 };
@@ -31,6 +31,7 @@ static void take_write(struct console *console, const cw_event *event, struct ou
         (console->channel != ANY && console->channel != stimulus->channel))
         return;
     console->shown = true;
+    console->has_time |= stimulus->time != CW_NO_TIME;
     if (console->transcript)
         transcript_add(console->transcript, event);
     else
@@ -61,9 +62,10 @@ static int run(const struct options *options, struct output *output)
     struct input input;
     input_open(&input, options, options->inputs[0], output);
     input.irrelevant = findings_of_instructions;
+    struct transcript_style style = {options->format == FORMAT_JSON, console.channel != ANY,
+                                     output->colour, option_value(options, OPTION_TIMES)};
     if (options->format != FORMAT_RAW)
-        console.transcript = transcript_new(input.capture, &output->text,
-                                            options->format == FORMAT_JSON, console.channel != ANY);
+        console.transcript = transcript_new(input.capture, &output->text, style);
     input_start(&input, CW_DECODE_EVENTS);
 
     cw_event events[EVENT_BATCH];
@@ -77,6 +79,9 @@ static int run(const struct options *options, struct output *output)
     int status = input_conclude(&input);
     if (!console.shown && status == EXIT_SUCCESS)
         explain_silence(&console);
+    if (style.times && console.shown && !console.has_time)
+        say("the writes have no times; turn on the trace unit's timestamps, which in an ITM are "
+            "bit 1 of ITMTCR");
     input_close(&input);
     return status;
 }
@@ -86,8 +91,10 @@ const struct command console_command = {
     .summary = "text written to ITM ports and STM channels",
     .description = "Prints what software wrote to ITM ports and STM channels. Port 0, or the one\n"
                    "chosen, appears as it arrives; the others as whole lines, each after its\n"
-                   "[PORT] or [MASTER:CHANNEL]. Control characters are shown as \\xNN.",
+                   "[PORT] or [MASTER:CHANNEL]. A terminal shows the text's colours; other\n"
+                   "control characters are shown as \\xNN.",
     .formats = (const char *const[]){"text", "json", "raw", NULL},
-    .options = INPUT_OPTIONS | OPTION_BIT(OPTION_MASTER) | OPTION_BIT(OPTION_CHANNEL),
+    .options = INPUT_OPTIONS | OPTION_BIT(OPTION_MASTER) | OPTION_BIT(OPTION_CHANNEL) |
+               OPTION_BIT(OPTION_TIMES),
     .run = run,
 };

@@ -15,10 +15,22 @@ enum {
     MOST_BUFFERS_SHOWN = 16
 };
 
+/* What an ITM has in place of instructions. */
+struct itm_counts {
+    uint64_t writes, exceptions, samples, watchpoints;
+};
+
 struct survey {
     struct input input;
-    uint64_t *selected; /* instructions by source, if there is a selection */
+    uint64_t *selected;      /* instructions by source, if there is a selection */
+    struct itm_counts *itms; /* by source */
+    struct itm_counts all_itms;
 };
+
+static bool traces_instructions(const cw_source *source)
+{
+    return source->protocol != CW_PROTOCOL_ITM && source->protocol != CW_PROTOCOL_STM;
+}
 
 static cw_totals totals_of(const struct survey *survey, size_t source)
 {
@@ -116,13 +128,20 @@ static int write_csv(struct survey *survey, struct text *text)
     return input_conclude(&survey->input);
 }
 
-static void json_source(struct rows *rows, const cw_source *source, const cw_totals *totals)
+static void json_source(struct rows *rows, const cw_source *source, const cw_totals *totals,
+                        const struct itm_counts *itm)
 {
     if (!is_shown(source, totals))
         return;
     struct text *text = rows->text;
     row_begin(rows);
     add_source_cells(rows, source, totals);
+    if (source->protocol == CW_PROTOCOL_ITM) {
+        json_number(text, "writes", itm->writes);
+        json_number(text, "exceptions", itm->exceptions);
+        json_number(text, "samples", itm->samples);
+        json_number(text, "watchpoints", itm->watchpoints);
+    }
     json_losses(text, "losses", totals);
     json_object(text, "registers");
     for (int name = 0; name < CW_REGISTER_COUNT; name++)
@@ -164,7 +183,7 @@ static int write_json(struct survey *survey, struct text *text)
     struct rows sources = rows_json(text, "sources");
     for (size_t i = 0; i < cw_capture_source_count(input->capture); i++) {
         cw_totals totals = totals_of(survey, i);
-        json_source(&sources, cw_capture_source(input->capture, i), &totals);
+        json_source(&sources, cw_capture_source(input->capture, i), &totals, &survey->itms[i]);
     }
     rows_end(&sources);
     json_array(text, "buffers");
@@ -244,7 +263,21 @@ static void add_losses(struct text *text, const cw_totals *totals)
     }
 }
 
-static void add_source(struct text *text, const cw_source *source, const cw_totals *totals)
+static void add_itm_counts(struct text *text, const struct itm_counts *itm)
+{
+    text_amount(text, itm->writes, "write");
+    text_add(text, ", ");
+    text_amount(text, itm->exceptions, "exception");
+    text_add(text, ", ");
+    text_amount(text, itm->samples, "sample");
+    if (itm->watchpoints) {
+        text_add(text, ", ");
+        text_amount(text, itm->watchpoints, "watchpoint");
+    }
+}
+
+static void add_source(struct text *text, const cw_source *source, const cw_totals *totals,
+                       const struct itm_counts *itm)
 {
     if (!is_shown(source, totals))
         return;
@@ -263,8 +296,12 @@ static void add_source(struct text *text, const cw_source *source, const cw_tota
         return;
     add_share(text, "decoded", decoded_bytes(totals), totals->bytes);
     text_amount(text, totals->packets, "packet");
-    text_add(text, ", ");
-    text_amount(text, totals->instructions, "instruction");
+    if (source->protocol != CW_PROTOCOL_STM)
+        text_add(text, ", ");
+    if (source->protocol == CW_PROTOCOL_ITM)
+        add_itm_counts(text, itm);
+    if (traces_instructions(source))
+        text_amount(text, totals->instructions, "instruction");
     if (totals->cycles) {
         text_add(text, ", ");
         text_amount(text, totals->cycles, "cycle");
@@ -303,6 +340,29 @@ static void add_inferred(struct output *output, const cw_capture *capture)
     text_char(&output->text, '\n');
 }
 
+static void add_total(struct text *text, const struct survey *survey)
+{
+    bool has_instructions = false, has_itm = false;
+    uint64_t packets = 0;
+    for (size_t i = 0; i < cw_capture_source_count(survey->input.capture); i++) {
+        const cw_source *source = cw_capture_source(survey->input.capture, i);
+        uint64_t own = totals_of(survey, i).packets;
+        has_instructions |= own && traces_instructions(source);
+        has_itm |= own && source->protocol == CW_PROTOCOL_ITM;
+        packets += own;
+    }
+    text_add(text, "  ");
+    if (has_instructions || !packets)
+        text_amount(text, all_instructions(survey), "instruction");
+    else if (!has_itm)
+        text_amount(text, packets, "packet");
+    if (has_itm) {
+        text_add(text, has_instructions ? ", " : "");
+        add_itm_counts(text, &survey->all_itms);
+    }
+    text_char(text, '\n');
+}
+
 static int write_text(struct survey *survey, struct output *output)
 {
     struct input *input = &survey->input;
@@ -314,29 +374,52 @@ static int write_text(struct survey *survey, struct output *output)
     add_title(output, "Sources");
     for (size_t i = 0; i < cw_capture_source_count(input->capture); i++) {
         totals = totals_of(survey, i);
-        add_source(text, cw_capture_source(input->capture, i), &totals);
+        add_source(text, cw_capture_source(input->capture, i), &totals, &survey->itms[i]);
     }
     add_inferred(output, input->capture);
     add_title(output, "Total");
-    text_add(text, "  ");
-    text_amount(text, all_instructions(survey), "instruction");
-    text_char(text, '\n');
+    add_total(text, survey);
     return input_conclude(input);
+}
+
+static void count_itm_event(struct itm_counts *itm, const cw_event *event)
+{
+    itm->writes += event->type == CW_EVENT_STIMULUS;
+    itm->exceptions += event->type == CW_EVENT_EXCEPTION_TRACE &&
+                       event->exception_trace.step == CW_EXCEPTION_ENTER;
+    itm->samples += event->type == CW_EVENT_PC_SAMPLE;
+    itm->watchpoints += event->type == CW_EVENT_WATCHPOINT;
+}
+
+static void count_event(struct survey *survey, const cw_event *event)
+{
+    if (event->type == CW_EVENT_RANGE) {
+        if (survey->selected)
+            survey->selected[event->source] += event->range.instructions;
+    } else if (event->source != CW_NO_SOURCE &&
+               cw_capture_source(survey->input.capture, event->source)->protocol ==
+                   CW_PROTOCOL_ITM) {
+        count_itm_event(&survey->itms[event->source], event);
+        count_itm_event(&survey->all_itms, event);
+    }
 }
 
 static void decode_all(struct survey *survey)
 {
     struct input *input = &survey->input;
     cw_event events[EVENT_BATCH];
+    size_t sources = cw_capture_source_count(input->capture);
+    survey->itms = must(calloc(sources + 1, sizeof *survey->itms));
     if (input->selection)
-        survey->selected =
-            must(calloc(cw_capture_source_count(input->capture) + 1, sizeof(uint64_t)));
+        survey->selected = must(calloc(sources + 1, sizeof *survey->selected));
     /* Counts are faster, but only the totals say which source they came from. */
-    input_start(input, survey->selected ? CW_DECODE_EVENTS : CW_DECODE_COUNTS);
+    bool needs_events = input->selection;
+    for (size_t i = 0; i < sources; i++)
+        needs_events |= cw_capture_source(input->capture, i)->protocol == CW_PROTOCOL_ITM;
+    input_start(input, needs_events ? CW_DECODE_EVENTS : CW_DECODE_COUNTS);
     for (size_t count; (count = input_read(input, events, EVENT_BATCH));)
-        for (size_t i = 0; survey->selected && i < count; i++)
-            if (events[i].type == CW_EVENT_RANGE)
-                survey->selected[events[i].source] += events[i].range.instructions;
+        for (size_t i = 0; needs_events && i < count; i++)
+            count_event(survey, &events[i]);
 }
 
 static int run(const struct options *options, struct output *output)
@@ -349,6 +432,7 @@ static int run(const struct options *options, struct output *output)
                                                  : write_text(&survey, output);
     input_close(&survey.input);
     free(survey.selected);
+    free(survey.itms);
     return status;
 }
 

@@ -13,6 +13,8 @@
     X(OPTION_SYMFS, "symfs", 0, "DIR", "where a recording's binaries are")                       \
     X(OPTION_BUILD_ID_DIR, "buildid-dir", 0, "DIR", "perf's cache of them; ~/.debug by default") \
     X(OPTION_OTHER_BUILDS, "allow-mismatched-build-id", 0, NULL, "else take one by name")        \
+    X(OPTION_BAUD, "baud", 0, "N", "the speed of a serial device, such as 2250000")              \
+    X(OPTION_FOLLOW, "follow", 'f', NULL, "keep reading a file as it grows, until Ctrl-C")       \
     X(OPTION_ID, "id", 0, "N", "the trace ID to decode")                                         \
     X(OPTION_PROTOCOL, "protocol", 0, "NAME", "etm3, ptm, etm4, ete, stm, itm or mtb")           \
     X(OPTION_FRAMING, "framing", 0, "NAME", "frames, bare, tpiu, dstream, orbflow, ...")         \
@@ -24,6 +26,7 @@
     X(OPTION_FILTER, "filter", 0, "FILTER", "only this code, as in perf: 'filter main'")         \
     X(OPTION_PID, "pid", 0, "LIST", "only these processes")                                      \
     X(OPTION_TID, "tid", 0, "LIST", "only these threads")                                        \
+    X(OPTION_TASK, "task", 0, "NAME", "only the RTOS tasks or threads of this name")             \
     X(OPTION_TIME, "time", 0, "START,END", "only between these timestamps, or seconds")          \
     X(OPTION_LAST, "last", 0, "N", "only the last N instructions")                               \
     X(OPTION_CPU, "cpu", 0, "LIST", "only these CPUs, such as 0,2-3")                            \
@@ -31,6 +34,7 @@
     X(OPTION_SOURCE, "source", 0, NULL, "show source lines and inlined functions")               \
     X(OPTION_CHANNEL, "channel", 0, "N", "the ITM port or STM channel to show")                  \
     X(OPTION_MASTER, "master", 0, "N", "the STM master to show")                                 \
+    X(OPTION_TIMES, "times", 0, NULL, "begin each line with its time")                           \
     X(OPTION_TOTALS, "totals", 0, NULL, "add what ran beneath each function, and cycles")        \
     X(OPTION_LINES, "lines", 0, NULL, "count by source line")                                    \
     X(OPTION_MODULE, "module", 0, "NAME", "only this binary: its name, path or build ID")        \

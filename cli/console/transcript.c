@@ -3,12 +3,14 @@
 #include <unistr.h>
 
 #include "common/process.h"
+#include "console/colour_code.h"
 #include "listing/fields.h"
 
 /* Past these a line is given out early, so that memory does not grow with the trace. */
 enum {
     LINE_LIMIT = 4096,
     OPEN_LINE_LIMIT = 256,
+    TIME_WIDTH = 15,
     INCOMPLETE_CHARACTER = -2, /* from u8_mbtoucr */
 };
 
@@ -19,20 +21,21 @@ struct line {
 
 struct transcript {
     struct fields fields;
-    bool one_channel;
+    struct transcript_style style;
+    bool is_coloured; /* the current line has set a colour */
     bool has_source, has_plain, within_plain_line;
     uint16_t first_source;
-    struct line plain; /* holds at most an incomplete character */
+    struct line plain; /* holds at most an incomplete character or colour code */
     size_t count;
     struct line lines[OPEN_LINE_LIMIT]; /* oldest first; those past `count` keep their memory */
 };
 
-struct transcript *transcript_new(const cw_capture *capture, struct text *text, bool json,
-                                  bool one_channel)
+struct transcript *transcript_new(const cw_capture *capture, struct text *text,
+                                  struct transcript_style style)
 {
     struct transcript *transcript = must(calloc(1, sizeof *transcript));
-    transcript->fields = (struct fields){.text = text, .capture = capture, .json = json};
-    transcript->one_channel = one_channel;
+    transcript->fields = (struct fields){.text = text, .capture = capture, .json = style.json};
+    transcript->style = style;
     return transcript;
 }
 
@@ -49,15 +52,44 @@ static bool is_itm(const struct transcript *transcript, const cw_event *event)
 }
 
 /* Empties `from`. Tabs are harmless, and part of what the program meant to show. */
-static void move_escaped(struct text *to, struct text *from)
+static void move_escaped(struct transcript *transcript, struct text *from)
 {
+    struct text *to = transcript->fields.text;
     const char *next = text_terminated(from);
-    for (const char *tab; (tab = strchr(next, '\t')); next = tab + 1) {
-        text_escaped_bytes(to, next, tab - next);
-        text_char(to, '\t');
+    for (const char *control = next; (control = strpbrk(control, "\t\033")); control++) {
+        size_t length = *control == '\t'           ? 1
+                        : transcript->style.colour ? colour_code_length(control)
+                                                   : 0;
+        if (!length)
+            continue;
+        text_escaped_bytes(to, next, control - next);
+        text_bytes(to, control, length);
+        transcript->is_coloured |= length > 1;
+        next = control + length;
     }
     text_escaped(to, next);
     from->size = 0;
+}
+
+static void add_time(struct transcript *transcript, const cw_event *event)
+{
+    struct text *text = transcript->fields.text;
+    if (!transcript->style.times)
+        return;
+    size_t start = text->size;
+    if (event->stimulus.time == CW_NO_TIME)
+        text_char(text, '?');
+    else
+        text_grouped(text, event->stimulus.time);
+    text_align_right(text, start, TIME_WIDTH);
+    text_add(text, "  ");
+}
+
+static void add_line_feed(struct transcript *transcript)
+{
+    text_style(transcript->fields.text, transcript->is_coloured, STYLE_PLAIN);
+    text_char(transcript->fields.text, '\n');
+    transcript->is_coloured = transcript->within_plain_line = false;
 }
 
 static void add_json_line(const struct fields *fields, struct line *line)
@@ -71,6 +103,7 @@ static void add_json_line(const struct fields *fields, struct line *line)
     if (stimulus->time != CW_NO_TIME)
         field_hex(fields, "time", stimulus->time);
     json_string(fields->text, "text", text_terminated(&line->text));
+    fields_end(fields);
     line->text.size = 0;
 }
 
@@ -78,8 +111,10 @@ static void add_labelled_line(struct transcript *transcript, struct line *line)
 {
     struct text *text = transcript->fields.text;
     const cw_event *first = &line->first;
-    text_add(text, transcript->within_plain_line ? "\n[" : "[");
-    transcript->within_plain_line = false;
+    if (transcript->within_plain_line)
+        add_line_feed(transcript);
+    add_time(transcript, first);
+    text_char(text, '[');
     if (first->source != transcript->first_source)
         text_printf(text, "id %u ", first->id);
     if (!is_itm(transcript, first)) {
@@ -88,7 +123,8 @@ static void add_labelled_line(struct transcript *transcript, struct line *line)
     }
     text_decimal(text, first->stimulus.channel);
     text_add(text, "] ");
-    move_escaped(text, &line->text);
+    move_escaped(transcript, &line->text);
+    add_line_feed(transcript);
 }
 
 static void end_line(struct transcript *transcript, struct line *line)
@@ -97,7 +133,6 @@ static void end_line(struct transcript *transcript, struct line *line)
         add_json_line(&transcript->fields, line);
     else
         add_labelled_line(transcript, line);
-    fields_end(&transcript->fields);
 
     struct line spare = *line;
     struct line *last = &transcript->lines[--transcript->count];
@@ -136,26 +171,30 @@ static struct line *add_to_line(struct transcript *transcript, struct line *line
     return NULL;
 }
 
-static void add_plain(struct transcript *transcript, char byte)
+static void add_plain(struct transcript *transcript, const cw_event *event, char byte)
 {
     struct text *held = &transcript->plain.text, *text = transcript->fields.text;
     ucs4_t character;
-    transcript->within_plain_line = byte != '\n';
+    if (!transcript->within_plain_line)
+        add_time(transcript, event);
+    transcript->within_plain_line = true;
     if (byte == '\n') {
-        move_escaped(text, held);
-        text_char(text, '\n');
+        move_escaped(transcript, held);
+        add_line_feed(transcript);
         return;
     }
     if (!held->size && byte >= ' ' && byte <= '~') {
         text_char(text, byte);
         return;
     }
-    /* A byte that starts a character shows that the one held will never be complete. */
-    if ((byte & 0xc0) != 0x80 && held->size)
-        move_escaped(text, held);
+    /* A byte that cannot continue what is held shows that it will never be complete. */
+    if (held->size &&
+        !(*held->bytes == '\033' ? byte >= ' ' && byte <= '~' : (byte & 0xc0) == 0x80))
+        move_escaped(transcript, held);
     text_char(held, byte);
-    if (u8_mbtoucr(&character, (const uint8_t *)held->bytes, held->size) != INCOMPLETE_CHARACTER)
-        move_escaped(text, held);
+    if (u8_mbtoucr(&character, (const uint8_t *)held->bytes, held->size) != INCOMPLETE_CHARACTER &&
+        !(transcript->style.colour && may_become_colour_code(text_terminated(held))))
+        move_escaped(transcript, held);
 }
 
 static bool is_plain(struct transcript *transcript, const cw_event *event)
@@ -164,7 +203,8 @@ static bool is_plain(struct transcript *transcript, const cw_event *event)
         transcript->first_source = event->source;
     transcript->has_source = true;
     if (!transcript->has_plain && !transcript->fields.json &&
-        (transcript->one_channel || (is_itm(transcript, event) && !event->stimulus.channel))) {
+        (transcript->style.one_channel ||
+         (is_itm(transcript, event) && !event->stimulus.channel))) {
         transcript->plain.first = *event;
         transcript->has_plain = true;
     }
@@ -180,7 +220,7 @@ void transcript_add(struct transcript *transcript, const cw_event *event)
         if (line)
             end_line(transcript, line);
         else if (plain && transcript->within_plain_line)
-            add_plain(transcript, '\n');
+            add_plain(transcript, event, '\n');
     }
     struct line *open = NULL;
     for (uint64_t rest = event->stimulus.value; rest; rest >>= 8) {
@@ -189,7 +229,7 @@ void transcript_add(struct transcript *transcript, const cw_event *event)
         if (!byte || byte == '\r')
             continue;
         if (plain)
-            add_plain(transcript, byte);
+            add_plain(transcript, event, byte);
         else
             open = add_to_line(transcript, open ?: open_line(transcript, event), byte);
     }
@@ -197,11 +237,11 @@ void transcript_add(struct transcript *transcript, const cw_event *event)
 
 void transcript_close(struct transcript *transcript)
 {
-    move_escaped(transcript->fields.text, &transcript->plain.text);
+    move_escaped(transcript, &transcript->plain.text);
     while (transcript->count)
         end_line(transcript, transcript->lines);
     if (transcript->within_plain_line)
-        text_char(transcript->fields.text, '\n');
+        add_line_feed(transcript);
     for (size_t i = 0; i < OPEN_LINE_LIMIT; i++)
         text_free(&transcript->lines[i].text);
     text_free(&transcript->plain.text);

@@ -11,10 +11,16 @@
 
 struct transcript;
 
-/* The plain channel is the first one met if `one_channel`, and otherwise the first ITM's port 0.
- * JSON has none. */
-struct transcript *transcript_new(const cw_capture *capture, struct text *text, bool json,
-                                  bool one_channel);
+struct transcript_style {
+    bool json;
+    /* The plain channel is the first one met, and not the first ITM's port 0. JSON has none. */
+    bool one_channel;
+    bool colour; /* the text's own colour codes take effect, each until the end of its line */
+    bool times;  /* a line begins with the time of its first write */
+};
+
+struct transcript *transcript_new(const cw_capture *capture, struct text *text,
+                                  struct transcript_style style);
 
 void transcript_add(struct transcript *transcript, const cw_event *event);
 

@@ -9,6 +9,7 @@
 #include "capture/hex/hex.h"
 #include "capture/hex/text_dump.h"
 #include "capture/infer/inference.h"
+#include "capture/logic_session.h"
 #include "capture/ring/ring.h"
 #include "frame/demultiplexer.h"
 #include "protocol/mtb/mtb.h"
@@ -21,6 +22,7 @@ enum {
     PATIENCE = 50,
     MOST_LOOKS = 8,
     ENOUGH_MESSAGES = 200,
+    ENOUGH_NOISE = 2048, /* bytes from a UART that fit nothing */
 };
 
 /* What --write-pointer means is settled once the sources are known. Until then it is an offset,
@@ -34,6 +36,20 @@ static cw_status find_file_layout(struct inference *inference, struct file *file
     inference->dump = (struct dump){file, file->size, pointer};
     infer_layout(inference);
     return CW_OK;
+}
+
+static bool seems_too_fast(const struct file *file)
+{
+    return serial_seems_too_fast(file->ahead.items, file->ahead.count);
+}
+
+/* Whether a live stream is a UART's at a wrong speed, so that to wait for more is no use. */
+static bool is_noise(const struct inference *inference)
+{
+    const struct file *file = inference->dump.file;
+    return !inference->layout_fit.source_count && !inference->layout_fit.is_framed &&
+           !options_say_how_to_read(&inference->capture->options) &&
+           file->ahead.count >= ENOUGH_NOISE && (file->serial.taken || seems_too_fast(file));
 }
 
 /* Whether to start on a live stream with what has come. */
@@ -66,7 +82,7 @@ static cw_status find_stream_layout(struct inference *inference, struct file *fi
             inference->dump = (struct dump){file, seen, 0};
             infer_layout(inference);
         }
-        if (seen >= STREAM_SAMPLE || is_enough(inference, looks))
+        if (seen >= STREAM_SAMPLE || is_enough(inference, looks) || is_noise(inference))
             return CW_OK;
     }
 }
@@ -101,7 +117,8 @@ static cw_status find_layout(struct inference *inference, struct file *file)
         capture, file_look_ahead(file, is_stream ? 1 : HEAD_SIZE, -1), file->path);
     if (status == CW_OK && is_stream)
         status = find_stream_layout(inference, file);
-    if (status != CW_OK || (status = refuse_by_signature(capture, file)))
+    if (status != CW_OK || (status = refuse_logic_session(capture, file)) ||
+        (status = refuse_by_signature(capture, file)))
         return status;
     if (is_text(file->ahead.items, file->ahead.count))
         return text_dump_find_layout(inference, file, find_file_layout);
@@ -115,8 +132,17 @@ static cw_status refuse_unless_trace(const struct inference *inference)
 {
     const struct dump *dump = &inference->dump;
     if (inference->layout_fit.source_count || inference->layout_fit.is_framed ||
-        inference->is_blank || options_say_how_to_read(&inference->capture->options))
+        (inference->is_blank && !dump->file->serial.taken) ||
+        options_say_how_to_read(&inference->capture->options))
         return CW_OK;
+    if (seems_too_fast(dump->file))
+        return capture_fail(inference->capture, CW_ERROR_FORMAT,
+                            "the bytes of %s " TOO_FAST_CAUSE ". " BAUD_ADVICE, dump->file->path);
+    if (dump->file->serial.taken)
+        return capture_fail(
+            inference->capture, CW_ERROR_FORMAT,
+            "the bytes of %s are not trace, so its baud rate is probably wrong. " BAUD_ADVICE,
+            dump->file->path);
     const cw_finding *notes;
     bool has_hole = capture_notes(inference->capture, &notes);
     return capture_fail(inference->capture, CW_ERROR_FORMAT,
@@ -125,7 +151,8 @@ static cw_status refuse_unless_trace(const struct inference *inference)
                         dump->file->path, dump->size,
                         has_hole ? notes[0].message
                                  : "If it is trace, it may be too short to hold a sync; "
-                                   "--framing and --protocol have it decoded regardless.");
+                                   "--framing and --protocol have it decoded regardless. If it is "
+                                   "SWO, check the baud rate.");
 }
 
 /* Finds the pieces and the sources of a dump whose layout is known. */

@@ -14,11 +14,11 @@
 enum {
     LEAST_KEPT = 128 << 10,
     MOST_KEPT = 1 << 20,
-    WORD_SIZE = 4
+    WORD_SIZE = 4,
+    FOLLOW_INTERVAL = 20, /* milliseconds between looks at the end of a file that grows */
 };
 
-/* Takes over a descriptor, which is negative if it could not be had. */
-static struct file *adopt(int descriptor, const char *path)
+struct file *file_adopt(int descriptor, const char *path)
 {
     if (descriptor < 0)
         return NULL;
@@ -43,8 +43,14 @@ static struct file *adopt(int descriptor, const char *path)
 struct file *file_open(const char *path)
 {
     if (strcmp(path, "-") == 0)
-        return adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input");
-    return adopt(serial_open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), path);
+        return file_adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input");
+    return file_adopt(serial_open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), path);
+}
+
+void file_follow(struct file *file)
+{
+    file->is_followed = file->size != SIZE_OF_STREAM;
+    file->size = SIZE_OF_STREAM;
 }
 
 struct file *file_temporary(const char *name)
@@ -52,7 +58,7 @@ struct file *file_temporary(const char *name)
     FILE *stream = tmpfile();
     if (!stream)
         return NULL;
-    struct file *file = adopt(fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0), name);
+    struct file *file = file_adopt(fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0), name);
     fclose(stream);
     if (file)
         file->modified = (struct timespec){0};
@@ -95,6 +101,12 @@ static int64_t milliseconds(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+static bool has_shrunk(const struct file *file)
+{
+    struct stat now;
+    return fstat(file->descriptor, &now) || now.st_size < lseek(file->descriptor, 0, SEEK_CUR);
+}
+
 cw_status file_look_ahead(struct file *file, size_t size, int patience)
 {
     size += file->kept;
@@ -108,9 +120,18 @@ cw_status file_look_ahead(struct file *file, size_t size, int patience)
             return ready ? failure() : CW_OK;
         ssize_t count =
             read(file->descriptor, file->ahead.items + file->ahead.count, size - file->ahead.count);
-        /* A serial device ends by hanging up. */
-        if (count < 0 && errno == EIO && file->serial.taken)
+        if (!count && file->is_followed && !has_shrunk(file)) {
+            if (patience >= 0 && milliseconds() >= deadline)
+                return CW_OK;
+            if (poll(NULL, 0, FOLLOW_INTERVAL) < 0)
+                return failure();
+            continue;
+        }
+        /* What has come is still good when a connection breaks or a serial device is unplugged. */
+        if (count < 0 && errno != EINTR && (file->is_connection || file->serial.taken)) {
+            file->end_error = errno;
             count = 0;
+        }
         if (count < 0)
             return failure();
         file->ahead.count += (size_t)count;

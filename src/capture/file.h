@@ -14,9 +14,11 @@
 struct file {
     char *path; /* for messages */
     int descriptor;
-    uint64_t size;  /* or SIZE_OF_STREAM */
-    bool swapped;   /* each 32-bit word is read with its bytes reversed */
-    bool ended;     /* a stream's end has been met */
+    uint64_t size; /* or SIZE_OF_STREAM */
+    bool swapped;  /* each 32-bit word is read with its bytes reversed */
+    bool ended;    /* a stream's end has been met */
+    bool is_connection, is_followed;
+    int end_error;  /* the errno with which a connection or a serial device ended, or 0 */
     uint64_t taken; /* how many of a stream's bytes have been given out */
     /* A file's first bytes. In a stream they move on, and start with the last that were given out,
      * which are kept so that images can be checked against them. */
@@ -30,6 +32,13 @@ struct file {
 
 /* Opens a path, or standard input for "-". NULL on failure, with the reason in errno. */
 struct file *file_open(const char *path);
+
+/* Takes over a descriptor, which is negative if it could not be had. NULL as for file_open. */
+struct file *file_adopt(int descriptor, const char *path);
+
+/* Makes a stream of a file that has not been read. It waits for the file to grow, and ends only if
+ * the file is cut. */
+void file_follow(struct file *file);
 
 /* An empty file with no name on disk, to be filled by file_append. NULL as for file_open. */
 struct file *file_temporary(const char *name);

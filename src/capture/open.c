@@ -6,6 +6,7 @@
 #include "capture/branch_list/open.h"
 #include "capture/dump.h"
 #include "capture/kernel/kernel.h"
+#include "capture/live.h"
 #include "capture/perf/perf.h"
 #include "capture/snapshot/snapshot.h"
 #include "capture/symbol_files.h"
@@ -43,8 +44,8 @@ static cw_status refuse_archives(cw_capture *capture)
 
 static cw_status open_file(cw_capture *capture, const char *path)
 {
-    struct file *file = file_open(path);
-    cw_status status = capture_keep_file(capture, file, path);
+    struct file *file = NULL;
+    cw_status status = live_open(capture, path, &file);
     bool is_recording = false;
     if (status != CW_OK || (status = perf_recognise(capture, file, &is_recording)))
         return status;

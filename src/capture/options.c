@@ -9,6 +9,10 @@
 #include "base/compiler.h"
 #include "capture/builder.h"
 
+enum {
+    LEAST_BAUD = 50
+};
+
 #define LISTED(constant, name) " " name
 
 bool parse_number(const char *text, uint64_t *value)
@@ -214,6 +218,37 @@ static const char *set_part_size(struct options *options, const char *value)
                                                                           : "a number of bytes";
 }
 
+/* As 2250000, 2,250,000, 2250k or 2.25M. */
+static const char *set_baud(struct options *options, const char *value)
+{
+    double baud = 0, place = 1;
+    const char *next = value;
+    for (bool is_fraction = false; *next && strchr("0123456789,_.", *next); next++) {
+        if (*next == '.' && is_fraction)
+            break;
+        is_fraction |= *next == '.';
+        if (isdigit((unsigned char)*next)) {
+            baud = 10 * baud + (*next - '0');
+            place *= is_fraction ? 10 : 1;
+        }
+    }
+    double unit = !*next                       ? 1
+                  : strcasecmp(next, "k") == 0 ? 1e3
+                  : strcasecmp(next, "M") == 0 ? 1e6
+                                               : 0;
+    baud = baud * unit / place;
+    if (!(baud >= LEAST_BAUD && baud <= UINT32_MAX) || place > unit)
+        return "bits a second, such as 2250000 or 2.25M";
+    options->baud = (struct optional){true, (uint64_t)(baud + 0.5)};
+    return NULL;
+}
+
+static const char *set_follow(struct options *options, const char *value)
+{
+    options->follow = strcasecmp(value, "no") != 0;
+    return !options->follow || !*value || strcasecmp(value, "yes") == 0 ? NULL : "yes or no";
+}
+
 static const char *set_directory(char **directory, const char *value)
 {
     free(*directory);
@@ -248,6 +283,8 @@ cw_status cw_capture_set(cw_capture *capture, const char *option, const char *va
         {"frame-offset", set_frame_offset},
         {"swap-words", set_swap_words},
         {"write-pointer", set_write_pointer},
+        {"baud", set_baud},
+        {"follow", set_follow},
         {"symfs", set_symfs},
         {"buildid-dir", set_build_id_cache},
         {"allow-mismatched-build-id", set_other_builds},

@@ -29,6 +29,8 @@ struct options {
     bool ids[CW_TRACE_ID_COUNT];
     size_t id_count;
     struct optional framing, frame_offset, swap_words, write_pointer;
+    struct optional baud;
+    bool follow;
     struct optional write_pointer_limit; /* if it was given as a range, the end of that */
     char *symfs, *build_id_cache;        /* or NULL */
     uint64_t part_size;                  /* or 0 */

@@ -10,6 +10,7 @@
 #include "flow/walker.h"
 #include "protocol/armv7/config.h"
 #include "reader/explanation.h"
+#include "reader/link_findings.h"
 
 enum {
     IDS_SHOWN = 12,
@@ -395,6 +396,7 @@ bool findings_make(struct findings *findings, const cw_capture *capture, cw_deco
     for (size_t row = 0; row < COUNT_OF(causes); row++)
         explain_loss(&explanation, row);
     explain_nothing(&explanation, mode, explained);
+    explain_link(&explanation);
     return !explanation.failed;
 }
 

@@ -51,6 +51,41 @@ class Text(Case):
             trace = itm(b"\x1b[2J\x07\xc2\x9b\xe2\x82a\xff\xe2\n", port)
             self.assertEqual(self.console(trace).stdout, label + r"\x1b[2J\x07\xc2\x9b\xe2\x82a\xff\xe2" "\n")
 
+    def on_terminal(self, trace):
+        screen, device = self.open_terminal()
+        environment = {**os.environ, "TERM": "xterm"}
+        environment.pop("NO_COLOR", None)
+        self.console(trace, stdout=device, capture_output=False, env=environment)
+        os.write(device, b"END")
+        shown = b""
+        while not shown.endswith(b"END"):
+            shown += os.read(screen, 4096)
+        os.close(screen)
+        os.close(device)
+        return shown[:-3].replace(b"\r", b"")
+
+    def test_a_terminal_shows_colours_and_no_other_control(self):
+        colours = b"\x1b[1;31m<err>\x1b[0m \x1b[38;5;8m\x1b[48;2;1;8;3mx\x1b[mopen\x1b[92m"
+        others = b"\x1b[2J\x1b[8m\x1b[1;5m\x1b[38;8m\x1b]0;t\x07\x1b[6n\x1b[31\x1b\x1b[" + b"0;" * 30 + b"m\x1b[3"
+        for port, label in ((0, b""), (3, b"[3] ")):
+            self.assertEqual(self.on_terminal(itm(colours + b"\n" + others + b"\n", port)),
+                             label + colours + b"\x1b[m\n"
+                             + label + others.replace(b"\x1b", rb"\x1b").replace(b"\x07", rb"\x07") + b"\n")
+        self.assertNotIn("\x1b", self.console(itm(colours)).stdout)
+
+    def test_a_line_has_the_time_of_its_first_write(self):
+        trace = itm(b"a") + b"\x50" + itm(b"b", 1) + b"\xc0\xe8\x07" + itm(b"\n") + itm(b"\n", 1) + itm(b"c") + b"\x10"
+        shown = self.console(trace, "--times", "--reg", "ITMTCR=3").stdout
+        self.assertEqual([line.split() for line in shown.splitlines()], [["5", "a"], ["1,005", "[1]", "b"], ["1,006", "c"]])
+        self.assertIn("have no times", self.console(itm(b"a"), "--times").stderr)
+
+    def test_info_counts_what_an_itm_has(self):
+        path = self.scratch / "trace.bin"
+        path.write_bytes(itm(b"abc") + b"\x0e\x0f\x10\x0e\x0f\x20" * 2 + b"\x15\0")
+        self.assertTrue(corewalk("info", path, *BARE_ITM).stdout.endswith("Total\n  3 writes, 2 exceptions, 1 sample\n"))
+        source, = json.loads(corewalk("info", path, *BARE_ITM, "--format", "json").stdout)["sources"]
+        self.assertEqual([source[key] for key in ("writes", "exceptions", "samples")], [3, 2, 1])
+
     def test_interleaved_ports_keep_their_lines_whole(self):
         trace = b"".join(itm([a], 1) + itm([b], 2) for a, b in zip(b"one\nun", b"two!\nd")) + itm(b"zero\n")
         self.assertEqual(self.console(trace).stdout, "[1] one\n[2] two!\nzero\n[1] un\n[2] d\n")
@@ -83,7 +118,7 @@ class Text(Case):
         self.assertIn("no write", self.console(b"\x15\0").stderr)
 
 
-class Live(Case):
+class LiveCase(Case):
     def start(self, *arguments, **options):
         process = subprocess.Popen([*EMULATOR, BUILD / "corewalk", *arguments], bufsize=0,
                                    stdout=subprocess.PIPE, stderr=subprocess.PIPE,
@@ -112,6 +147,8 @@ class Live(Case):
         self.expect(process, b"\n[2] open\n")
         self.assertEqual(process.wait(PATIENCE), 0)
 
+
+class Live(LiveCase):
     def pipe(self):
         ends = os.pipe()
         for end in ends:
