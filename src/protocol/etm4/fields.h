@@ -49,7 +49,7 @@ struct etm4_address_row {
 };
 
 /* From ETM4_FIRST_ROW, by twice the form plus bit 7 of the payload, which makes a short address
- * longer. Row 0 stands for no address, and gives the last one again. */
+ * longer. The rows before stand for no address, and give the last one again. */
 enum {
     ETM4_FIRST_ROW = 2
 };

@@ -30,7 +30,7 @@ const uint32_t etm4_atoms[64] = {
 #define ROW(form) (ETM4_FIRST_ROW + 2 * (form))
 #define EITHER_ROW(form) [ROW(form) ... ROW(form) + 1]
 const struct etm4_address_row etm4_address_rows[32] = {
-    [0]                         = {.kept[0] = UINT64_MAX},
+    [0 ... ETM4_FIRST_ROW - 1]  = {.kept[0] = UINT64_MAX},
     EITHER_ROW(ETM4_MATCH_0)    = {.kept[0] = UINT64_MAX},
     EITHER_ROW(ETM4_MATCH_1)    = {.kept[1] = UINT64_MAX},
     EITHER_ROW(ETM4_MATCH_2)    = {.kept[2] = UINT64_MAX},

@@ -65,7 +65,7 @@ ALWAYS_INLINE void index_chunk(struct stream *stream, enum index_kind kind)
 
 VECTOR_VARIANTS(index_chunk, (struct stream * stream, enum index_kind kind), (stream, kind))
 
-/* Segments go on or end at random, so only a cycle count takes a branch here. */
+/* How a segment ends is random, so this takes no branch on that. */
 ALWAYS_INLINE void parse_batch(struct source *source, bool has_cycles)
 {
     const struct etm4_state *state = source->state;
@@ -73,22 +73,22 @@ ALWAYS_INLINE void parse_batch(struct source *source, bool has_cycles)
     struct segment *segment = stream->batch.segments, *end = segment + SEGMENT_BATCH;
     const uint64_t *saved = state->history.locations;
     uint64_t history[3] = {saved[0], saved[1], saved[2]};
+    const struct etm4_unit unit = state->unit;
+    uint32_t threshold = state->history.cycle_threshold;
     size_t at = stream->next, packets = 0;
 
     for (size_t limit = source->limit; segment < end && at < limit && stream->shapes[at];
          segment++) {
         const uint8_t *last = read_segment(stream, &at, &packets, segment);
         size_t ending = stream->ends[last - stream->bytes];
-        if (has_cycles && ending == SEGMENT_CYCLES) {
-            segment->value =
-                etm4_read_cycle_count(&state->unit, state->history.cycle_threshold, last)
-                    .cycles.count;
-            continue;
-        }
         uint64_t location = etm4_read_address(&etm4_address_rows[ending], history, last + 1);
         segment->value = location;
-        history[2] = blend(ending, history[1], history[2]);
-        history[1] = blend(ending, history[0], history[1]);
+        if (has_cycles)
+            segment->value =
+                blend(ending == SEGMENT_CYCLES,
+                      etm4_read_cycle_count(&unit, threshold, last).cycles.count, location);
+        history[2] = blend(ending >= SEGMENT_ADDRESS, history[1], history[2]);
+        history[1] = blend(ending >= SEGMENT_ADDRESS, history[0], history[1]);
         history[0] = location;
     }
     *segment = (struct segment){.index = (uint16_t)at, .packets = (uint16_t)packets};
