@@ -2,6 +2,8 @@ add_executable(corewalk-client corewalk_client.c)
 target_link_libraries(corewalk-client corewalk)
 add_executable(seek-client seek_client.c)
 target_link_libraries(seek-client corewalk)
+add_executable(short-traces-client short_traces_client.c)
+target_link_libraries(short-traces-client corewalk)
 add_executable(afl-example ../examples/afl.c)
 target_link_libraries(afl-example corewalk)
 

@@ -1,4 +1,4 @@
-/* Files as the OpenCSD clients read them. */
+/* Files as the clients read them. */
 #ifndef BENCH_MAPPED_FILE_H
 #define BENCH_MAPPED_FILE_H
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Sequence
 
 RUNS = 9
-PATIENCE = 2.0  # seconds after which a command is not run again
-FRESHNESS = 8.0  # seconds
+PATIENCE = 1.5  # seconds after which a command is not run again
+FRESHNESS = 8.0  # seconds for which a result is used again, or as long as it took
 
 Word = str | Path
 
@@ -55,9 +55,9 @@ recent: dict[str, tuple[float, Result]] = {}
 def measure_peer(command: Command) -> Result:
     """Peers are slow, so a result serves the next rows too, until the machine may have changed."""
     key = repr(command)
-    if key not in recent or time.monotonic() > recent[key][0] + FRESHNESS:
+    if key not in recent or time.monotonic() > recent[key][0]:
         result = measure(command)
-        recent[key] = time.monotonic(), result
+        recent[key] = time.monotonic() + max(FRESHNESS, result.seconds), result
     return recent[key][1]
 
 

@@ -186,8 +186,7 @@ static cw_status add_stream(const struct ring_dump *dump, uint64_t start)
     uint8_t skipped[STREAM_CHUNK];
     for (size_t size = 1; size && file->taken < start;)
         file_read(file, file->taken, skipped, MIN(sizeof skipped, start - file->taken), &size);
-    dump->capture->order_is_presumed |=
-        dump->buffer.framing == CW_FRAMING_FRAMES || dump->buffer.framing == CW_FRAMING_BARE;
+    dump->capture->order_is_presumed |= ring_is_searchable(dump);
     cw_status status = capture_add_buffer(dump->capture, dump->buffer, NULL);
     return status ? status
                   : capture_extend_buffer(dump->capture,
