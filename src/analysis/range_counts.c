@@ -146,21 +146,33 @@ void range_counts_add(struct range_counts *counts, struct function_table *table,
 bool range_counts_begin_ordered(struct range_counts *counts)
 {
     counts->cache = calloc(CACHED_RANGES, sizeof *counts->cache);
-    return counts->cache;
+    counts->cached_entries = calloc(CACHED_RANGES, sizeof *counts->cached_entries);
+    return counts->cache && counts->cached_entries;
 }
 
 static void evict(struct range_counts *counts, struct cached_range *cached)
 {
-    if (cached->entry)
-        counts->unlocated.items[cached->entry - 1].count += cached->count;
+    uint32_t *entry = &counts->cached_entries[cached - counts->cache];
+    for (size_t taken = 0; *entry && taken < 2; taken++)
+        counts->unlocated.items[*entry - 1].outcomes[taken] += cached->outcomes[taken];
     *cached = (struct cached_range){0};
+    *entry = 0;
 }
 
 static void locate_ranges(struct range_counts *counts, struct function_table *table)
 {
     for (size_t i = 0; i < counts->unlocated.count; i++)
-        evict(counts, cache_slot(counts->cache, &counts->unlocated.items[i]));
-    range_counts_add(counts, table, counts->unlocated.items, counts->unlocated.count);
+        evict(counts, cache_slot(counts->cache, &counts->unlocated.items[i].event));
+    bool has_outcomes = counts->unlocated.count && traces_all_outcomes(table->capture);
+    for (size_t i = 0; i < counts->unlocated.count; i++) {
+        cw_event event = counts->unlocated.items[i].event;
+        for (uint8_t taken = 0; taken < 2; taken++) {
+            event.range.flags = (event.range.flags & ~CW_RANGE_TAKEN) | taken;
+            event.count = counts->unlocated.items[i].outcomes[taken];
+            if (event.count)
+                add_range(counts, table, event, has_outcomes);
+        }
+    }
     TABLE_FREE(counts->unlocated);
 }
 
@@ -172,25 +184,28 @@ void range_counts_cache_miss(struct range_counts *counts, struct function_table 
     struct cached_range *cached = cache_slot(counts->cache, event);
     evict(counts, cached);
     uint64_t view_and_end = pair(event->view, event->range.end);
-    const cw_event *entry = TABLE_GET(counts->unlocated, event->range.start, view_and_end,
-                                      (cw_event){CW_EVENT_RANGE_COUNT, event->id, event->source,
-                                                 event->view, .range = event->range});
-    if (entry)
-        *cached = (struct cached_range){event->range.start, view_and_end, 0,
-                                        entry - counts->unlocated.items + 1};
+    const struct unlocated_range *entry = TABLE_GET(
+        counts->unlocated, event->range.start, view_and_end, (struct unlocated_range){*event, {0}});
     table->failed |= !entry;
+    if (!entry)
+        return;
+    *cached = (struct cached_range){event->range.start, view_and_end, {0}};
+    counts->cached_entries[cached - counts->cache] = entry - counts->unlocated.items + 1;
 }
 
 void range_counts_end_ordered(struct range_counts *counts, struct function_table *table)
 {
     locate_ranges(counts, table);
     free(counts->cache);
+    free(counts->cached_entries);
     counts->cache = NULL;
+    counts->cached_entries = NULL;
 }
 
 void range_counts_free(struct range_counts *counts)
 {
     free(counts->cache);
+    free(counts->cached_entries);
     TABLE_FREE(counts->unlocated);
     TABLE_FREE(counts->blocks);
     TABLE_FREE(counts->jumps);

@@ -21,8 +21,12 @@ struct counted_jump {
 /* Ranges that come in order are counted at the addresses where they ran, and located in bulk. */
 struct cached_range {
     uint64_t start, view_and_end;
-    uint64_t count;
-    uint64_t entry; /* its number, from 1 */
+    uint64_t outcomes[2]; /* by CW_RANGE_TAKEN */
+};
+
+struct unlocated_range {
+    cw_event event; /* the first of its kind */
+    uint64_t outcomes[2];
 };
 
 enum {
@@ -33,16 +37,17 @@ enum {
 struct range_counts {
     TABLE(struct counted_range) blocks;
     TABLE(struct counted_jump) jumps;
-    struct map targets;        /* a module and an address in it, to a small number */
-    TABLE(cw_event) unlocated; /* count events, less what `cache` still holds */
+    struct map targets;                      /* a module and an address in it, to a small number */
+    TABLE(struct unlocated_range) unlocated; /* less what `cache` still holds */
     struct cached_range *cache;
+    uint32_t *cached_entries; /* each slot's number in `unlocated`, from 1 */
 };
 
 /* Takes the events that are counts. */
 void range_counts_add(struct range_counts *counts, struct function_table *table,
                       const cw_event *events, size_t count);
 
-/* For ranges in order, whose outcomes are not kept. Beginning fails if out of memory. */
+/* For ranges in order. Beginning fails if out of memory. */
 bool range_counts_begin_ordered(struct range_counts *counts);
 void range_counts_end_ordered(struct range_counts *counts, struct function_table *table);
 
@@ -65,7 +70,7 @@ ALWAYS_INLINE void range_counts_add_ordered(struct range_counts *counts,
     if (UNLIKELY(cached->start != event->range.start ||
                  cached->view_and_end != (view | (uint32_t)event->range.end)))
         range_counts_cache_miss(counts, table, event);
-    cached->count++;
+    cached->outcomes[event->range.flags & CW_RANGE_TAKEN]++;
 }
 
 void range_counts_free(struct range_counts *counts);
