@@ -15,6 +15,7 @@ typedef struct cw_lane {
     uint64_t origin, width;
     size_t count; /* of bins in use */
     uint64_t instructions[CW_LANE_BINS], gaps[CW_LANE_BINS];
+    uint32_t gap_reasons[CW_LANE_BINS]; /* a bit for each cw_gap_reason among a bin's gaps */
 } cw_lane;
 
 /* NULL for a source that gave no instruction and no gap. */

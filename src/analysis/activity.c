@@ -6,10 +6,15 @@
 
 #include "base/compiler.h"
 
-static void halve(uint64_t bins[CW_LANE_BINS])
+static void halve(cw_lane *lane)
 {
-    for (size_t i = 0; i < CW_LANE_BINS; i++)
-        bins[i] = i < CW_LANE_BINS / 2 ? bins[2 * i] + bins[2 * i + 1] : 0;
+    for (size_t i = 0; i < CW_LANE_BINS / 2; i++) {
+        lane->instructions[i] = lane->instructions[2 * i] + lane->instructions[2 * i + 1];
+        lane->gaps[i] = lane->gaps[2 * i] + lane->gaps[2 * i + 1];
+        lane->gap_reasons[i] = lane->gap_reasons[2 * i] | lane->gap_reasons[2 * i + 1];
+    }
+    for (size_t i = CW_LANE_BINS / 2; i < CW_LANE_BINS; i++)
+        lane->instructions[i] = lane->gaps[i] = lane->gap_reasons[i] = 0;
 }
 
 /* The bin of a position, after widening the bins to reach it. */
@@ -19,8 +24,7 @@ static size_t bin_at(cw_lane *lane, uint64_t position)
         *lane = (cw_lane){lane->has_timestamps, .origin = position, .width = 1};
     uint64_t distance = position - MIN(position, lane->origin);
     while (distance / lane->width >= CW_LANE_BINS) {
-        halve(lane->instructions);
-        halve(lane->gaps);
+        halve(lane);
         lane->width *= 2;
         lane->count = (lane->count + 1) / 2;
     }
@@ -39,6 +43,8 @@ static void add_timestamp(struct source_activity *source, uint64_t time)
     if (!is_first) {
         lane->instructions[first] -= source->undated_instructions;
         lane->gaps[first] -= source->undated_gaps;
+        if (!lane->gaps[first])
+            lane->gap_reasons[first] = 0;
     }
     first = MIN(first, last);
     uint64_t left = source->undated_instructions;
@@ -48,27 +54,35 @@ static void add_timestamp(struct source_activity *source, uint64_t time)
         left -= share;
     }
     lane->gaps[first] += source->undated_gaps;
-    source->undated_instructions = source->undated_gaps = 0;
+    lane->gap_reasons[first] |= source->undated_reasons;
+    source->undated_instructions = source->undated_gaps = source->undated_reasons = 0;
     source->time = time;
 }
 
-static void add(struct source_activity *source, size_t bin, uint64_t instructions, uint64_t gaps)
+static void add_to_lane(cw_lane *lane, uint64_t position, uint64_t instructions, uint32_t reason)
 {
-    source->by_offset.instructions[bin] += instructions;
-    source->by_offset.gaps[bin] += gaps;
+    size_t bin = bin_at(lane, position);
+    lane->instructions[bin] += instructions;
+    lane->gaps[bin] += reason != 0;
+    lane->gap_reasons[bin] |= reason;
+}
+
+/* Adds instructions, or with the bit of its `reason`, one gap. */
+static void add(struct source_activity *source, uint64_t offset, uint64_t instructions,
+                uint32_t reason)
+{
+    add_to_lane(&source->by_offset, offset, instructions, reason);
     source->undated_instructions += instructions;
-    source->undated_gaps += gaps;
-    if (source->by_time.count) {
-        bin = bin_at(&source->by_time, source->time);
-        source->by_time.instructions[bin] += instructions;
-        source->by_time.gaps[bin] += gaps;
-    }
+    source->undated_gaps += reason != 0;
+    source->undated_reasons |= reason;
+    if (source->by_time.count)
+        add_to_lane(&source->by_time, source->time, instructions, reason);
 }
 
 static void flush_bin(struct source_activity *source)
 {
     if (source->open_instructions)
-        add(source, bin_at(&source->by_offset, source->open_start), source->open_instructions, 0);
+        add(source, source->open_start, source->open_instructions, 0);
     source->open_instructions = 0;
 }
 
@@ -111,7 +125,7 @@ void activity_note(struct activity *activity, const cw_event *event)
     size_t index = event->source == CW_NO_SOURCE ? activity->last_source : event->source;
     if (event->type == CW_EVENT_GAP) {
         struct source_activity *source = begin_selected(activity, index);
-        add(source, bin_at(&source->by_offset, event->offset), 0, 1);
+        add(source, event->offset, 0, UINT32_C(1) << event->gap.reason);
     } else if ((event->type & ~CW_EVENT_UNSELECTED) == CW_EVENT_TIMESTAMP &&
                !event->timestamp.local) {
         struct source_activity *source = &activity->sources[index];

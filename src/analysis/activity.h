@@ -9,6 +9,7 @@ struct source_activity {
     uint64_t open_start, open_width, open_instructions;
     uint64_t time;                               /* of the last timestamp */
     uint64_t undated_instructions, undated_gaps; /* since then */
+    uint32_t undated_reasons;
     uint64_t unselected_time; /* the latest timestamp, if it was not selected; otherwise 0 */
     cw_lane by_offset, by_time;
 };
