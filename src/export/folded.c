@@ -19,8 +19,9 @@ static void add_tree(cw_exporter *exporter, const cw_call_tree *tree)
 {
     struct text stack = {0};
     size_t *sizes = calloc(tree->node_count + 1, sizeof *sizes); /* of the stack, by depth */
-    if (!sizes) {
+    if (!sizes || !text_grow(&stack, 0)) {
         export_check(exporter, CW_ERROR_MEMORY);
+        free(sizes);
         return;
     }
     if (tree->thread.name)
@@ -28,7 +29,7 @@ static void add_tree(cw_exporter *exporter, const cw_call_tree *tree)
     sizes[0] = stack.size;
     for (size_t i = 0; i < tree->node_count; i++) {
         const cw_call_node *node = &tree->nodes[i];
-        stack.size = MIN(stack.size, sizes[node->depth]);
+        stack.size = sizes[node->depth];
         add_frame(&stack, node->routine.name);
         sizes[node->depth + 1] = stack.size;
         if (!export_check_memory(exporter, !stack.failed))
