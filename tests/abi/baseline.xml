@@ -3,6 +3,7 @@
     <elf-symbol name='cw_capture_add_callback_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_capture_add_image_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_capture_add_memory_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_capture_add_symbols_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_capture_buffer_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_capture_buffer_count_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_capture_changed_image_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -26,6 +27,12 @@
     <elf-symbol name='cw_capture_source_count_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_capture_thread_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_core_profile_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_crash_add_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_crash_frames_sized_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_crash_free_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_crash_history_sized_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_crash_new_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_crash_sites_sized_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_decoder_feed_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_decoder_findings_sized_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_decoder_finish_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -57,6 +64,8 @@
     <elf-symbol name='cw_extractor_new_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_extractor_progress_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_extractor_read_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_fault_outcome_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_frame_kind_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_framing_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_function_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_gap_reason_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -97,6 +106,7 @@
     <elf-symbol name='cw_selection_free_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_selection_new_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_selection_set_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cw_stack_base_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_status_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_trace_on_reason_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cw_transaction_step_name_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -170,7 +180,15 @@
       <enumerator name='CW_EXPORT_CALLGRIND' value='4'/>
       <enumerator name='CW_EXPORT_LCOV' value='5'/>
       <enumerator name='CW_EXPORT_PERFETTO' value='6'/>
-      <enumerator name='CW_EXPORT_FORMAT_COUNT' value='7'/>
+      <enumerator name='CW_EXPORT_LLVM_CS' value='7'/>
+      <enumerator name='CW_EXPORT_FORMAT_COUNT' value='8'/>
+    </enum-decl>
+    <enum-decl name='cw_fault_outcome' id='e90f1796'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='CW_FAULT_NONE' value='0'/>
+      <enumerator name='CW_FAULT_FATAL' value='1'/>
+      <enumerator name='CW_FAULT_UNKNOWN' value='2'/>
+      <enumerator name='CW_FAULT_RETURNED' value='3'/>
     </enum-decl>
     <enum-decl name='cw_field_format' id='101d3d69'>
       <underlying-type type-id='9cac1fee'/>
@@ -178,6 +196,15 @@
       <enumerator name='CW_FIELD_HEX' value='1'/>
       <enumerator name='CW_FIELD_ATOMS' value='2'/>
       <enumerator name='CW_FIELD_TEXT' value='3'/>
+    </enum-decl>
+    <enum-decl name='cw_frame_kind' id='ede3eb2f'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='CW_FRAME_FUNCTION' value='0'/>
+      <enumerator name='CW_FRAME_INLINED' value='1'/>
+      <enumerator name='CW_FRAME_TAIL_CALLER' value='2'/>
+      <enumerator name='CW_FRAME_EXCEPTION' value='3'/>
+      <enumerator name='CW_FRAME_OMITTED' value='4'/>
+      <enumerator name='CW_FRAME_GAP' value='5'/>
     </enum-decl>
     <enum-decl name='cw_framing' id='4c92b027'>
       <underlying-type type-id='9cac1fee'/>
@@ -220,6 +247,7 @@
       <enumerator name='CW_PROFILE_NAMED_TREES' value='5'/>
       <enumerator name='CW_PROFILE_ACTIVITY' value='6'/>
       <enumerator name='CW_PROFILE_TIMELINE' value='7'/>
+      <enumerator name='CW_PROFILE_CONTEXTS' value='8'/>
     </enum-decl>
     <enum-decl name='cw_protocol' id='ae8ebd8b'>
       <underlying-type type-id='9cac1fee'/>
@@ -264,6 +292,13 @@
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='CW_SEEK_BACKWARD' value='0'/>
       <enumerator name='CW_SEEK_FORWARD' value='1'/>
+    </enum-decl>
+    <enum-decl name='cw_stack_base' id='3c7309b7'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='CW_BASE_ENTRY' value='0'/>
+      <enumerator name='CW_BASE_TRACE_START' value='1'/>
+      <enumerator name='CW_BASE_GAP' value='2'/>
+      <enumerator name='CW_BASE_MOVED' value='3'/>
     </enum-decl>
     <enum-decl name='cw_status' id='c2700519'>
       <underlying-type type-id='9cac1fee'/>
@@ -407,7 +442,7 @@
         <var-decl name='cost' type-id='1656bf2a' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='cw_call_tree' size-in-bits='576' is-struct='yes' visibility='default' id='e1575245'>
+    <class-decl name='cw_call_tree' size-in-bits='640' is-struct='yes' visibility='default' id='e1575245'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='thread' type-id='e222b2bb' visibility='default'/>
       </data-member>
@@ -428,6 +463,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='node_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='switches' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='cw_context' size-in-bits='96' is-struct='yes' visibility='default' id='89fa927b'>
@@ -538,6 +576,44 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='count' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='cw_crash_site' size-in-bits='704' is-struct='yes' visibility='default' id='19af6fa7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='source' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='view' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='outcome' type-id='11a1058a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='fault' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='address' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='isa' type-id='e5249a72' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='time' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='base' type-id='e319c4b3' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='instructions_after' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='last_function' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='handled_faults' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='cw_cycles' size-in-bits='64' is-struct='yes' visibility='default' id='562d281f'>
@@ -659,6 +735,32 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='advice' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='cw_frame' size-in-bits='512' is-struct='yes' visibility='default' id='411d0935'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='kind' type-id='5dc7e3c3' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='address' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='module' type-id='3cb60c5f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='module_address' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='function' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='file' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='line' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='count' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='cw_function' size-in-bits='256' is-struct='yes' visibility='default' id='6e7cec90'>
@@ -1109,6 +1211,8 @@
     <typedef-decl name='cw_covered_file' type-id='87cd7669' id='1e69cd0a'/>
     <typedef-decl name='cw_covered_function' type-id='199797b7' id='64d587a4'/>
     <typedef-decl name='cw_covered_line' type-id='205bcd05' id='33a8759e'/>
+    <typedef-decl name='cw_crash' type-id='5b6eb30b' id='bfd8b55e'/>
+    <typedef-decl name='cw_crash_site' type-id='19af6fa7' id='58714478'/>
     <typedef-decl name='cw_cycles' type-id='562d281f' id='4ec26558'/>
     <typedef-decl name='cw_data' type-id='065a7730' id='67270cfb'/>
     <typedef-decl name='cw_decode_mode' type-id='8f84ded9' id='c5f88775'/>
@@ -1122,9 +1226,12 @@
     <typedef-decl name='cw_export_format' type-id='342ffc75' id='14971bc1'/>
     <typedef-decl name='cw_exporter' type-id='c807b959' id='1568d542'/>
     <typedef-decl name='cw_extractor' type-id='db908fb0' id='2e219b2d'/>
+    <typedef-decl name='cw_fault_outcome' type-id='e90f1796' id='11a1058a'/>
     <typedef-decl name='cw_field' type-id='fb4ac504' id='4e13decd'/>
     <typedef-decl name='cw_field_format' type-id='101d3d69' id='2ac35ba5'/>
     <typedef-decl name='cw_finding' type-id='bcd77e75' id='8c5b8bd8'/>
+    <typedef-decl name='cw_frame' type-id='411d0935' id='c9153a98'/>
+    <typedef-decl name='cw_frame_kind' type-id='ede3eb2f' id='5dc7e3c3'/>
     <typedef-decl name='cw_framing' type-id='4c92b027' id='bfcf2533'/>
     <typedef-decl name='cw_function' type-id='6e7cec90' id='aa7d7cb3'/>
     <typedef-decl name='cw_gap' type-id='a5be4d4c' id='6899cfb5'/>
@@ -1157,6 +1264,7 @@
     <typedef-decl name='cw_setting' type-id='e61758a4' id='160a2bf9'/>
     <typedef-decl name='cw_slice' type-id='0ee4463a' id='3f48c1bb'/>
     <typedef-decl name='cw_source' type-id='1b5b41fd' id='24b51dc6'/>
+    <typedef-decl name='cw_stack_base' type-id='3c7309b7' id='e319c4b3'/>
     <typedef-decl name='cw_status' type-id='c2700519' id='89b33d45'/>
     <typedef-decl name='cw_stimulus' type-id='ef4f6818' id='13820dd7'/>
     <typedef-decl name='cw_thread' type-id='bff7a808' id='e222b2bb'/>
@@ -1288,6 +1396,8 @@
     <pointer-type-def type-id='f2663690' size-in-bits='64' id='f4bdfc6a'/>
     <pointer-type-def type-id='f2fbfef7' size-in-bits='64' id='64ef1aa3'/>
     <pointer-type-def type-id='3f7339e3' size-in-bits='64' id='b30cf3df'/>
+    <pointer-type-def type-id='9dbf80ee' size-in-bits='64' id='acd437c8'/>
+    <pointer-type-def type-id='eae7abb7' size-in-bits='64' id='08135a53'/>
     <pointer-type-def type-id='04bb8cf9' size-in-bits='64' id='bdb03b0d'/>
     <pointer-type-def type-id='1f8718e8' size-in-bits='64' id='3d56990a'/>
     <pointer-type-def type-id='889ea3d2' size-in-bits='64' id='4ecc883c'/>
@@ -1295,6 +1405,7 @@
     <pointer-type-def type-id='14da7cd4' size-in-bits='64' id='6a208346'/>
     <pointer-type-def type-id='5772fcaf' size-in-bits='64' id='d97ff843'/>
     <pointer-type-def type-id='733876bb' size-in-bits='64' id='a40f27d7'/>
+    <pointer-type-def type-id='f878611f' size-in-bits='64' id='d6c59f63'/>
     <pointer-type-def type-id='891e2e1d' size-in-bits='64' id='35fa5179'/>
     <pointer-type-def type-id='d050ed6f' size-in-bits='64' id='95fd13bb'/>
     <pointer-type-def type-id='99078a76' size-in-bits='64' id='ed0c9110'/>
@@ -1326,6 +1437,9 @@
     <pointer-type-def type-id='c6ee2f34' size-in-bits='64' id='46f42c3a'/>
     <qualified-type-def type-id='33a8759e' const='yes' id='b856eeee'/>
     <pointer-type-def type-id='b856eeee' size-in-bits='64' id='f4d9de8c'/>
+    <qualified-type-def type-id='58714478' const='yes' id='003f09c8'/>
+    <pointer-type-def type-id='003f09c8' size-in-bits='64' id='453c8ec6'/>
+    <pointer-type-def type-id='453c8ec6' size-in-bits='64' id='ea54fd84'/>
     <qualified-type-def type-id='312968d5' const='yes' id='7f74e0c5'/>
     <pointer-type-def type-id='7f74e0c5' size-in-bits='64' id='93fe183d'/>
     <qualified-type-def type-id='7161fa70' const='yes' id='48648960'/>
@@ -1340,6 +1454,9 @@
     <pointer-type-def type-id='6e3b0968' size-in-bits='64' id='c8ef92e6'/>
     <pointer-type-def type-id='28c987d1' size-in-bits='64' id='6793e445'/>
     <pointer-type-def type-id='c8ef92e6' size-in-bits='64' id='1d241724'/>
+    <qualified-type-def type-id='c9153a98' const='yes' id='70796bc8'/>
+    <pointer-type-def type-id='70796bc8' size-in-bits='64' id='f124d4c6'/>
+    <pointer-type-def type-id='f124d4c6' size-in-bits='64' id='88fb2f84'/>
     <qualified-type-def type-id='aa7d7cb3' const='yes' id='bc6033a3'/>
     <pointer-type-def type-id='bc6033a3' size-in-bits='64' id='147120ab'/>
     <pointer-type-def type-id='147120ab' size-in-bits='64' id='af162b13'/>
@@ -1379,6 +1496,8 @@
     <pointer-type-def type-id='3530180b' size-in-bits='64' id='d126fa38'/>
     <pointer-type-def type-id='47d55077' size-in-bits='64' id='48aa1113'/>
     <pointer-type-def type-id='e4f0c138' size-in-bits='64' id='54e97e11'/>
+    <pointer-type-def type-id='bfd8b55e' size-in-bits='64' id='3e8e302b'/>
+    <pointer-type-def type-id='3e8e302b' size-in-bits='64' id='7ad59193'/>
     <pointer-type-def type-id='312968d5' size-in-bits='64' id='e58b6a3e'/>
     <pointer-type-def type-id='e58b6a3e' size-in-bits='64' id='6e77fd7c'/>
     <pointer-type-def type-id='d81dac01' size-in-bits='64' id='b7a09ca6'/>
@@ -1403,6 +1522,7 @@
     <pointer-type-def type-id='a8d5ac11' size-in-bits='64' id='5256e7e5'/>
     <pointer-type-def type-id='c6f3e970' size-in-bits='64' id='d7bad48a'/>
     <pointer-type-def type-id='add2654e' size-in-bits='64' id='9cf4bc78'/>
+    <pointer-type-def type-id='57afc93c' size-in-bits='64' id='47cc3ae6'/>
     <pointer-type-def type-id='170f2f28' size-in-bits='64' id='7a16772a'/>
     <pointer-type-def type-id='355d9234' size-in-bits='64' id='2ab405b6'/>
     <pointer-type-def type-id='e55f4261' size-in-bits='64' id='be4e1f75'/>
@@ -1411,6 +1531,10 @@
     <pointer-type-def type-id='499e1144' size-in-bits='64' id='4f056426'/>
     <pointer-type-def type-id='596878eb' size-in-bits='64' id='a50a28a7'/>
     <pointer-type-def type-id='469d0ed7' size-in-bits='64' id='8eaf7313'/>
+    <pointer-type-def type-id='3dbbcc9b' size-in-bits='64' id='c12ea53f'/>
+    <pointer-type-def type-id='24033f0c' size-in-bits='64' id='07eb52b6'/>
+    <pointer-type-def type-id='d22c1761' size-in-bits='64' id='1428304d'/>
+    <pointer-type-def type-id='1c445ae8' size-in-bits='64' id='97a61342'/>
     <pointer-type-def type-id='f791f526' size-in-bits='64' id='17972580'/>
     <pointer-type-def type-id='fedd5622' size-in-bits='64' id='0ea2f444'/>
     <pointer-type-def type-id='12b30fe6' size-in-bits='64' id='878df078'/>
@@ -1455,6 +1579,7 @@
     <pointer-type-def type-id='08a1a208' size-in-bits='64' id='65199aca'/>
     <pointer-type-def type-id='3a1f1b6d' size-in-bits='64' id='f4779721'/>
     <pointer-type-def type-id='a839e049' size-in-bits='64' id='a5aaba0d'/>
+    <pointer-type-def type-id='e8605d58' size-in-bits='64' id='6cb51122'/>
     <pointer-type-def type-id='1a6a4417' size-in-bits='64' id='106ba6fb'/>
     <pointer-type-def type-id='3e7bfafe' size-in-bits='64' id='85aafc50'/>
     <pointer-type-def type-id='287c39ab' size-in-bits='64' id='1a2db05f'/>
@@ -1463,6 +1588,7 @@
     <pointer-type-def type-id='c5c76c9c' size-in-bits='64' id='b7f9d8e6'/>
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <class-decl name='cw_capture' is-struct='yes' visibility='default' is-declaration-only='yes' id='0bdea65a'/>
+    <class-decl name='cw_crash' is-struct='yes' visibility='default' is-declaration-only='yes' id='5b6eb30b'/>
     <class-decl name='cw_decoder' is-struct='yes' visibility='default' is-declaration-only='yes' id='f1435228'/>
     <class-decl name='cw_exporter' is-struct='yes' visibility='default' is-declaration-only='yes' id='c807b959'/>
     <class-decl name='cw_extractor' is-struct='yes' visibility='default' is-declaration-only='yes' id='db908fb0'/>
@@ -1481,6 +1607,7 @@
     <var-decl name='cw_capture_free_' type-id='a5aaba0d' mangled-name='cw_capture_free_' visibility='default' elf-symbol-id='cw_capture_free_'/>
     <var-decl name='cw_capture_error_' type-id='5309123d' mangled-name='cw_capture_error_' visibility='default' elf-symbol-id='cw_capture_error_'/>
     <var-decl name='cw_capture_add_image_' type-id='34e421b4' mangled-name='cw_capture_add_image_' visibility='default' elf-symbol-id='cw_capture_add_image_'/>
+    <var-decl name='cw_capture_add_symbols_' type-id='34e421b4' mangled-name='cw_capture_add_symbols_' visibility='default' elf-symbol-id='cw_capture_add_symbols_'/>
     <var-decl name='cw_capture_add_memory_' type-id='8eaf7313' mangled-name='cw_capture_add_memory_' visibility='default' elf-symbol-id='cw_capture_add_memory_'/>
     <var-decl name='cw_capture_set_' type-id='be4e1f75' mangled-name='cw_capture_set_' visibility='default' elf-symbol-id='cw_capture_set_'/>
     <var-decl name='cw_capture_open_' type-id='2ab405b6' mangled-name='cw_capture_open_' visibility='default' elf-symbol-id='cw_capture_open_'/>
@@ -1500,6 +1627,13 @@
     <var-decl name='cw_capture_move_image_' type-id='a50a28a7' mangled-name='cw_capture_move_image_' visibility='default' elf-symbol-id='cw_capture_move_image_'/>
     <var-decl name='cw_profile_coverage_sized_' type-id='72bc2523' mangled-name='cw_profile_coverage_sized_' visibility='default' elf-symbol-id='cw_profile_coverage_sized_'/>
     <var-decl name='cw_profile_functions_run_' type-id='ac490d22' mangled-name='cw_profile_functions_run_' visibility='default' elf-symbol-id='cw_profile_functions_run_'/>
+    <var-decl name='cw_crash_new_' type-id='47cc3ae6' mangled-name='cw_crash_new_' visibility='default' elf-symbol-id='cw_crash_new_'/>
+    <var-decl name='cw_crash_free_' type-id='6cb51122' mangled-name='cw_crash_free_' visibility='default' elf-symbol-id='cw_crash_free_'/>
+    <var-decl name='cw_crash_add_' type-id='07eb52b6' mangled-name='cw_crash_add_' visibility='default' elf-symbol-id='cw_crash_add_'/>
+    <var-decl name='cw_fault_outcome_name_' type-id='acd437c8' mangled-name='cw_fault_outcome_name_' visibility='default' elf-symbol-id='cw_fault_outcome_name_'/>
+    <var-decl name='cw_crash_sites_sized_' type-id='c12ea53f' mangled-name='cw_crash_sites_sized_' visibility='default' elf-symbol-id='cw_crash_sites_sized_'/>
+    <var-decl name='cw_crash_frames_sized_' type-id='1428304d' mangled-name='cw_crash_frames_sized_' visibility='default' elf-symbol-id='cw_crash_frames_sized_'/>
+    <var-decl name='cw_crash_history_sized_' type-id='97a61342' mangled-name='cw_crash_history_sized_' visibility='default' elf-symbol-id='cw_crash_history_sized_'/>
     <var-decl name='cw_decoder_new_sized_' type-id='9cf4bc78' mangled-name='cw_decoder_new_sized_' visibility='default' elf-symbol-id='cw_decoder_new_sized_'/>
     <var-decl name='cw_decoder_free_' type-id='106ba6fb' mangled-name='cw_decoder_free_' visibility='default' elf-symbol-id='cw_decoder_free_'/>
     <var-decl name='cw_decoder_read_' type-id='0ea2f444' mangled-name='cw_decoder_read_' visibility='default' elf-symbol-id='cw_decoder_read_'/>
@@ -1539,6 +1673,8 @@
     <var-decl name='cw_extractor_finish_' type-id='1a2db05f' mangled-name='cw_extractor_finish_' visibility='default' elf-symbol-id='cw_extractor_finish_'/>
     <var-decl name='cw_extractor_progress_' type-id='f37b5708' mangled-name='cw_extractor_progress_' visibility='default' elf-symbol-id='cw_extractor_progress_'/>
     <var-decl name='cw_extractor_has_met_' type-id='90eacb91' mangled-name='cw_extractor_has_met_' visibility='default' elf-symbol-id='cw_extractor_has_met_'/>
+    <var-decl name='cw_frame_kind_name_' type-id='08135a53' mangled-name='cw_frame_kind_name_' visibility='default' elf-symbol-id='cw_frame_kind_name_'/>
+    <var-decl name='cw_stack_base_name_' type-id='d6c59f63' mangled-name='cw_stack_base_name_' visibility='default' elf-symbol-id='cw_stack_base_name_'/>
     <var-decl name='cw_profile_new_' type-id='fbab1fb3' mangled-name='cw_profile_new_' visibility='default' elf-symbol-id='cw_profile_new_'/>
     <var-decl name='cw_profile_free_' type-id='9adf5798' mangled-name='cw_profile_free_' visibility='default' elf-symbol-id='cw_profile_free_'/>
     <var-decl name='cw_profile_mode_' type-id='5256e7e5' mangled-name='cw_profile_mode_' visibility='default' elf-symbol-id='cw_profile_mode_'/>
@@ -1645,6 +1781,14 @@
       <parameter type-id='14971bc1'/>
       <return type-id='80f4b756'/>
     </function-type>
+    <function-type size-in-bits='64' id='9dbf80ee'>
+      <parameter type-id='11a1058a'/>
+      <return type-id='80f4b756'/>
+    </function-type>
+    <function-type size-in-bits='64' id='eae7abb7'>
+      <parameter type-id='5dc7e3c3'/>
+      <return type-id='80f4b756'/>
+    </function-type>
     <function-type size-in-bits='64' id='04bb8cf9'>
       <parameter type-id='bfcf2533'/>
       <return type-id='80f4b756'/>
@@ -1671,6 +1815,10 @@
     </function-type>
     <function-type size-in-bits='64' id='733876bb'>
       <parameter type-id='2d7cdd43'/>
+      <return type-id='80f4b756'/>
+    </function-type>
+    <function-type size-in-bits='64' id='f878611f'>
+      <parameter type-id='e319c4b3'/>
       <return type-id='80f4b756'/>
     </function-type>
     <function-type size-in-bits='64' id='891e2e1d'>
@@ -1737,6 +1885,11 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='89b33d45'/>
     </function-type>
+    <function-type size-in-bits='64' id='57afc93c'>
+      <parameter type-id='0ed95ae3'/>
+      <parameter type-id='7ad59193'/>
+      <return type-id='89b33d45'/>
+    </function-type>
     <function-type size-in-bits='64' id='170f2f28'>
       <parameter type-id='0ed95ae3'/>
       <parameter type-id='b96825af'/>
@@ -1784,6 +1937,37 @@
       <parameter type-id='d126fa38'/>
       <parameter type-id='9c313c2d'/>
       <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='89b33d45'/>
+    </function-type>
+    <function-type size-in-bits='64' id='3dbbcc9b'>
+      <parameter type-id='3e8e302b'/>
+      <parameter type-id='ea54fd84'/>
+      <parameter type-id='78c01427'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='89b33d45'/>
+    </function-type>
+    <function-type size-in-bits='64' id='24033f0c'>
+      <parameter type-id='3e8e302b'/>
+      <parameter type-id='e9e64fe1'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='89b33d45'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d22c1761'>
+      <parameter type-id='3e8e302b'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='88fb2f84'/>
+      <parameter type-id='78c01427'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='89b33d45'/>
+    </function-type>
+    <function-type size-in-bits='64' id='1c445ae8'>
+      <parameter type-id='3e8e302b'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='88fb2f84'/>
+      <parameter type-id='78c01427'/>
+      <parameter type-id='5d6479ae'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='89b33d45'/>
     </function-type>
@@ -2058,6 +2242,10 @@
     </function-type>
     <function-type size-in-bits='64' id='a839e049'>
       <parameter type-id='d126fa38'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='e8605d58'>
+      <parameter type-id='3e8e302b'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='1a6a4417'>
