@@ -3,6 +3,7 @@
 
 enum {
     NAME_WIDTH = 10,
+    LINE_WIDTH = 80,
     HELP_COLUMN = 30,
 };
 
@@ -54,6 +55,15 @@ static void add_option(struct text *text, const struct command *command, enum op
     if (id == OPTION_FORMAT)
         help_formats(text, command);
     text_add(text, option->help);
+    /* A long list of formats goes on below. */
+    char *space =
+        text->size - start > LINE_WIDTH ? memrchr(text->bytes + start, ' ', LINE_WIDTH + 1) : NULL;
+    if (space) {
+        char *rest = must(strndup(space + 1, text->bytes + text->size - space - 1));
+        text->size = space - text->bytes;
+        text_printf(text, "\n%*s%s", HELP_COLUMN, "", rest);
+        free(rest);
+    }
     text_char(text, '\n');
 }
 

@@ -36,6 +36,12 @@ static char *parse_image(const struct given_option *option, uint64_t *address)
     return must(strdup(value));
 }
 
+/* The library takes "yes" for an option that has no argument. */
+static const char *library_value(const struct given_option *option)
+{
+    return option_table[option->id].argument ? option->value : "yes";
+}
+
 static void apply_option(const struct input *input, const struct given_option *option)
 {
     if (option->id == OPTION_IMAGE || option->id == OPTION_SYMBOLS) {
@@ -46,9 +52,8 @@ static void apply_option(const struct input *input, const struct given_option *o
                                  : cw_capture_add_symbols(input->capture, path, address));
         free(path);
     } else if (CAPTURE_OPTIONS & OPTION_BIT(option->id)) {
-        check_capture(input,
-                      cw_capture_set(input->capture, option_table[option->id].name,
-                                     option_table[option->id].argument ? option->value : "yes"));
+        check_capture(input, cw_capture_set(input->capture, option_table[option->id].name,
+                                            library_value(option)));
     }
 }
 
@@ -73,8 +78,8 @@ static void make_selection(struct input *input)
         const struct given_option *option = &options->given[i];
         if (!(SELECTION_OPTIONS & OPTION_BIT(option->id)))
             continue;
-        cw_status status =
-            cw_selection_set(input->selection, option_table[option->id].name, option->value);
+        cw_status status = cw_selection_set(input->selection, option_table[option->id].name,
+                                            library_value(option));
         if (status == CW_ERROR_ARGUMENT)
             usage_error(options, "%s", cw_selection_error(input->selection));
         check(status);

@@ -27,6 +27,8 @@
     X(OPTION_PID, "pid", 0, "LIST", "only these processes")                                      \
     X(OPTION_TID, "tid", 0, "LIST", "only these threads")                                        \
     X(OPTION_TASK, "task", 0, "NAME", "only the RTOS tasks or threads of this name")             \
+    X(OPTION_EXCLUDE_NAME, "exclude-process-name", 0, "REGEX", "not these processes")            \
+    X(OPTION_EXCLUDE_PERF, "exclude-perf", 0, NULL, "not the process that recorded")             \
     X(OPTION_TIME, "time", 0, "START,END", "only between these timestamps, or seconds")          \
     X(OPTION_LAST, "last", 0, "N", "only the last N instructions")                               \
     X(OPTION_CPU, "cpu", 0, "LIST", "only these CPUs, such as 0,2-3")                            \

@@ -18,6 +18,8 @@ CW_API void cw_selection_free(cw_selection *selection);
  *     "filter"             perf's address filters: "filter main", "start 0x910 @ app"
  *     "pid", "tid", "cpu"  numbers and spans of them: "0,2-3"
  *     "task"               the name of an RTOS task or of a thread
+ *     "exclude-process-name"  an extended regular expression for a recording's processes
+ *     "exclude-perf"       yes, to leave out the process that recorded
  *     "time"               "START,END", either of which may be empty
  *     "last"               a number of instructions, or of events if no source traces instructions;
  *                          not for a described capture

@@ -165,6 +165,22 @@ const char *cw_function_name(const cw_module *module, const cw_function *functio
     return *shown;
 }
 
+bool functions_give(cw_module *module, const cw_function *list, size_t count)
+{
+    if (module->cache->functions)
+        return true;
+    struct functions *functions = calloc(1, sizeof *functions);
+    bool done =
+        functions && (functions->shown_names = calloc(count + 1, sizeof *functions->shown_names));
+    for (size_t i = 0; done && i < count; i++)
+        done = ARRAY_PUSH(functions->list, list[i]);
+    if (done)
+        module->cache->functions = functions;
+    else
+        functions_free(functions);
+    return done;
+}
+
 void functions_free(struct functions *functions)
 {
     if (!functions)

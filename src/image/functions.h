@@ -11,6 +11,10 @@ const cw_function *functions_seek(const cw_module *module, uint64_t address);
  * of its parameters and, for a template, its result. */
 char *demangle(const char *symbol, bool with_types);
 
+/* Gives a module functions that are in no symbol table, unless it has been asked for its own. They
+ * are sorted and disjoint, and their names outlast it. False if out of memory. */
+bool functions_give(cw_module *module, const cw_function *list, size_t count);
+
 void functions_free(struct functions *functions);
 
 #endif

@@ -175,6 +175,25 @@ size_t cw_module_line_table(const cw_module *module, const cw_line_range **range
     return count;
 }
 
+/* They make one unit, which has nothing more to read. */
+bool lines_give(cw_module *module, const cw_line_range *rows, size_t count)
+{
+    if (!count || module->cache->lines)
+        return true;
+    struct lines *lines = module->cache->lines = calloc(1, sizeof *lines);
+    struct line_tables *tables = lines ? &lines->tables : NULL;
+    if (!tables || !ARRAY_PUSH(tables->unit_scopes.list, (struct scope){0, UINT64_MAX, 0}) ||
+        !ARRAY_PUSH(tables->units, (struct compile_unit){.is_read = true, .has_subprograms = true}))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        cw_line_range row = rows[i];
+        row.file = texts_keep(&tables->texts, strdup(row.file));
+        if (!row.file || !ARRAY_PUSH(tables->units.items->rows.list, row))
+            return false;
+    }
+    return true;
+}
+
 void lines_free(struct lines *lines)
 {
     if (!lines)

@@ -8,6 +8,9 @@
  * than the next begins. */
 cw_line_range lines_row_at(const cw_module *module, uint64_t address);
 
+/* The same as functions_give for rows of a line table. Their paths are copied. */
+bool lines_give(cw_module *module, const cw_line_range *rows, size_t count);
+
 void lines_free(struct lines *lines);
 
 #endif

@@ -71,7 +71,8 @@ static bool describe(const cw_capture *capture, uint64_t address, cw_location *p
                                      BINARY_ELF, 0};
     if (strcmp(binary->path, KERNEL_NAME) == 0) {
         binary->kind = BINARY_KERNEL;
-        binary->text_address = module->elf ? 0 : timeline_kernel_text(capture);
+        const struct timeline *timeline = timeline_of(capture);
+        binary->text_address = module->elf || !timeline ? 0 : timeline->kernel_text;
         place->address = module->elf ? place->address : address;
         return module->elf || binary->text_address;
     }
@@ -149,11 +150,9 @@ static void select_view(const struct collector *collector, uint16_t index)
                                 source->has_context ? &source->context : NULL, source->timestamp});
     source->view = source->selection.view;
     const cw_selection *selection = collection->selection;
-    cw_thread thread = cw_capture_thread(collection->capture, source->view);
     source->is_selected =
         !selection ||
-        (number_set_has(&selection->processes, thread.pid) &&
-         number_set_has(&selection->threads, thread.tid) &&
+        (selection_has_thread(selection, source->view) &&
          number_set_has(&selection->cpus, cw_capture_source(collection->capture, index)->cpu));
 }
 

@@ -114,6 +114,13 @@ static const char *advice_for(const cw_source *source, const struct cluster *clu
     const cw_module *module = cluster->module;
     if (module->problem && strstr(module->problem, "could not be opened"))
         return "Remove that cause, or give a copy that can be read with --image.";
+    if (module->problem && strstr(module->problem, "at run time"))
+        return "Have the JIT write a jitdump file, or give a dump of its memory with --image "
+               "FILE@ADDRESS.";
+    if (module->problem && strstr(module->problem, "reuse addresses"))
+        return "Have the JIT write a jitdump file, and record with perf record -k mono.";
+    if (module->problem && strstr(module->problem, "replaced another"))
+        return "Record with a smaller trace buffer, so that each stretch is shorter.";
     if (strncmp(module->path, "[vdso", strlen("[vdso")) == 0 && !*module->build_id)
         return "The vDSO is not a file. Give the vdso.so of the kernel's build with --image, or "
                "record with perf record --no-buildid-mmap, which saves a 64-bit process's.";

@@ -70,11 +70,13 @@ class Recording:
     """Each kernel record comes at `time`, which then moves on."""
 
     def __init__(self, cpus=1, config=CONTEXT_ID, version=1, protocol="etm4", clock=None,
-                 trace_type=3, devarch=0x47705a13):
+                 trace_type=3, devarch=0x47705a13, clock_id=None):
+        self.clock_id = clock_id
         self.records = []
         self.build_ids = b""
         self.initial_maps = b""
         self.meta_info = b""
+        self.branch_list = b""
         self.time = 100
         self.heads = {}
         if clock:
@@ -152,13 +154,15 @@ class Recording:
                     record(kind, piece if kind == 81 else padded(words(len(piece)) + piece)))
             self.records += [item] if item else []
 
-    @staticmethod
-    def attributes():
-        return struct.pack("<II", 8, 128) + words(0, 1, SAMPLE_TYPE, 0, 1 << 18).ljust(120, b"\0")
+    def attributes(self):
+        flags = 1 << 18 | (self.clock_id is not None) << 25
+        fields = words(0, 1, SAMPLE_TYPE, 0, flags).ljust(84, b"\0") + words(self.clock_id or 0)
+        return struct.pack("<II", 8, 128) + fields.ljust(120, b"\0")
 
     def file(self):
         data = b"".join(self.records)
-        features = {2: self.build_ids, 129: self.meta_info, 134: self.initial_maps}
+        features = {2: self.build_ids, 129: self.meta_info, 133: self.branch_list,
+                    134: self.initial_maps}
         features = {bit: body for bit, body in features.items() if body}
         table, offset = b"", 256 + len(data) + 16 * len(features)
         for body in features.values():

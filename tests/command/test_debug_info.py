@@ -5,12 +5,13 @@ import os
 import random
 import re
 import shutil
+import socket
 import threading
 import unittest
 
 from generator import needs_generator
 from recordings import SYNC, visit
-from support import Case, corewalk, run
+from support import EMULATOR, Case, corewalk, run
 
 HEADER = """
 struct shared { volatile int first, second, third; const char *a_long_name_to_share; };
@@ -139,6 +140,55 @@ class DebugInfo(Case):
                 with self.subTest(options=options, section=name):
                     found = json.loads(self.command("profile", image, "--lines").stdout)
                     self.assertEqual([each["code"] for each in found["findings"]], ["debug-info"])
+
+    def serve(self, files):
+        """The environment for a server on the loopback interface, and the paths asked of it."""
+        asked = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                asked.append(self.path)
+                status, body = files.get(self.path, (404, b""))
+                self.send_response(status)
+                self.send_header("Content-Length", len(body))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *arguments):
+                pass
+
+        server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        self.addCleanup(server.server_close)
+        self.addCleanup(server.shutdown)
+        environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+        return {**environment, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
+                "DEBUGINFOD_CACHE_PATH": str(self.scratch / f"cache{server.server_port}"),
+                "DEBUGINFOD_RETRY_LIMIT": "0"}, asked
+
+    @unittest.skipIf(EMULATOR, "libdebuginfod is installed for the host only")
+    def test_debuginfod_is_asked_only_if_it_is_named_and_needed(self):
+        other = self.build(output="other", offset=3).read_bytes()
+        self.build()
+        path = "/buildid/{}/debuginfo".format(
+            re.search(r"Build ID: (\w+)", self.tool("readelf", "-n", "program"))[1])
+        environment, asked = self.serve({})
+        self.assertEqual(self.frames(self.scratch / "program", env=environment), (EXPECTED, ""))
+        self.assertEqual(asked, [])
+
+        image = self.strip()
+        right = (self.scratch / "program.debug").read_bytes()
+        for answer, frames, complains in [((200, right), EXPECTED, False), ((404, b""), [], False),
+                                          ((200, other), [], True)]:
+            environment, asked = self.serve({path: answer})
+            self.assertEqual(self.frames(image, env={**environment, "DEBUGINFOD_URLS": ""})[0], [])
+            self.assertEqual(asked, [])
+            found, said = self.frames(image, env=environment)
+            self.assertEqual((found, "debug-info" in said, asked), (frames, complains, [path]))
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            environment = {**self.serve({})[0], "DEBUGINFOD_URLS": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+            self.assertIn("Connection refused", self.frames(image, env=environment)[1])
 
     def test_only_the_units_that_ran_are_read(self):
         image = self.build()

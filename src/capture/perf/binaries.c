@@ -224,22 +224,12 @@ static bool try_running_vdso(struct search *search)
                     vdso_of_kernel(&binaries->capture->image.modules, binaries->kernel_build_id));
 }
 
-static bool is_generated(const char *path)
-{
-    static const char *const prefixes[] = {"//anon", "[anon",   "[heap",
-                                           "[stack", "/memfd:", "/dev/"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
 /* A phrase to follow the path. NULL if out of memory. */
 static const char *explain(const struct search *search)
 {
     cw_capture *capture = search->binaries->capture;
     const cw_module *refused = search->refused;
-    if (is_generated(search->path))
+    if (is_generated_code(search->path))
         return "held code that was made at run time";
     if (search->unopened)
         return search->unopened;
@@ -280,7 +270,7 @@ static cw_module *search_for(struct binaries *binaries, const char *path, const 
     }
     if (try_given(&search) || try_cache(&search, options->symfs, "/.debug") ||
         try_cache(&search, options->build_id_cache, "") ||
-        (!is_generated(path) && (try_paths(&search) || try_any_depth(&search))) ||
+        (!is_generated_code(path) && (try_paths(&search) || try_any_depth(&search))) ||
         try_running_vdso(&search) || try_other_build(&search))
         return search.found;
     const char *problem = explain(&search);

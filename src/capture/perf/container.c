@@ -280,6 +280,10 @@ static void read_meta_info(struct container *container, struct section section)
     const uint8_t *bytes = peek(container, section.offset, size);
     if (bytes && memmem(bytes, size, wanted, sizeof wanted))
         container->reader.recording->is_cpu_wide = true;
+    static const char key[] = "recording_process";
+    const char *found = bytes ? memmem(bytes, size, key, sizeof key) : NULL;
+    if (found && !bytes[size - 1] && found + sizeof key < (const char *)bytes + size)
+        container->reader.recording->recorder = (int32_t)strtol(found + sizeof key, NULL, 10);
 }
 
 /* A section for each feature in the bitmap follows the data. */

@@ -9,6 +9,7 @@
 #include "capture/branch_list/open.h"
 #include "capture/perf/container.h"
 #include "capture/perf/fragments.h"
+#include "capture/perf/jit/jit.h"
 #include "capture/perf/kernel.h"
 #include "capture/perf/processes.h"
 #include "capture/perf/spool.h"
@@ -144,6 +145,8 @@ static cw_status interpret(struct import *import)
     }
     if (!status)
         status = fragments_add_buffers(&import->assembly);
+    if (!status && recording->is_whole)
+        status = jit_add_methods(capture, recording, *timeline, import->path);
     if (!status && (capture->buffers.count || recording->is_whole))
         status = add_code(import);
     return status;
@@ -170,12 +173,15 @@ static cw_status read_part(void *self, bool is_stopping, bool *is_last)
     spool->is_stopping = is_stopping;
     spool_release(spool, recording);
     cw_status status;
+    bool waits_for_end = false;
     do {
         status = spool_fill(spool, import->capture, recording);
         if (!status && !spool->has_ended)
             status = container_read_until(import->container, spool->end);
         *is_last = spool->has_ended || recording->damage;
-    } while (!status && !*is_last && !recording->units.count && !recording->trace_type);
+        waits_for_end = waits_for_end || jit_has_files(import->capture, recording, import->path);
+    } while (!status && !*is_last &&
+             (waits_for_end || (!recording->units.count && !recording->trace_type)));
     return status ? status : *is_last ? read_whole(import) : interpret(import);
 }
 

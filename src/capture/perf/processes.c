@@ -242,8 +242,9 @@ static bool add_mapping(struct replay *replay, uint32_t process, const struct ma
 
 static bool apply_mmap(struct replay *replay, const struct change *change)
 {
-    uint64_t offset;
-    const cw_module *module = binaries_find_mapped(replay->binaries, change, &offset);
+    uint64_t offset = change->offset;
+    const cw_module *module =
+        change->module ?: binaries_find_mapped(replay->binaries, change, &offset);
     uint32_t process = find_thread(replay, change) ? find_process(replay, change->pid) : NONE;
     struct space *added = &replay->added;
     added->mappings.count = 0;
@@ -331,6 +332,14 @@ static bool clear_processes(struct replay *replay)
     for (size_t i = 0; i < placed->mappings.count; i++)
         if (!mapping_tree_put(&image->nodes, &image->placed, placed->mappings.items[i]))
             return false;
+    const struct recording *recording = replay->binaries->recording;
+    for (size_t i = 0; i < recording->reused.count; i++) {
+        struct mapping reused = recording->reused.items[i];
+        const struct mapping *dump = space_seek(placed, reused.start);
+        if (dump && dump->start < reused.start + reused.size &&
+            !mapping_tree_put(&image->nodes, &image->placed, reused))
+            return false;
+    }
     return true;
 }
 

@@ -17,6 +17,16 @@ const char *recording_build_id(const struct recording *recording, const char *pa
     return number ? recording->build_ids.items[*number - 1] : "";
 }
 
+bool is_generated_code(const char *name)
+{
+    static const char *const prefixes[] = {"//anon", "[anon",   "[heap",
+                                           "[stack", "/memfd:", "/dev/"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 void recording_free(struct recording *recording)
 {
     free(recording->units.items);
@@ -24,6 +34,7 @@ void recording_free(struct recording *recording)
     free(recording->chunks.items);
     free(recording->fragments.items);
     free(recording->changes.items);
+    free(recording->reused.items);
     free(recording->build_ids.items);
     map_free(&recording->build_id_numbers);
     texts_free(&recording->texts);

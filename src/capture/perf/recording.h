@@ -76,8 +76,9 @@ struct change {
     int32_t pid, tid;
     int32_t parent_pid, parent_tid;
     uint64_t start, size, offset;
-    const char *name;     /* a file's or a thread's */
-    const char *build_id; /* or NULL */
+    const char *name;        /* a file's or a thread's */
+    const char *build_id;    /* or NULL */
+    const cw_module *module; /* of a JIT's method; NULL if it is to be sought by the name */
 };
 
 /* Zeroed, it is empty. Times are perf's, or without those a count of records. Equal strings are
@@ -89,19 +90,22 @@ struct recording {
     ARRAY(struct fragment) fragments;
     ARRAY(struct change) changes;
     ARRAY(const char *) build_ids;
-    struct map build_id_numbers; /* a path to one more than an index in those */
-    const char *vmlinux_path;    /* if the kernel is listed under a file's name; or NULL */
+    struct map build_id_numbers;  /* a path to one more than an index in those */
+    const char *vmlinux_path;     /* if the kernel is listed under a file's name; or NULL */
+    ARRAY(struct mapping) reused; /* by a JIT, so that no dump of memory is right for them */
     struct texts texts;
 
     struct perf_clock clock; /* from TIME_CONV; its multiplier is 0 if there is none */
     bool has_times;
-    bool is_whole;          /* no more of it is to be read */
-    uint64_t settled_time;  /* every record up to this time has been read */
+    bool has_other_clock, has_monotonic_clock; /* the times are from perf record -k */
+    bool is_whole;                             /* no more of it is to be read */
+    uint64_t settled_time;                     /* every record up to this time has been read */
     size_t settled_changes; /* this many, the first, are in order and have been replayed */
     bool is_cpu_wide;       /* every thread on a CPU was traced */
     const char *damage;     /* if not NULL, a sentence that says where the reading had to stop */
     bool lacks_records;     /* that was before the last record */
     uint64_t lost_records;
+    int32_t recorder; /* the process that recorded; 0 if that is not known */
 
     /* What else it holds. */
     uint32_t trace_type; /* from AUXTRACE_INFO; 0 if there is none */
@@ -118,6 +122,9 @@ bool recording_set_build_id(struct recording *recording, const char *path, const
 
 /* Empty if it lists none for the path. */
 const char *recording_build_id(const struct recording *recording, const char *path);
+
+/* Whether a mapping's name is that of memory with no file of code behind it. */
+bool is_generated_code(const char *name);
 
 void recording_free(struct recording *recording);
 

@@ -12,7 +12,8 @@ enum {
     RECORDED_BUILD_ID_SIZE = 20,
     MISC_BUILD_ID_SIZE = 1 << 15,
     ATTRIBUTE_FLAGS_OFFSET = 40,
-    ATTRIBUTE_SAMPLE_ID_ALL = 18, /* a bit of those flags */
+    ATTRIBUTE_SAMPLE_ID_ALL = 18, /* bits of those flags */
+    ATTRIBUTE_USE_CLOCKID = 25,
 };
 
 #define TRAILER_FIELDS                                                             \
@@ -39,6 +40,11 @@ cw_status records_add_event(struct record_reader *reader, const uint8_t *attribu
     fields &= has_trailer ? TRAILER_FIELDS : 0;
     reader->trailers_differ |= reader->trailers.count && fields != reader->trailers.items[0];
     reader->recording->has_times |= (fields & PERF_SAMPLE_TIME) != 0;
+    if (bit(record_field(&record, ATTRIBUTE_FLAGS_OFFSET, WORD), ATTRIBUTE_USE_CLOCKID)) {
+        reader->recording->has_other_clock = true;
+        reader->recording->has_monotonic_clock =
+            record_field(&record, offsetof(struct perf_event_attr, clockid), 4) == CLOCK_MONOTONIC;
+    }
     return memory_status(reader, ARRAY_PUSH(reader->trailers, fields));
 }
 

@@ -150,10 +150,9 @@ static void free_timeline(void *self)
     free(timeline);
 }
 
-uint64_t timeline_kernel_text(const cw_capture *capture)
+const struct timeline *timeline_of(const cw_capture *capture)
 {
-    const struct timeline *timeline = capture->input.self;
-    return capture->input.free == free_timeline ? timeline->kernel_text : 0;
+    return capture->input.free == free_timeline ? capture->input.self : NULL;
 }
 
 struct timeline *timeline_new(cw_capture *capture, const struct recording *recording)
@@ -170,8 +169,10 @@ struct timeline *timeline_new(cw_capture *capture, const struct recording *recor
     *timeline = (struct timeline){
         .capture = capture,
         .clock = recording->clock,
+        .recorder = recording->recorder,
         .thread_source = find_thread_source(first),
-        .follows_timestamps = has_timestamps && has_clock && recording->has_times,
+        .follows_timestamps =
+            has_timestamps && has_clock && recording->has_times && !recording->has_other_clock,
     };
     capture->input = (struct input){
         .self = timeline,

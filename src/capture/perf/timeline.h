@@ -39,6 +39,7 @@ struct timeline {
     struct texts texts;         /* the threads' names are among them */
     struct perf_clock clock;
     uint64_t kernel_text; /* where _stext was; 0 if that is not known */
+    int32_t recorder;     /* the process that recorded; 0 if that is not known */
     enum thread_source thread_source;
     bool follows_timestamps; /* they can be compared with the times of records */
     bool is_per_thread;
@@ -48,8 +49,8 @@ struct timeline {
 /* An empty timeline, which becomes the capture's input. NULL if out of memory. */
 struct timeline *timeline_new(cw_capture *capture, const struct recording *recording);
 
-/* Its `kernel_text`; 0 for a capture that is no recording. */
-uint64_t timeline_kernel_text(const cw_capture *capture);
+/* NULL for a capture that is no recording. */
+const struct timeline *timeline_of(const cw_capture *capture);
 
 /* When the earliest of the buffers that were open at a time began; that time if none was. */
 uint64_t timeline_buffer_start(const struct timeline *timeline, uint64_t time);

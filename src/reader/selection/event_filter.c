@@ -219,7 +219,7 @@ static struct filtered_source *update_state(struct event_filter *filter, const c
     }
     if (!state->started || state->view != event->view) {
         cw_thread thread = cw_capture_thread(selection->capture, event->view);
-        state->thread_chosen = selection_has_thread(selection, thread);
+        state->thread_chosen = selection_has_thread(selection, event->view);
         state->tid = thread.tid;
         state->view = event->view;
     }

@@ -24,7 +24,7 @@ static bool depends_on_history(const cw_selection *selection)
 static bool chooses_threads(const cw_selection *selection)
 {
     return selection->processes.intervals.count || selection->threads.intervals.count ||
-           selection->task_names.count;
+           selection->task_names.count || selection->excluded.count;
 }
 
 /* A count says nothing of order, source or thread. */

@@ -9,6 +9,7 @@
 #include "capture/capture.h"
 #include "capture/options.h"
 #include "reader/selection/address_filter.h"
+#include "reader/selection/excluded.h"
 
 enum {
     MOST_LAST = 10000000, /* their ranges are held in memory */
@@ -28,6 +29,7 @@ void cw_selection_free(cw_selection *selection)
     if (!selection)
         return;
     free(selection->rules.items);
+    free(selection->excluded.items);
     free(selection->processes.intervals.items);
     free(selection->threads.intervals.items);
     free(selection->cpus.intervals.items);
@@ -74,13 +76,15 @@ static bool names_task(const char *wanted, const char *name)
     return !wanted[length] || strcmp(wanted + length, name[length] ? name + length : "#1") == 0;
 }
 
-bool selection_has_thread(const cw_selection *selection, cw_thread thread)
+bool selection_has_thread(const cw_selection *selection, uint32_t view)
 {
+    cw_thread thread = cw_capture_thread(selection->capture, view);
     bool is_named = !selection->task_names.count;
     for (size_t i = 0; thread.name && i < selection->task_names.count; i++)
         is_named |= names_task(selection->task_names.items[i], thread.name);
     return is_named && number_set_has(&selection->processes, thread.pid) &&
-           number_set_has(&selection->threads, thread.tid);
+           number_set_has(&selection->threads, thread.tid) &&
+           !(view < selection->excluded.count && selection->excluded.items[view]);
 }
 
 /* Each setter may change `value`, and returns CW_ERROR_FORMAT if it is not of the right form. */
@@ -188,6 +192,9 @@ cw_status cw_selection_set(cw_selection *selection, const char *option, const ch
         {"pid", set_processes, numbers},
         {"tid", set_threads, numbers},
         {"task", set_task, "a name as 'corewalk calls' shows it"},
+        {"exclude-process-name", exclude_by_name,
+         "an extended regular expression, such as '^adbd$'"},
+        {"exclude-perf", exclude_recorder, "yes or no"},
         {"cpu", set_cpus, numbers},
         {"time", set_times, "START,END in that order: timestamps, or seconds with a decimal point"},
         {"last", set_last, "a number from 1 to 10000000"},

@@ -34,6 +34,7 @@ struct cw_selection {
     ARRAY(struct rule) rules;
     unsigned rule_kinds; /* those that there are */
     struct number_set processes, threads, cpus, times;
+    ARRAY(bool) excluded;     /* by view; empty if no process is */
     ARRAY(char *) task_names; /* with none, any */
     uint64_t last;            /* or 0 */
     char *error;
@@ -42,7 +43,8 @@ struct cw_selection {
 /* A negative number, which is one that is not known, is only in the set of everything. */
 bool number_set_has(const struct number_set *set, int64_t number);
 
-bool selection_has_thread(const cw_selection *selection, cw_thread thread);
+/* Whether a view's process and thread are chosen. */
+bool selection_has_thread(const cw_selection *selection, uint32_t view);
 
 /* Sets the error, and returns CW_ERROR_ARGUMENT. */
 PRINTF_LIKE(2) cw_status selection_refuse(cw_selection *selection, const char *format, ...);
