@@ -56,6 +56,19 @@ static const struct wrong_part *wrong_part_at(const struct explanation *explanat
     return NULL;
 }
 
+/* The last in a page, or NULL. A JIT's methods are smaller than a page. */
+static const cw_module *missing_module_in(const cw_capture *capture, uint32_t view, uint64_t page)
+{
+    const cw_module *found = NULL;
+    for (uint64_t at = 0; at < MISSING_PAGE_SIZE;) {
+        cw_location place = cw_capture_locate(capture, view, page + at);
+        if (place.module && place.module->missing)
+            found = place.module;
+        at += MIN(place.span, MISSING_PAGE_SIZE);
+    }
+    return found;
+}
+
 /* The costliest first. False if out of memory. */
 static bool gather(struct clusters *clusters, const struct explanation *explanation)
 {
@@ -65,9 +78,9 @@ static bool gather(struct clusters *clusters, const struct explanation *explanat
         uint64_t start = page->key[1], last = start + MISSING_PAGE_SIZE - 1;
         if (wrong_part_at(explanation, page))
             continue;
-        const cw_module *module =
-            cw_capture_locate(explanation->capture, (uint32_t)page->key[0], last).module;
-        struct cluster one = {module && module->missing ? module : NULL, start, last, page->value};
+        struct cluster one = {
+            missing_module_in(explanation->capture, (uint32_t)page->key[0], start), start, last,
+            page->value};
         if (!ARRAY_PUSH(clusters->list, one))
             return false;
     }

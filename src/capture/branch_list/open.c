@@ -71,8 +71,9 @@ static bool add_view(struct binaries *binaries, const struct listed_binary *bina
     bool is_moved = (binary->text_address || binary->kind == BINARY_KERNEL_MODULE) &&
                     elf_section_named(module->elf, ".text", &text);
     return space_add_image(space, module,
-                           is_moved ? module->link_base + (binary->text_address - text.sh_addr)
-                                    : CW_NO_ADDRESS);
+                           is_moved
+                               ? binary->text_address - module_placed_offset(module, text.sh_addr)
+                               : CW_NO_ADDRESS);
 }
 
 cw_status branch_list_open(cw_capture *capture, struct file *file, uint64_t offset, uint64_t size)
