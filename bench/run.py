@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 import fuzzing
+import linux
 import real_programs
 import workloads as w
 from measure import Command, Result, Word, measure, measure_peer, peak_megabytes, run_once
@@ -279,8 +280,32 @@ def real_rows() -> Iterator[Row]:
               partial(real_memory, 128))
 
 
+def linux_recording(*words: Word, target: float | None) -> Figure:
+    root = linux.BOOT / "root"
+    peer = measure(Command(["perf", "report", "-f", "-i", linux.recording(), "--symfs", root,
+                            "--itrace=i1000i", "--stdio"]))
+    return ratio(corewalk("profile", *words, "--symfs", root), peer, target)
+
+
+def linux_rows() -> Iterator[Row]:
+    partial, kernel = functools.partial, linux.KERNEL
+    yield Row("`profile`", kernel.title, partial(real_profile, kernel, 100))
+    yield Row("events in order, C API", kernel.title, partial(in_order, kernel, 50))
+    yield Row("`calls`", kernel.title, partial(real_analysis, kernel, "calls", 30))
+    yield Row("stand-in: a callback client", kernel.title, partial(callback_client, kernel, 20))
+    yield Row("`profile`, beside `perf report`", "Linux, with kcore",
+              lambda: linux_recording(linux.recording(), target=100))
+    yield Row("`profile`, beside `perf report` with kcore", "Linux, from vmlinux",
+              lambda: linux_recording(linux.recording() / "data", "--image", linux.BOOT / "vmlinux",
+                                      target=None))
+
+
 def rows() -> Iterator[Row]:
     yield from real_rows()
+    if linux.is_booted():
+        yield from linux_rows()
+    else:
+        print("The rows for Linux are left out until `make linux` has run.", file=sys.stderr)
     partial = functools.partial
     traces = [each for each in w.INSTRUCTION_TRACE if each.kind != "corpus" or each.path().exists()]
     for each in traces:

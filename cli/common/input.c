@@ -42,15 +42,31 @@ static const char *library_value(const struct given_option *option)
     return option_table[option->id].argument ? option->value : "yes";
 }
 
+/* An image's value may end with ",context=ID". */
+static cw_status add_file(const struct input *input, struct given_option option)
+{
+    static const char key[] = ",context=";
+    const char *context = option.id == OPTION_IMAGE ? strstr(option.value, key) : NULL;
+    uint64_t address, id = 0;
+    if (context && (!parse_integer(context + strlen(key), &id) || id > UINT32_MAX))
+        fail(EXIT_USAGE, "--image %s: expected a context ID such as 1234 or 0x4d2", option.value);
+    char *value =
+        must(context ? strndup(option.value, context - option.value) : strdup(option.value));
+    option.value = value;
+    char *path = parse_image(&option, &address);
+    cw_status status =
+        context ? cw_capture_add_context_image(input->capture, path, address, (uint32_t)id)
+        : option.id == OPTION_IMAGE ? cw_capture_add_image(input->capture, path, address)
+                                    : cw_capture_add_symbols(input->capture, path, address);
+    free(path);
+    free(value);
+    return status;
+}
+
 static void apply_option(const struct input *input, const struct given_option *option)
 {
     if (option->id == OPTION_IMAGE || option->id == OPTION_SYMBOLS) {
-        uint64_t address;
-        char *path = parse_image(option, &address);
-        check_capture(input, option->id == OPTION_IMAGE
-                                 ? cw_capture_add_image(input->capture, path, address)
-                                 : cw_capture_add_symbols(input->capture, path, address));
-        free(path);
+        check_capture(input, add_file(input, *option));
     } else if (CAPTURE_OPTIONS & OPTION_BIT(option->id)) {
         check_capture(input, cw_capture_set(input->capture, option_table[option->id].name,
                                             library_value(option)));

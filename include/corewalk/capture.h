@@ -22,6 +22,11 @@ CW_API const char *cw_capture_error(const cw_capture *capture);
  * win where they overlap, and all win over the code that the input names. */
 CW_API cw_status cw_capture_add_image(cw_capture *capture, const char *path, uint64_t address);
 
+/* The same for a raw dump of several processes: only trace with this context ID sees the image, and
+ * there it wins over all others. One that can be loaded anywhere needs its address. */
+CW_API cw_status cw_capture_add_context_image(cw_capture *capture, const char *path,
+                                              uint64_t address, uint32_t context_id);
+
 /* Adds names and lines for code that comes from elsewhere: an ELF file, which may be a debug file,
  * or a list as nm prints it, such as System.map or kallsyms. With CW_NO_ADDRESS it is matched to
  * the code by build ID or, for a Linux kernel, moved to where that ran; otherwise it goes where it

@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "capture/code.h"
 #include "capture/file.h"
+#include "capture/kernel/text_pokes.h"
 #include "capture/options.h"
 #include "capture/parts.h"
 #include "image/image.h"
@@ -42,6 +43,11 @@ struct input {
     bool has_parallel_buffers;
 };
 
+struct context_image {
+    struct given_image image;
+    uint32_t context_id;
+};
+
 /* What a recording says of its kernel. Zeroed, it says nothing. */
 struct kernel_anchor {
     const char *symbol; /* which was at this address */
@@ -52,7 +58,10 @@ struct kernel_anchor {
 struct cw_capture {
     struct options options;
     ARRAY(struct given_image) given, symbols;
+    ARRAY(struct context_image) context_images;
+    struct map context_views; /* the ID of each of those contexts to its view */
     struct kernel_anchor kernel_anchor;
+    struct text_pokes text_pokes;
     struct image image;
     struct changing_code code;
     struct input input;
@@ -113,10 +122,11 @@ cw_status capture_add_buffer(cw_capture *capture, cw_buffer buffer, const char *
 /* Appends bytes to the last buffer. `size` is SIZE_OF_STREAM for the rest of a stream. */
 cw_status capture_extend_buffer(cw_capture *capture, struct extent extent);
 
-/* How much of a buffer can be read without taking it: of a stream, what has been seen ahead. */
-uint64_t capture_visible_size(const cw_capture *capture, size_t buffer);
+/* A buffer's extent if it is a stream, or NULL. */
+const struct extent *capture_stream_of(const cw_capture *capture, size_t buffer);
 
-/* Reads some of that. `size` becomes less if the file has shrunk. It sets no error. */
+/* Reads from a buffer without taking the bytes; of a stream, only those that are in memory. `size`
+ * becomes less if there are not so many. It sets no error. */
 cw_status capture_peek(const cw_capture *capture, size_t buffer, uint64_t position, uint8_t *bytes,
                        size_t *size);
 

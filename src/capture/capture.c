@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "capture/context_images.h"
 #include "capture/hex/records.h"
 #include "capture/infer/sample.h"
 #include "image/archive.h"
@@ -29,6 +30,9 @@ void cw_capture_free(cw_capture *capture)
     code_pages_free(capture->code.pages);
     free(capture->given.items);
     free(capture->symbols.items);
+    free(capture->context_images.items);
+    map_free(&capture->context_views);
+    text_pokes_free(&capture->text_pokes);
     free(capture->sources.items);
     free(capture->buffers.items);
     free(capture->extents.items);
@@ -153,17 +157,40 @@ size_t capture_notes(const cw_capture *capture, const cw_finding **notes)
     return capture->notes.count;
 }
 
+/* The selection is made again at each timestamp, until the last change has been made. */
+static void select_poked_kernel(const cw_capture *capture, uint64_t timestamp,
+                                struct selection *selection)
+{
+    const struct text_pokes *pokes = &capture->text_pokes;
+    const struct input *input = &capture->input;
+    bool has_clock = pokes->are_timed && input->nanoseconds;
+    uint64_t time = has_clock && timestamp ? input->nanoseconds(input->self, timestamp) : 0;
+    selection->space = text_pokes_space(pokes, time);
+    if (has_clock && time < pokes->times.items[pokes->times.count - 1])
+        selection->until = timestamp + 1;
+}
+
 static struct selection select_code(void *self, const struct circumstances *circumstances)
 {
-    const struct input *input = &((const cw_capture *)self)->input;
-    return input->select ? input->select(input->self, circumstances)
-                         : (struct selection){.until = UINT64_MAX};
+    const cw_capture *capture = self;
+    const struct input *input = &capture->input;
+    struct selection selection = input->select ? input->select(input->self, circumstances)
+                                               : (struct selection){.until = UINT64_MAX};
+    context_images_select(capture, circumstances->context, &selection);
+    /* In a recording, space 0 is the kernel's. */
+    if (capture->text_pokes.times.count && selection.space == 0)
+        select_poked_kernel(capture, circumstances->timestamp, &selection);
+    return selection;
 }
 
 static bool find_code(void *self, const struct selection *selection, uint64_t address,
                       struct region *region)
 {
-    return capture_find_code(self, selection, address, region);
+    const cw_capture *capture = self;
+    return selection->space & SPACE_OF_POKED_KERNEL
+               ? text_pokes_find(&capture->text_pokes, &capture->image, selection->space, address,
+                                 region)
+               : image_find(&capture->image, selection->space, address, region);
 }
 
 static uint64_t tell_time(void *self, uint64_t timestamp)
@@ -224,30 +251,24 @@ cw_status capture_read(const cw_capture *capture, size_t buffer, uint64_t positi
     return CW_OK;
 }
 
-/* No file for a buffer that is not a stream. */
-static struct dump look_ahead(const cw_capture *capture, size_t buffer)
+const struct extent *capture_stream_of(const cw_capture *capture, size_t buffer)
 {
     const struct buffer *within = &capture->buffers.items[buffer];
-    if (within->description.size != SIZE_OF_STREAM || !within->extent_count)
-        return (struct dump){0};
-    const struct extent *extent = &capture->extents.items[within->first_extent];
-    return (struct dump){.file = extent->file,
-                         .size = extent->file->taken ? 0 : extent->file->ahead.count};
-}
-
-uint64_t capture_visible_size(const cw_capture *capture, size_t buffer)
-{
-    uint64_t size = capture->buffers.items[buffer].description.size;
-    return size == SIZE_OF_STREAM ? look_ahead(capture, buffer).size : size;
+    return within->description.size == SIZE_OF_STREAM && within->extent_count
+               ? &capture->extents.items[within->first_extent]
+               : NULL;
 }
 
 cw_status capture_peek(const cw_capture *capture, size_t buffer, uint64_t position, uint8_t *bytes,
                        size_t *size)
 {
-    struct dump stream = look_ahead(capture, buffer);
-    if (stream.file) {
-        position += capture->extents.items[capture->buffers.items[buffer].first_extent].offset;
-        *size = dump_read(&stream, position, bytes, *size);
+    const struct buffer *within = &capture->buffers.items[buffer];
+    if (within->description.size == SIZE_OF_STREAM && within->extent_count) {
+        const struct extent *stream = &capture->extents.items[within->first_extent];
+        struct file *file = stream->file;
+        uint64_t index = stream->offset + position - (file->taken - file->kept);
+        *size =
+            dump_read(&(struct dump){.file = file, .size = file->ahead.count}, index, bytes, *size);
         return CW_OK;
     }
     cw_status status = CW_OK;

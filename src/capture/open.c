@@ -4,6 +4,7 @@
 
 #include "base/sized.h"
 #include "capture/branch_list/open.h"
+#include "capture/context_images.h"
 #include "capture/dump.h"
 #include "capture/kernel/kernel.h"
 #include "capture/live.h"
@@ -84,7 +85,7 @@ cw_status cw_capture_open(cw_capture *capture, const char *path)
     if (capture->opened)
         return capture_too_late(capture);
     begin_opening(capture);
-    return open_path(capture, path) ?: kernel_finish(capture);
+    return open_path(capture, path) ?: context_images_add_views(capture) ?: kernel_finish(capture);
 }
 
 static const char *fault_in(cw_framing framing, const cw_source *sources, size_t count)
@@ -129,5 +130,5 @@ cw_status cw_capture_describe_sized(cw_capture *capture, cw_framing framing,
     cw_buffer buffer = {.name = "fed", .framing = framing, .source_count = (uint16_t)count};
     if (status == CW_OK && (status = capture_add_buffer(capture, buffer, NULL)) == CW_OK)
         capture->buffers.items[0].description.size = SIZE_OF_STREAM;
-    return status ?: kernel_finish(capture);
+    return status ?: context_images_add_views(capture) ?: kernel_finish(capture);
 }

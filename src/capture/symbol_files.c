@@ -6,8 +6,7 @@
 #include "image/elf_file.h"
 #include "image/symbol_list.h"
 
-/* False if out of memory. */
-static bool add_lists(cw_capture *capture, const cw_module *file, uint64_t address)
+bool symbol_files_add_lists(cw_capture *capture, const cw_module *file, uint64_t address)
 {
     struct modules *modules = &capture->image.modules;
     size_t first = modules->list.count;
@@ -49,7 +48,7 @@ cw_status cw_capture_add_symbols(cw_capture *capture, const char *path, uint64_t
                             path);
     size_t before = capture->symbols.count;
     if (!(file->is_elf ? ARRAY_PUSH(capture->symbols, (struct given_image){file, address})
-                       : add_lists(capture, file, address)))
+                       : symbol_files_add_lists(capture, file, address)))
         return capture_out_of_memory(capture);
     return capture->symbols.count > before
                ? CW_OK
@@ -62,7 +61,7 @@ bool symbol_files_add_beside(cw_capture *capture, const cw_module *kcore)
     const char *path = capture_text(capture, "%.*skallsyms",
                                     slash ? (int)(slash + 1 - kcore->path) : 0, kcore->path);
     const cw_module *file = path ? modules_open(&capture->image.modules, path) : NULL;
-    return path && (!file || add_lists(capture, file, CW_NO_ADDRESS));
+    return path && (!file || symbol_files_add_lists(capture, file, CW_NO_ADDRESS));
 }
 
 static bool is_same_build_as(const cw_module *code, const cw_module *names)

@@ -4,6 +4,9 @@
 
 #include "capture/builder.h"
 
+/* Adds the symbols of a list such as kallsyms. False if out of memory. */
+bool symbol_files_add_lists(cw_capture *capture, const cw_module *file, uint64_t address);
+
 /* Adds the kallsyms that perf keeps beside a kcore, if there is one. False if out of memory. */
 bool symbol_files_add_beside(cw_capture *capture, const cw_module *kcore);
 

@@ -56,6 +56,9 @@ static inline bool waypoint_is_indirect(cw_waypoint waypoint)
     return waypoint >= CW_WAYPOINT_INDIRECT_BRANCH && waypoint <= CW_WAYPOINT_EXCEPTION_RETURN;
 }
 
+/* A UDF that stands in a kernel's code where it is not known what the kernel had patched in. */
+#define A64_UNKNOWN_PATCH 0x0000c0de
+
 struct instruction a64_classify(uint32_t opcode, uint64_t address,
                                 const struct waypoint_options *options);
 struct instruction a32_classify(uint32_t opcode, uint64_t address,

@@ -33,6 +33,8 @@ bool scan_instruction(struct scanner *scanner, uint64_t address, cw_isa isa,
         return false;
 
     uint32_t word = (uint32_t)second << 16 | first;
+    if (UNLIKELY(word == A64_UNKNOWN_PATCH) && address >> 63)
+        return false;
     if (isa == CW_ISA_A64)
         *instruction = a64_classify(word, address, &scanner->waypoints);
     else if (isa == CW_ISA_A32)

@@ -124,7 +124,8 @@ static bool add_alternatives(patch_sites *sites, const cw_module *module, struct
             struct patch_site site = {address_at(table, at) + offset,
                                       {NULL, feature & ~(uint64_t)HAS_CALLBACK},
                                       .when = true,
-                                      .replacement = A64_NOP};
+                                      .replacement = A64_NOP,
+                                      .has_callback = callback_decides};
             uint32_t word;
             if (callback_decides)
                 site.condition = (struct patch_condition){module, replacement};

@@ -15,6 +15,7 @@ struct patch_site {
     struct patch_condition condition;
     bool when; /* the condition has this value if the instruction is replaced */
     uint32_t replacement;
+    bool has_callback; /* a function of the kernel decides, and no key or feature */
 };
 
 typedef ARRAY(struct patch_site) patch_sites;

@@ -4,6 +4,7 @@
 
 #include "capture/capture.h"
 #include "capture/verify/wrong_code.h"
+#include "flow/instruction.h"
 #include "image/functions.h"
 #include "reader/explanation.h"
 
@@ -21,6 +22,7 @@ struct cluster {
 
 struct clusters {
     ARRAY(struct cluster) list;
+    uint64_t patched_bytes; /* of trace that was lost at the sites that a kernel patches */
 };
 
 static int by_place(const void *first, const void *second)
@@ -69,6 +71,17 @@ static const cw_module *missing_module_in(const cw_capture *capture, uint32_t vi
     return found;
 }
 
+static bool has_unknown_patch(const cw_capture *capture, uint32_t view, uint64_t page)
+{
+    for (uint64_t at = 0; page >> 63 && at < MISSING_PAGE_SIZE; at += 4) {
+        const uint8_t *code;
+        if (cw_capture_code(capture, view, page + at, &code) >= 4 &&
+            load(code, 4) == A64_UNKNOWN_PATCH)
+            return true;
+    }
+    return false;
+}
+
 /* The costliest first. False if out of memory. */
 static bool gather(struct clusters *clusters, const struct explanation *explanation)
 {
@@ -78,6 +91,10 @@ static bool gather(struct clusters *clusters, const struct explanation *explanat
         uint64_t start = page->key[1], last = start + MISSING_PAGE_SIZE - 1;
         if (wrong_part_at(explanation, page))
             continue;
+        if (has_unknown_patch(explanation->capture, (uint32_t)page->key[0], start)) {
+            clusters->patched_bytes += page->value;
+            continue;
+        }
         struct cluster one = {
             missing_module_in(explanation->capture, (uint32_t)page->key[0], start), start, last,
             page->value};
@@ -138,8 +155,8 @@ static const char *advice_for(const cw_source *source, const struct cluster *clu
         return "The vDSO is not a file. Give the vdso.so of the kernel's build with --image, or "
                "record with perf record --no-buildid-mmap, which saves a 64-bit process's.";
     return is_kernel(source, cluster->start)
-               ? "Record with perf record --kcore. For the kernel without its modules, --image "
-                 "vmlinux also serves."
+               ? "Give the vmlinux and the .ko files with --image, and kallsyms with --symbols; or "
+                 "record with perf record --kcore."
                : FILE_ADVICE;
 }
 
@@ -203,7 +220,8 @@ static void explain_addresses(struct explanation *explanation, const struct clus
         explain(explanation, " Nothing ran in %s, which is at 0x%" PRIx64 ".", image, base);
     conclude(explanation, "no-image",
              source->core == CW_CORE_A && kernel == count
-                 ? "Give the running kernel with --image vmlinux, adding @ADDRESS if it was moved."
+                 ? "Give the running kernel with --image vmlinux, and its modules with --image "
+                   "FILE.ko. A kallsyms of that boot, with --symbols, tells where they were."
                  : "Give the program and its libraries with --image FILE, or FILE@ADDRESS for a "
                    "raw binary or one that was moved. Code made at run time needs a memory dump.");
 }
@@ -276,9 +294,19 @@ void explain_missing_code(struct explanation *explanation)
     explanation->failed |= !gather(&clusters, explanation);
     /* A gap that cost no trace has no page. */
     struct cluster only = {NULL, loss->first.address, loss->first.address, 0};
-    if (!clusters.list.count && !explanation->findings->wrong->parts.count)
+    if (!clusters.list.count && !clusters.patched_bytes &&
+        !explanation->findings->wrong->parts.count)
         explanation->failed |= !ARRAY_PUSH(clusters.list, only);
     explain_files(explanation, &clusters);
     explain_addresses(explanation, &clusters);
+    if (clusters.patched_bytes) {
+        explain(explanation, "The kernel patches its own code, and at some places the trace does "
+                             "not tell which form ran. They are no-image gaps, which cost ");
+        explain_share(explanation, clusters.patched_bytes, explanation->flow_bytes);
+        explain(explanation, ".");
+        conclude(explanation, "patched-code",
+                 "A kcore or vmcore has the code as it ran. Trace in a file tells more than trace "
+                 "from a pipe.");
+    }
     free(clusters.list.items);
 }

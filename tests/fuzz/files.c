@@ -184,3 +184,17 @@ void fuzz_autofdo(struct bytes input)
     write_file("profile", input);
     REQUIRE(!merge_or_refuse("profile", "merged") || merge_or_refuse("merged", "merged-again"));
 }
+
+/* A kernel or a module, then a list of symbols, each after its size; and then bare ETMv4. */
+void fuzz_kernel(struct bytes input)
+{
+    cw_capture *capture = new_capture();
+    write_file("vmlinux", take_bytes(&input, take_number(&input, 2)));
+    write_file("kallsyms", take_bytes(&input, take_number(&input, 2)));
+    write_file("dump", input);
+    REQUIRE(cw_capture_add_image(capture, "vmlinux", CW_NO_ADDRESS) != CW_ERROR_MEMORY);
+    REQUIRE(cw_capture_add_symbols(capture, "kallsyms", CW_NO_ADDRESS) != CW_ERROR_MEMORY);
+    REQUIRE(cw_capture_set(capture, "framing", "bare") == CW_OK);
+    REQUIRE(cw_capture_set(capture, "protocol", "etm4") == CW_OK);
+    check_and_free(capture, "dump", input.size);
+}

@@ -19,6 +19,7 @@ static const struct target {
     {"--target=dump", .run = fuzz_dump},
     {"--target=snapshot", .run = fuzz_snapshot},
     {"--target=perf", .run = fuzz_perf},
+    {"--target=kernel", .run = fuzz_kernel},
     {"--target=autofdo", .run = fuzz_autofdo},
 };
 

@@ -7,6 +7,8 @@ import struct
 
 import printers
 import recordings
+import test_kernel
+from support import run
 from generator import PROGRAMS, Truth, generate, recorded
 
 PROTOCOLS = ["etm4", "ete", "etm3", "ptm", "stm", "itm", "mtb"]
@@ -151,11 +153,27 @@ def perf_seeds(scratch):
         made.hardware_id(cpu, 0x20 + cpu, sink=1)
         trace = recordings.SYNC + recordings.timestamp(900) + recordings.visit(0x400200, tid=7 + cpu)
         made.trace(recordings.frames(0x20 + cpu, trace), flags, tid=7, cpu=cpu)
+    made.add(17, struct.pack("<QIHH", 0xffff800008001000, 8, 1, 0) + b"bpf_prog\0")
+    made.add(20, struct.pack("<QHHII", 0xffff800008000000, 4, 4, 0xd503201f, 0x14000002))
     made.exit(8)
     yield "perf", made.file()
     yield "perf", made.pipe()
     made.compress(200)
     yield "perf", made.file()
+
+
+def kernel_seeds(scratch):
+    text = test_kernel.function("start", "nop\nnop\nkey 0, 3f, 0\nalternative 3, 3f, 0\nbl start\n3: ret")
+    start = test_kernel.MOVED
+    trace = recordings.SYNC + recordings.visit(start, level=1) + b"\xf7" + test_kernel.address_packet(start)
+    for source, flags, symbols in (
+            (test_kernel.MACROS + text + test_kernel.ENDING,
+             f"-static -Wl,-N,-e,_text,-Ttext={test_kernel.LINKED:#x}", f"{start:x} T _stext\n"),
+            (test_kernel.Modules.MODULE, "-c", f"{start:x} t fat_read\t[fat_fs]\n")):
+        run("aarch64-linux-gnu-gcc", "-nostdlib", "-Wa,--defsym,RUNNING=0", *flags.split(), "-o", scratch,
+            "-xassembler", "-", input=source)
+        files = scratch.read_bytes(), symbols.encode()
+        yield "kernel", b"".join(struct.pack("<H", len(each)) + each for each in files) + trace
 
 
 AUTOFDO = b"1\n1000-1004:1\n1\n1000:2\n1\n1004->100c:3\n// build_id: 0x0c9a20bf\n// /bin/app\n\n"
@@ -166,7 +184,8 @@ def make(corpora, files):
     for image in IMAGES[1:]:
         shutil.copy(PROGRAMS / image, files)
     seeds = itertools.chain([("autofdo", AUTOFDO), ("autofdo", AUTOFDO * 2)],
-                            trace_seeds(files / "generated"), perf_seeds(files / "generated.data"))
+                            trace_seeds(files / "generated"), perf_seeds(files / "generated.data"),
+                            kernel_seeds(files / "generated.elf"))
     for number, (target, seed) in enumerate(seeds):
         (corpora / target).mkdir(parents=True, exist_ok=True)
         (corpora / target / f"seed-{number}").write_bytes(seed)

@@ -17,6 +17,7 @@ void fuzz_hex(struct bytes input);
 void fuzz_dump(struct bytes input);
 void fuzz_snapshot(struct bytes input);
 void fuzz_perf(struct bytes input);
+void fuzz_kernel(struct bytes input);
 void fuzz_autofdo(struct bytes input);
 
 /* Removes up to `size` bytes from the front of the input. */

@@ -9,6 +9,7 @@
 
 #include "capture/defaults.h"
 #include "capture/infer/inference.h"
+#include "capture/kernel/kaslr.h"
 #include "flow/instruction.h"
 
 enum {
@@ -26,6 +27,7 @@ enum {
     AFTER_CALL = 3,
     AFTER_WAYPOINT = 2,
     AFTER_OTHER = -1,
+    KERNEL_VOTES = 16 * AFTER_CALL,
 };
 
 struct traced_addresses {
@@ -42,7 +44,8 @@ static bool is_movable(const struct given_image *given)
 {
     GElf_Ehdr header;
     return given->address == CW_NO_ADDRESS && given->module->elf &&
-           gelf_getehdr(given->module->elf, &header) && header.e_type == ET_DYN;
+           gelf_getehdr(given->module->elf, &header) &&
+           (header.e_type == ET_DYN || header.e_type == ET_REL);
 }
 
 /* Runs every source that traces instructions until one is stopped, and adds up the walks. */
@@ -116,18 +119,20 @@ static bool count_votes(struct map *votes, const cw_module *module,
                         const struct traced_addresses *addresses)
 {
     bool aarch64 = gelf_getclass(module->elf) == ELFCLASS64;
-    uint64_t pages = 1 + code_size(module) / PAGE, open = 0, taken = 0;
+    uint64_t alignment = is_kernel_proper(module) ? KASLR_ALIGNMENT : PAGE;
+    uint64_t pages = 1 + code_size(module) / alignment, open = 0, taken = 0;
     for (size_t i = 0; i < addresses->set.entries.count; i++)
         open += !addresses->set.entries.items[i].value;
     uint64_t stride = 1 + open / MAX(MOST_VOTES / pages, 32);
     for (size_t i = 0; i < addresses->set.entries.count; i++) {
         const struct map_entry *address = &addresses->set.entries.items[i];
-        if (address->value || taken++ % stride)
+        if (address->value || taken++ % stride ||
+            (alignment != PAGE && address->key[0] < LOWEST_KERNEL_ADDRESS))
             continue;
         for (size_t j = 0; j < module->code.count; j++) {
             const struct code_extent *extent = &module->code.items[j];
-            for (uint64_t at = (address->key[0] - extent->address) % PAGE; at < extent->size;
-                 at += PAGE) {
+            for (uint64_t at = (address->key[0] - extent->address) % alignment; at < extent->size;
+                 at += alignment) {
                 uint64_t *sum = map_get(votes, address->key[0] - extent->address - at, 0);
                 if (!sum)
                     return false;
@@ -194,6 +199,14 @@ static uint64_t find_base(struct inference *inference, struct traced_addresses *
     struct base_candidate best[CANDIDATES] = {0};
     addresses->failed |= !find_best_bases(best, module, addresses);
     uint64_t base = CW_NO_ADDRESS, longest = 0;
+    /* A kernel's patches would fail any trial, but it has few bases for the votes to choose from.
+     */
+    if (is_kernel_proper(module) && best[0].votes >= MAX(least_votes, KERNEL_VOTES) &&
+        best[0].votes >= 2 * best[1].votes) {
+        *votes = best[0].votes;
+        cover(addresses, module, module->link_base + best[0].bias);
+        return module->link_base + best[0].bias;
+    }
     for (size_t i = 0; i < CANDIDATES && longest < CONVINCING_RANGES &&
                        best[i].votes >= MAX(least_votes, best[0].votes / 2);
          i++) {

@@ -104,7 +104,8 @@ static enum offset_fit search_space(const struct image *image, const struct spac
             code->module->is_kernel_module)
             continue;
         uint64_t first = (code->start - span - names->link_base) & -(uint64_t)KASLR_ALIGNMENT;
-        for (uint64_t step = 0; step <= span + code->size; step += KASLR_ALIGNMENT) {
+        for (uint64_t step = 0; step <= span + code->size + KASLR_ALIGNMENT;
+             step += KASLR_ALIGNMENT) {
             enum offset_fit fit = kaslr_test_offset(image, names, first + step);
             best = MAX(best, fit);
             if (fit == FIT_GOOD) {

@@ -11,6 +11,7 @@ enum {
     MOST_WAITING = 1 << 15,
     MOST_REMEMBERED = 1 << 20,
     MOST_PASSES = 4,
+    LONGEST_MITIGATION = 64, /* bytes */
     /* After this many sequences, a condition that is contradicted only once is put down to damage.
      */
     LONG_TRACE = 10000,
@@ -56,8 +57,9 @@ static bool add_site(struct patch_learner *learner, uint64_t address, const stru
     if (!condition || !last || (!*condition && !ARRAY_PUSH(code->values, IS_UNKNOWN)))
         return false;
     *condition = *condition ? *condition : code->values.count;
-    if (!ARRAY_PUSH(code->forms, (struct site_form){(uint32_t)*condition - 1, site->replacement,
-                                                    (uint32_t)*last, site->when}))
+    if (!ARRAY_PUSH(code->forms,
+                    (struct site_form){(uint32_t)*condition - 1, site->replacement, (uint32_t)*last,
+                                       site->when, site->has_callback}))
         return false;
     *last = code->forms.count;
     if (has_same_flow(word_at(learner, address), site->replacement) &&
@@ -231,6 +233,18 @@ static cw_status read_trace(struct patch_learner *learner, const cw_capture *cap
     return code->failed ? CW_ERROR_MEMORY : status;
 }
 
+/* Whether the code after a branch runs straight to a conditional branch to the same place. */
+static bool is_rejoined(const struct patch_learner *learner, uint64_t address)
+{
+    static const struct waypoint_options usual = {0};
+    struct instruction site = a64_classify(word_at(learner, address), address, &usual), next = {0};
+    if (site.waypoint != CW_WAYPOINT_BRANCH || site.target - address > LONGEST_MITIGATION)
+        return false;
+    while (next.waypoint == CW_WAYPOINT_NONE && (address += 4) < site.target)
+        next = a64_classify(word_at(learner, address), address, &usual);
+    return next.conditional && next.target == site.target;
+}
+
 /* The instruction that ran at a site, or one that gives the same trace, or else the mark. */
 static uint32_t settle_site(const struct patched_code *code, uint32_t last_form, uint32_t original)
 {
@@ -260,6 +274,14 @@ static cw_status learn(struct patch_learner *learner, cw_capture *capture)
         const struct map_entry *site = &learner->all_sites.entries.items[i];
         uint32_t original = word_at(learner, site->key[0]);
         uint32_t word = settle_site(&learner->code, (uint32_t)site->value, original);
+        /* Each entry to the kernel has a branch over the Spectre v4 firmware call. Without it, a
+         * CPU that needs no such call gives the same trace. The branch stays, which invents
+         * nothing, since a gap would break the stack of every system call. */
+        const struct site_form *form = &learner->code.forms.items[site->value - 1];
+        if (word == A64_UNKNOWN_PATCH && form->has_callback &&
+            learner->code.values.items[form->condition] == IS_UNKNOWN &&
+            is_rejoined(learner, site->key[0]))
+            continue;
         if (word != original)
             patch(learner, site->key[0], word);
     }

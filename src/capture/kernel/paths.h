@@ -6,8 +6,6 @@
 #include "capture/kernel/sequences.h"
 #include "image/image.h"
 
-#define A64_UNKNOWN_PATCH 0x0000c0de
-
 enum {
     MOST_ASSUMPTIONS = 64
 };
@@ -23,7 +21,7 @@ enum condition_value {
 struct site_form {
     uint32_t condition, word;
     uint32_t earlier; /* one more than the index of a form of the same site that it hides, or 0 */
-    bool when;
+    bool when, has_callback;
 };
 
 struct assumption {

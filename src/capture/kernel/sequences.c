@@ -114,17 +114,27 @@ static cw_status read_window(struct sequence_reader *reader, size_t buffer, uint
     return CW_OK;
 }
 
+/* Nothing of a stream has been taken yet. */
+static uint64_t visible_size(const cw_capture *capture, size_t buffer)
+{
+    const struct extent *stream = capture_stream_of(capture, buffer);
+    uint64_t size = capture->buffers.items[buffer].description.size;
+    if (stream && !stream->file->taken)
+        return stream->file->ahead.count - MIN(stream->offset, stream->file->ahead.count);
+    return size == SIZE_OF_STREAM ? 0 : size;
+}
+
 static cw_status read_sample(struct sequence_reader *reader)
 {
     const cw_capture *capture = reader->capture;
     uint64_t total = 0, passed = 0, taken = 0;
     for (size_t i = 0; i < capture->buffers.count; i++)
-        total += capture_visible_size(capture, i);
+        total += visible_size(capture, i);
     double share = (double)SAMPLE_WINDOWS * WINDOW / (double)MAX(total, 1);
 
     cw_status status = CW_OK;
     for (size_t i = 0; i < capture->buffers.count; i++) {
-        uint64_t size = capture_visible_size(capture, i);
+        uint64_t size = visible_size(capture, i);
         bool follows = false;
         for (uint64_t at = 0; !status && at < size; at += WINDOW) {
             bool is_taken = (double)taken <= share * (double)passed;

@@ -13,6 +13,7 @@ enum {
     SECTION_SIZE = 16,
     FEATURE_COUNT = 256,
     FEATURE_BUILD_IDS = 2,
+    FEATURE_BPF_PROGRAMS = 25,
     FEATURE_META_INFO = 129, /* simpleperf's, as are the next */
     FEATURE_BRANCH_LISTS = 133,
     FEATURE_INITIAL_MAPS = 134,
@@ -299,6 +300,9 @@ static void read_features(struct container *container, const uint8_t *bitmap, ui
         struct section section = section_at(bytes);
         if (feature == FEATURE_BRANCH_LISTS)
             container->reader.recording->branch_list =
+                (struct extent){container->file, section.offset, section.size, section.offset};
+        if (feature == FEATURE_BPF_PROGRAMS)
+            container->reader.recording->kernel_records.bpf_programs =
                 (struct extent){container->file, section.offset, section.size, section.offset};
         if (feature == FEATURE_BUILD_IDS)
             read_records(container, section, RECORD_BUILD_ID);

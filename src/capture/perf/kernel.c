@@ -99,6 +99,8 @@ bool kernel_add_code(struct binaries *binaries, const char *directory)
     binaries->kernel_build_id =
         kernel && kernel->build_id ? kernel->build_id : recording_build_id(recording, listed_name);
 
+    if (!kernel_records_apply(&recording->kernel_records, binaries->capture, recording->has_times))
+        return false;
     const cw_module *kcore = binaries_find_kcore(binaries, directory, kernel ? kernel->start : 0);
     if (kcore && !(space_add_image(&image->common, kcore, CW_NO_ADDRESS) &&
                    symbol_files_add_beside(binaries->capture, kcore)))

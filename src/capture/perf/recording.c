@@ -35,6 +35,7 @@ void recording_free(struct recording *recording)
     free(recording->fragments.items);
     free(recording->changes.items);
     free(recording->reused.items);
+    kernel_records_free(&recording->kernel_records);
     free(recording->build_ids.items);
     map_free(&recording->build_id_numbers);
     texts_free(&recording->texts);

@@ -8,6 +8,7 @@
 #include "base/texts.h"
 #include "capture/builder.h"
 #include "capture/perf/clock.h"
+#include "capture/perf/kernel_records.h"
 
 enum {
     UNKNOWN = -1 /* as a CPU, process or thread */
@@ -89,6 +90,7 @@ struct recording {
     ARRAY(struct chunk) chunks;
     ARRAY(struct fragment) fragments;
     ARRAY(struct change) changes;
+    struct kernel_records kernel_records;
     ARRAY(const char *) build_ids;
     struct map build_id_numbers;  /* a path to one more than an index in those */
     const char *vmlinux_path;     /* if the kernel is listed under a file's name; or NULL */

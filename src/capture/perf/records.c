@@ -369,6 +369,11 @@ cw_status records_take(struct record_reader *reader, const struct record *record
         recording->settled_time = reader->round_time;
         reader->round_time = reader->latest_time;
         return CW_OK;
+    case PERF_RECORD_KSYMBOL:
+    case PERF_RECORD_TEXT_POKE:
+        return memory_status(reader, kernel_records_keep(&recording->kernel_records, record->type,
+                                                         read_trailer(reader, record).time,
+                                                         record->body, record->size));
     case PERF_RECORD_LOST:
         recording->lost_records += record_field(record, 8, WORD);
         return CW_OK;

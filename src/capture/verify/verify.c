@@ -66,20 +66,11 @@ uint64_t count_contradictions(const cw_capture *capture, const struct ledger *le
     return count;
 }
 
-/* A buffer's extent if it is a stream, or NULL. */
-static const struct extent *stream_of(const cw_capture *capture, size_t buffer)
-{
-    const struct buffer *within = &capture->buffers.items[buffer];
-    return within->description.size == SIZE_OF_STREAM && within->extent_count
-               ? &capture->extents.items[within->first_extent]
-               : NULL;
-}
-
 /* A buffer from its start, or as much of a stream as is in memory. */
 static struct window visible_part(const struct verifier *verifier, size_t buffer)
 {
     const cw_capture *capture = verifier->capture;
-    const struct extent *stream = stream_of(capture, buffer);
+    const struct extent *stream = capture_stream_of(capture, buffer);
     uint64_t size = capture->buffers.items[buffer].description.size;
     uint64_t skipped = starts_skipped(verifier->starts, capture, buffer);
     if (!stream)
@@ -93,21 +84,9 @@ static struct window visible_part(const struct verifier *verifier, size_t buffer
 /* Fills `bytes`, and shortens the window if the file has shrunk. */
 static cw_status read_window(struct verifier *verifier, struct window *window)
 {
-    const cw_capture *capture = verifier->capture;
-    const struct extent *stream = stream_of(capture, window->buffer);
-    if (stream) {
-        struct file *file = stream->file;
-        uint64_t index = stream->offset + window->position - (file->taken - file->kept);
-        window->size = dump_read(&(struct dump){.file = file, .size = file->ahead.count}, index,
-                                 verifier->bytes, window->size);
-        return CW_OK;
-    }
-    cw_status status = CW_OK;
-    struct piece piece = {.size = 1};
-    uint64_t size = 0;
-    for (; status == CW_OK && piece.size && size < window->size; size += piece.size)
-        status = capture_read(capture, window->buffer, window->position + size,
-                              verifier->bytes + size, window->size - size, &piece);
+    size_t size = window->size;
+    cw_status status =
+        capture_peek(verifier->capture, window->buffer, window->position, verifier->bytes, &size);
     window->size = size;
     return status;
 }
