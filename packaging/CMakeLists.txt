@@ -16,7 +16,7 @@ configure_file(corewalk.pc.in corewalk.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/corewalk.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 install(FILES corewalk.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
-install(FILES ../gdb/corewalk-gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/corewalk)
+install(FILES ../cli/corewalk-gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/corewalk)
 install(FILES ../LICENSE RENAME copyright TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC)
 

@@ -12,8 +12,8 @@ enum {
 
 /* An ETM may share the buffer, but text needs no code. */
 static const char *const findings_of_instructions[] = {
-    "no-image",        "image-mismatch", "load-address", "no-address",
-    "no-instructions", "discard",        "data-stream",  NULL};
+    "no-image", "image-mismatch", "load-address", "no-address", "no-instructions",
+    "discard",  "data-stream",    "tasks-alike",  NULL};
 
 struct console {
     uint64_t master, channel; /* those wanted, or ANY */

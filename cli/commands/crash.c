@@ -151,6 +151,7 @@ static int run(const struct options *options, struct output *output)
     size_t history = option_number(options, OPTION_HISTORY, 0, LONGEST_HISTORY, USUAL_HISTORY);
     struct input input;
     input_open(&input, options, options->inputs[0], output);
+    input.irrelevant = (const char *const[]){"tasks-alike", NULL};
     input_start(&input, CW_DECODE_MARKED_EVENTS);
     cw_crash *crash;
     check(cw_crash_new(input.capture, &crash));

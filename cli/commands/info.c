@@ -426,6 +426,7 @@ static int run(const struct options *options, struct output *output)
 {
     struct survey survey = {0};
     input_open(&survey.input, options, options->inputs[0], output);
+    survey.input.irrelevant = (const char *const[]){"tasks-alike", NULL};
     decode_all(&survey);
     int status = options->format == FORMAT_JSON  ? write_json(&survey, &output->text)
                  : options->format == FORMAT_CSV ? write_csv(&survey, &output->text)

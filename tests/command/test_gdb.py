@@ -19,7 +19,7 @@ DECODE = "corewalk decode --format json"
 class Command(Case):
     def debug(self, firmware, *sessions):
         """Each session is the server's arguments, less the trace, and then commands."""
-        commands = [f"source {ROOT}/gdb/corewalk-gdb.py", f"add-symbol-file {PROGRAMS}/boot.elf"]
+        commands = [f"source {ROOT}/cli/corewalk-gdb.py", f"add-symbol-file {PROGRAMS}/boot.elf"]
         for server, *rest in sessions:
             kind, more = server.split(" ", 1)
             commands += [f"target remote | {sys.executable} {SERVER} {kind} {firmware.dump} {more}", *rest,

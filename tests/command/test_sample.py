@@ -1,11 +1,12 @@
-"""The sample that `make demo` and the examples decode."""
+"""The samples that `make demo` and the examples decode."""
 import json
 
-from generator import PROGRAMS, Truth, generate, joined, needs_generator, recorded
+from generator import PROGRAMS, Truth, generate, joined, needs_firmware, needs_generator, recorded
 from support import ROOT, Case, corewalk, events
 
 TRACE = ROOT / "examples/thermostat/trace.bin"
 ELF = ROOT / "examples/thermostat/thermostat.elf"
+FAN = ROOT / "examples/fan"
 
 
 def calls(*arguments):
@@ -29,3 +30,16 @@ class Sample(Case):
         generate("snapshot", "-o", self.scratch / "made", recorded("demo-a64"))
         self.assertEqual(calls(TRACE, "--image", ELF),
                          calls(self.scratch / "made", "--image", PROGRAMS / "demo-a64"))
+
+
+class Fan(Case):
+    @needs_firmware
+    def test_the_trace_is_what_the_generator_makes_of_the_firmware(self):
+        generate("record-firmware", "-o", self.scratch / "run", FAN / "boot.elf", FAN / "fan.elf")
+        generate("firmware", "-o", self.scratch, "--with-itm", "--timestamps", "--sync-period", "1K", self.scratch / "run")
+        self.assertTrue((FAN / "trace.bin").read_bytes() == (self.scratch / "trace.bin").read_bytes())
+
+    def test_the_crash_is_shown_with_the_line_that_the_source_has_today(self):
+        result = corewalk("crash", FAN / "trace.bin", "--image", FAN / "fan.elf", "--image", FAN / "boot.elf", cwd=ROOT)
+        self.assertRegex(result.stdout, r"^HardFault in store_record .*logger_task.*\n.*record->temperature = temperature")
+        self.assertEqual(result.stderr, "")

@@ -66,6 +66,7 @@ class Tasks(Case):
         result = corewalk("calls", *firmware.input)
         self.assertRegex(result.stdout, r"control_task.*: [\d,]+ instructions \(\d+\.\d+%\), \d+ switches")
         self.assertRegex(result.stderr, r"^corewalk: tasks-alike: .*sensor_task.*\n.*\n$")
+        self.assertEqual(corewalk("calls", *firmware.input, "--task", "logger_task").stderr, "")
 
     def test_a_task_is_selected_by_name_or_number(self):
         firmware = Firmware()

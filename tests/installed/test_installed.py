@@ -159,7 +159,7 @@ class FromTheClone(Installed, Case):
     prefix = WORK / "moved"
 
     def test_the_demo_shows_what_ran(self):
-        self.assertRegex((WORK / "demo.txt").read_text(), r"(?s)simulated.*set_heater.*\bsvc\b")
+        self.assertRegex((WORK / "demo.txt").read_text(), r"(?s)simulated.*logger_task.*HardFault in store_record")
 
     def test_the_guide_opens_with_a_program_that_works(self):
         guide = (self.prefix / "share/doc/corewalk/docs/library.md").read_text()

@@ -10,6 +10,7 @@
 #include "reader/cortex_m/tasks.h"
 #include "reader/explanation.h"
 #include "reader/selection/batch_stage.h"
+#include "reader/selection/selection.h"
 
 enum {
     NESTING_LIMIT = 32,
@@ -372,20 +373,43 @@ struct stage *cortex_m_new(struct stage *below, const cw_capture *capture,
     return NULL;
 }
 
+/* One finding for all the selected tasks that have the function of `first`. */
+static void explain_guesses(const struct cortex_m *stage, const struct tasks *tasks,
+                            const struct task *first, struct explanation *explanation)
+{
+    const cw_selection *selection = stage->batch.options->selection;
+    uint64_t guesses = 0;
+    bool is_selected = !selection;
+    for (const struct task *task = tasks->all.items; task < tasks->all.items + tasks->all.count;
+         task++) {
+        if (task->state != TASK_NAMED || task->function != first->function)
+            continue;
+        if (task < first)
+            return;
+        guesses += task->guesses;
+        is_selected =
+            is_selected ||
+            selection_has_thread(selection, cw_capture_thread(stage->capture, task->view_bits));
+    }
+    if (!guesses || !is_selected)
+        return;
+    explain(explanation,
+            "The tasks that run %s look alike when they wait at the same place. At %" PRIu64
+            " switch%s, the one that had waited longest was taken to be next.",
+            first->function, guesses, guesses == 1 ? "" : "es");
+    conclude(explanation, "tasks-alike",
+             "Their sum is exact. For each one's own figures, give it its own entry function.");
+}
+
 bool cortex_m_explain(const struct stage *stage, struct findings *findings)
 {
     const struct cortex_m *self = (const struct cortex_m *)stage;
     struct explanation explanation = {.findings = findings};
     for (size_t i = 0; i < self->core_count; i++) {
         const struct tasks *tasks = &self->cores[i].tasks;
-        if (!tasks->guesses)
-            continue;
-        explain(&explanation,
-                "Trace cannot tell the tasks that run %s apart when they wait at the same place. "
-                "At %" PRIu64 " switch%s, the one that had waited longest was taken to be next.",
-                tasks->guessed, tasks->guesses, tasks->guesses == 1 ? "" : "es");
-        conclude(&explanation, "tasks-alike",
-                 "Their sum is exact. For each one's own figures, give it its own entry function.");
+        for (size_t j = 0; j < tasks->all.count; j++)
+            if (tasks->all.items[j].state == TASK_NAMED)
+                explain_guesses(self, tasks, &tasks->all.items[j], &explanation);
     }
     return !explanation.failed;
 }

@@ -200,12 +200,6 @@ static struct candidates find_candidates(const struct tasks *tasks, const struct
     return found;
 }
 
-static void note_guess(struct tasks *tasks, const struct task *task)
-{
-    tasks->guesses += task->function != NULL;
-    tasks->guessed = tasks->guessed ?: task->function;
-}
-
 /* `task` goes on as `sequel` has, from `depth` of its own frames. The sequel is freed. */
 static void continue_task(struct tasks *tasks, struct task *task, uint32_t depth,
                           struct task *sequel)
@@ -241,7 +235,7 @@ static struct task *identify(struct tasks *tasks, struct task *task, bool starts
             found = other;
     }
     if (fitting > 1 && !starts)
-        note_guess(tasks, found);
+        found->guesses++;
     if (found)
         continue_task(tasks, found, 0, task);
     else if (tasks->has_switched && (starts || !stale))
@@ -273,8 +267,7 @@ static void settle(struct tasks *tasks, struct task *record, bool may_wait)
             agreement(&pending, &tasks->all.items[i], &(uint32_t){0}) == found.agreement;
     struct task *task = found.best ?: record;
     tasks->has_switched |= pending.previous != NOWHERE && pending.previous != index_of(tasks, task);
-    if (found.are_several)
-        note_guess(tasks, task);
+    task->guesses += found.are_several;
     if (found.best) {
         continue_task(tasks, task, found.depth, record);
         task->is_stale = found.differ;

@@ -46,7 +46,8 @@ struct task {
     /* If named: */
     const char *function;
     uint32_t number, ordinal;
-    bool is_stale; /* it may have run unseen */
+    uint64_t guesses; /* switches to it that fitted another task as well */
+    bool is_stale;    /* it may have run unseen */
 
     /* If pending: */
     uint32_t origin; /* where it resumed, or NOWHERE after a loss */
@@ -65,9 +66,6 @@ struct tasks {
     uint32_t named_count;
     uint64_t resumptions;
     bool has_switched; /* until then, there is no sign of an RTOS */
-    /* Switches that fitted several tasks, and the name of the first such. */
-    uint64_t guesses;
-    const char *guessed;
     bool failed;
 };
 

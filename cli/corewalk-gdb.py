@@ -198,7 +198,7 @@ def read_trace(sink_address: str) -> Dump:
         etms = [found for found in listed if found[DEVTYPE] & 0xff == ETM_TYPE and read is read_buffer]
         return Dump(dump.data, dump.options + (describe_etm(etms[0], "frames" in dump.options) if etms else []))
     if sink_address:
-        raise gdb.GdbError(f"No ETB, ETF or MTB answers at {sink_address}. Check the address, and that its clock is on.")
+        raise gdb.GdbError(f"No ETB, ETF or MTB answers at {sink_address}. Check the address and its clock.")
     raise gdb.GdbError("The core's ROM tables list no ETB, ETF or MTB. If the chip's manual gives an address for one, "
                        "use 'set corewalk-sink ADDRESS'.")
 
