@@ -387,9 +387,7 @@ static void explain_guesses(const struct cortex_m *stage, const struct tasks *ta
         if (task < first)
             return;
         guesses += task->guesses;
-        is_selected =
-            is_selected ||
-            selection_has_thread(selection, cw_capture_thread(stage->capture, task->view_bits));
+        is_selected = is_selected || selection_has_thread(selection, task->view_bits);
     }
     if (!guesses || !is_selected)
         return;
