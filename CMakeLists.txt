@@ -3,6 +3,7 @@ project(corewalk VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Decoder for Arm CoreSight hardware trace")
 
 option(BUILD_TESTING "Build the tests, the trace generator and the benchmark" OFF)
+option(PYTHON_ONLY "Build only the library and its Python package, which need fewer packages" OFF)
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
@@ -21,6 +22,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 add_custom_target(product)
 
 add_subdirectory(src)
+add_subdirectory(python)
+if(PYTHON_ONLY)
+  return()
+endif()
 add_subdirectory(cli)
 add_subdirectory(compat)
 add_subdirectory(packaging)

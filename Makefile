@@ -2,6 +2,7 @@
 #
 #   make           build/corewalk, the libraries and the OpenCSD stand-ins, optimised
 #   make demo      decode a small sample and show what ran
+#   make python    the Python package, in build/python
 #   make test      the tests, under AddressSanitizer and UndefinedBehaviorSanitizer, then optimised
 #   make bench     measure beside OpenCSD and perf; ROWS="WORD..." picks rows
 #   make fuzz      fuzz every target, or those in TARGETS, for FUZZ_SECONDS each
@@ -23,7 +24,7 @@ TEST = ctest --parallel $(JOBS) --preset
 SAMPLE = examples/thermostat/trace.bin --image examples/thermostat/thermostat.elf
 FILES = git ls-files --cached --others --exclude-standard
 
-.PHONY: all demo test bench fuzz lint abi install package clean
+.PHONY: all demo python test bench fuzz lint abi install package clean
 .NOTPARALLEL:
 
 all:
@@ -40,8 +41,13 @@ demo: all
 	@echo
 	build/corewalk decode $(SAMPLE) --source --asm --last 12
 
+python:
+	$(NEED) python
+	test -f build/build.ninja || $(CONFIGURE) product
+	$(BUILD) release --target python-package
+
 test:
-	$(NEED) generator peers test
+	$(NEED) generator peers python test
 	$(CONFIGURE) sanitize
 	$(BUILD) sanitize
 	$(TEST) sanitize
@@ -51,10 +57,10 @@ test:
 	@test -d ../shared || echo 'The tests of public captures were skipped: ../shared is absent.'
 
 bench:
-	$(NEED) generator peers bench
+	$(NEED) generator peers python bench
 	$(CONFIGURE) release
 	$(BUILD) release --target product corewalk-client seek-client afl-example opencsd-client \
-	    opencsd-afl cw-generate cw-programs program-hot-a64
+	    opencsd-afl cw-generate cw-programs program-hot-a64 python-package
 	python3 -B bench/run.py $(ROWS)
 
 fuzz:
@@ -62,7 +68,7 @@ fuzz:
 	tests/fuzz/run $(TARGETS)
 
 lint:
-	$(NEED) generator lint
+	$(NEED) generator python lint
 	$(CONFIGURE) release
 	$(FILES) '*.[ch]' | xargs clang-format --dry-run --Werror
 	$(FILES) '*.py' ':!tests' | xargs flake8

@@ -13,6 +13,7 @@ set_source_files_properties(support/generated.c PROPERTIES
 
 add_subdirectory(abi)
 add_subdirectory(fuzz)
+add_subdirectory(python)
 if(TARGET opencsd_c_api)
   add_subdirectory(compat)
 endif()
