@@ -5,6 +5,7 @@
 #   make python    the Python package, in build/python
 #   make test      the tests, under AddressSanitizer and UndefinedBehaviorSanitizer, then optimised
 #   make bench     measure beside OpenCSD and perf; ROWS="WORD..." picks rows
+#   make linux     download Debian's kernel, boot it under QEMU, and check that it decodes as it ran
 #   make fuzz      fuzz every target, or those in TARGETS, for FUZZ_SECONDS each
 #   make lint      check the formatting, and run the static checkers
 #   make abi       record the headers' ABI as the one to keep, in tests/abi/baseline.xml
@@ -24,7 +25,7 @@ TEST = ctest --parallel $(JOBS) --preset
 SAMPLE = examples/thermostat/trace.bin --image examples/thermostat/thermostat.elf
 FILES = git ls-files --cached --others --exclude-standard
 
-.PHONY: all demo python test bench fuzz lint abi install package clean
+.PHONY: all demo python test bench linux fuzz lint abi install package clean
 .NOTPARALLEL:
 
 all:
@@ -59,9 +60,16 @@ test:
 bench:
 	$(NEED) generator peers python bench
 	$(CONFIGURE) release
-	$(BUILD) release --target product corewalk-client seek-client afl-example opencsd-client \
-	    opencsd-afl cw-generate cw-programs program-hot-a64 python-package
+	$(BUILD) release --target all program-hot-a64
 	python3 -B bench/run.py $(ROWS)
+
+linux:
+	$(NEED) generator peers linux
+	$(CONFIGURE) release
+	$(BUILD) release
+	test -f build/linux/Image || tests/linux/fetch build/linux
+	test -f build/linux/run || tests/linux/boot build/linux build
+	python3 -B -m unittest discover -v -s tests/linux
 
 fuzz:
 	$(NEED) generator fuzz
@@ -73,7 +81,7 @@ lint:
 	$(FILES) '*.[ch]' | xargs clang-format --dry-run --Werror
 	$(FILES) '*.py' ':!tests' | xargs flake8
 	$(FILES) '*.py' ':!tests' | xargs mypy --strict --cache-dir=build/mypy
-	shellcheck .ci/run packaging/install-packages
+	shellcheck .ci/run packaging/install-packages tests/linux/boot tests/linux/fetch
 	$(FILES) '*.c' | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build --extra-arg=-I$(CURDIR)/include
 
 abi:
