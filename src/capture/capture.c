@@ -190,7 +190,7 @@ static bool find_code(void *self, const struct selection *selection, uint64_t ad
     return selection->space & SPACE_OF_POKED_KERNEL
                ? text_pokes_find(&capture->text_pokes, &capture->image, selection->space, address,
                                  region)
-               : image_find(&capture->image, selection->space, address, region);
+               : capture_find_code(capture, selection, address, region);
 }
 
 static uint64_t tell_time(void *self, uint64_t timestamp)
