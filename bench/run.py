@@ -1,9 +1,10 @@
-"""Measures corewalk beside OpenCSD and perf, and prints the table of docs/performance.md.
+"""Measures corewalk beside OpenCSD and perf, and prints the figures of docs/performance.md.
 
 Usage: run.py [WORD...]   only the rows whose text holds every WORD
 """
 import functools
 import json
+import os
 import shlex
 import sys
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ COREWALK = BUILD / "corewalk"
 FLAT_OUTPUTS = [("coverage", 100), ("profile --format=autofdo", 100), ("profile --format=bolt", 100)]
 STACK_OUTPUTS = [("profile --format=folded", 30), ("profile --format=callgrind", 30), ("report", 30),
                  ("crash", 30)]
+PYTHON = os.environ.get("COREWALK_PYTHON", "/usr/bin/python3")  # one that has NumPy
 STAND_IN = {"LD_LIBRARY_PATH": str(BUILD / "compat")}
 
 
@@ -258,6 +260,27 @@ def real_memory(threads: int) -> Figure:
         return within(peak_megabytes([*words, f"--threads={threads}"])[0], 400, "MB")
 
 
+def beside(ours: float, other: float, limit: float, show: Callable[[float], str]) -> Figure:
+    return Figure(show(ours), show(other), f"{ours / other:.2f} times as long",
+                  f"at most {limit:g}", ours <= limit * other)
+
+
+def from_python(workload: Workload) -> Figure:
+    """The time includes starting Python and importing NumPy."""
+    ours = measure(Command([PYTHON, "-B", w.ROOT / "bench/python_client.py", workload.path()],
+                           {"PYTHONPATH": str(BUILD / "python")}, keeps_output=True))
+    peer = api_client(workload)
+    return beside(check(ours, peer, "instructions").seconds, peer.seconds, 1.5, duration)
+
+
+def short_traces() -> Figure:
+    bare = Workload("", "cc1", "--bare")
+    images = [str(word).removeprefix("--image=") for word in bare.with_images()[1:]]
+    times = json.loads(run_once(Command([BUILD / "bench/short-traces-client", bare.trace(), *images],
+                                        keeps_output=True)).output)
+    return beside(times["counts"], times["events"], 1, "{:.1f} µs".format)
+
+
 def real_rows() -> Iterator[Row]:
     """OpenCSD takes half a minute for each trace, so only the compiler is traced in every way."""
     partial = functools.partial
@@ -278,6 +301,9 @@ def real_rows() -> Iterator[Row]:
     yield Row("`profile`, two threads beside one", w.CC1.title, real_two_threads)
     yield Row("`profile`, peak memory on 128 threads", f"{w.CC1.title}, 2 GB",
               partial(real_memory, 128))
+    yield Row("counting a warm 4 KB trace, beside giving its events", w.CC1.title, short_traces)
+    for each in w.CC1, w.COMPRESS:
+        yield Row("summing ranges in Python, beside C", each.title, partial(from_python, each))
 
 
 def linux_recording(*words: Word, target: float | None) -> Figure:

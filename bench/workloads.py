@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Iterator
 
 import real_programs
-from real_programs import ROOT
 from measure import Word
 
+ROOT = real_programs.ROOT
 BUILD = ROOT / "build"
 INPUTS = BUILD / "bench/inputs"
 PROGRAMS = BUILD / "tests/programs"

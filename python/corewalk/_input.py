@@ -1,6 +1,7 @@
 """Opens a capture and selects from it, with keyword arguments in place of the command's options."""
 import ctypes
 import os
+import re
 import sys
 import tempfile
 import warnings
@@ -40,17 +41,23 @@ def _word(value: object) -> str:
     return os.fsdecode(value) if isinstance(value, (bytes, os.PathLike)) else str(value)
 
 
-def _places(images: Images) -> Iterator[tuple[Any, int]]:
-    """Gives the file or the bytes of each image, and its address."""
+def _places(images: Images) -> Iterator[tuple[Any, int, int | None]]:
+    """Gives the file or the bytes of each image, its address, and the context ID that it is for."""
     is_pair = isinstance(images, tuple) and len(images) == 2 and hasattr(images[1], "__index__")
     listed: Any = [images] if is_pair or isinstance(images, (str, os.PathLike, bytes)) else images
     for image in listed:
         if isinstance(image, (tuple, list)):
-            yield image[0], to_integer(image[1], 64, "an address")
+            yield image[0], to_integer(image[1], 64, "an address"), None
         elif isinstance(image, (bytes, bytearray, memoryview)):
             raise ArgumentError("code in memory needs an address: give (bytes, address)")
+        elif own := re.fullmatch("(?s)(.*),context=(0x[0-9a-fA-F]+|[0-9]+)", os.fspath(image)):
+            yield *_split(own[1]), to_integer(_number(own[2]), 32, "a context ID")
         else:
-            yield _split(os.fspath(image))
+            yield *_split(os.fspath(image)), None
+
+
+def _number(text: str) -> int:
+    return int(text, 16 if text.lower().startswith("0x") else 10)
 
 
 def _split(image: str) -> tuple[str, int]:
@@ -58,7 +65,7 @@ def _split(image: str) -> tuple[str, int]:
     if not at or os.path.exists(image):  # a file's own name may hold an @
         return image, NO_ADDRESS
     try:
-        number = int(address, 16 if address.lower().startswith("0x") else 10)
+        number = _number(address)
     except ValueError:
         if os.path.exists(path):
             raise ArgumentError(f"{image}: '{address}' is not an address; hex needs 0x") from None
@@ -96,13 +103,17 @@ class Opened(Handle):
                        "debuginfod": bool(os.environ.get("DEBUGINFOD_URLS"))}
         for option in *spell(environment), *spell(options):
             self.check(c.cw_capture_set(self, *option))
-        for image, address in _places(images):
-            if isinstance(image, (bytes, bytearray, memoryview)):
+        for image, address, context in _places(images):
+            if context is not None:
+                self.check(c.cw_capture_add_context_image(self, to_string(image), address, context))
+            elif isinstance(image, (bytes, bytearray, memoryview)):
                 self.needs.append(code := bytes(image))
                 self.check(c.cw_capture_add_memory(self, address, code, len(code)))
             else:
                 self.check(c.cw_capture_add_image(self, to_string(image), address))
-        for path, address in _places(symbols):
+        for path, address, context in _places(symbols):
+            if context is not None:
+                raise ArgumentError(f"{path}: only an image can be for one context")
             self.check(c.cw_capture_add_symbols(self, to_string(path), address))
 
         if isinstance(source, (str, os.PathLike)):

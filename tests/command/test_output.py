@@ -159,7 +159,7 @@ class Streams(OutputCase):
                                 (["packets", "--format", "raw"], ONE_LOOP)]:
             with self.subTest(arguments):
                 process = self.start(*arguments, "-", *self.description, stdin=subprocess.PIPE)
-                process.stdin.write(START)
+                process.stdin.write(START + ONE_LOOP)  # a Mispredict may yet turn the last atom
                 for _ in range(3):
                     process.stdin.write(ONE_LOOP)
                     self.read_until(process.stdout.fileno(), sign)

@@ -115,7 +115,8 @@ class Generated(TracedCase):
 
     def test_an_export_is_for_one_module(self):
         trace = self.trace("library-pie-a64")
-        self.assertIn("libc.so.6", corewalk("profile", *trace, "--format", "bolt").stderr)
+        self.assertRegex(corewalk("profile", *trace, "--format", "bolt").stderr,
+                         "the busiest program, .*/library-pie-a64;")
         self.assertEqual(exported("autofdo", *trace).count("// build_id"), 3)
         chosen = exported("autofdo", *trace, "--module", "library-pie-a64")
         self.assertEqual(re.findall("^// (/.*)", chosen, re.M), [str(self.program.resolve())])

@@ -190,7 +190,15 @@ class Results(Case):
     @needs_firmware
     def test_crash(self):
         arguments = Firmware("--protocol etm4").input
-        found, printed = opened(arguments).crash(), command("crash", *arguments)["stacks"][0]
+        with self.assertWarnsRegex(corewalk.FindingWarning, "tasks-alike"):
+            found = opened(arguments).crash()
+        printed = command("crash", *arguments)["stacks"][0]
         self.assertEqual(found.sites[["fault", "outcome"]].tolist(), [("HardFault", "fatal")])
         self.assert_same(found.frames, printed["frames"], "address", "function", "file", "line")
         self.assertEqual(found.history["function"][-1], "store_record")
+
+    def test_an_image_for_one_context(self):
+        with self.assertRaisesRegex(corewalk.ArgumentError, "only an image"):
+            corewalk.open(TRACE, symbols=f"{ELF},context=7")
+        self.allow_findings()
+        self.assertEqual(instructions(corewalk.open(TRACE, f"{ELF},context=0x7")), 0)
