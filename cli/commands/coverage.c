@@ -3,13 +3,16 @@
 
 #include "analysis/columns.h"
 #include "analysis/exporter.h"
+#include "analysis/instruction_coverage.h"
 #include "analysis/load_profile.h"
+#include "analysis/saved_coverage.h"
 
 enum {
     FORMAT_TEXT,
     FORMAT_JSON,
     FORMAT_CSV,
     FORMAT_LCOV,
+    FORMAT_COUNTS,
 };
 
 struct coverage {
@@ -228,23 +231,49 @@ static void tell_unknown_lines(size_t count)
             count, count == 1 ? "line has" : "lines have");
 }
 
-static int run(const struct options *options, struct output *output)
+static void write_by_line(const struct loaded_profile *loaded, cw_exporter *exporter,
+                          struct output *output)
 {
-    struct loaded_profile loaded;
-    load_profile(&loaded, options, output, CW_PROFILE_FLAT);
-    cw_exporter *exporter = exporter_for(options, output);
-    struct coverage coverage = find_coverage(&loaded, exporter);
+    const struct options *options = loaded->options;
+    struct coverage coverage = find_coverage(loaded, exporter);
     size_t unknown_lines = count_unknown_lines(&coverage);
     if (options->format == FORMAT_JSON) {
-        loaded_profile_begin_json(&loaded, &output->text);
+        loaded_profile_begin_json(loaded, &output->text);
         write_json(&coverage, output);
     } else if (options->format == FORMAT_LCOV) {
-        exporter_check(exporter, cw_export_profile(exporter, loaded.profile, CW_EXPORT_LCOV));
+        exporter_check(exporter, cw_export_profile(exporter, loaded->profile, CW_EXPORT_LCOV));
     } else {
         (options->format == FORMAT_CSV ? write_csv : write_text)(&coverage, output);
     }
     tell_unknown_lines(unknown_lines);
     free(coverage.bare);
+}
+
+static int run(const struct options *options, struct output *output)
+{
+    bool by_instruction = option_value(options, OPTION_ASM);
+    if (by_instruction && options->format >= FORMAT_LCOV)
+        usage_error(options, "--asm does not go with the format %s",
+                    options->command->formats[options->format]);
+    if (!by_instruction && option_value(options, OPTION_FUNCTION))
+        usage_error(options, "--function needs --asm");
+    bool needs_targets = by_instruction || options->format == FORMAT_COUNTS;
+    cw_profile_detail detail = needs_targets ? CW_PROFILE_BRANCHES : CW_PROFILE_FLAT;
+    cw_exporter *exporter = exporter_for(options, output);
+    struct loaded_profile loaded;
+    if (has_saved_coverage(options))
+        load_saved_coverage(&loaded, options, output, exporter);
+    else
+        load_profile(&loaded, options, output, detail);
+    if (options->format == FORMAT_COUNTS) {
+        exporter_check(exporter, cw_export_coverage(exporter, loaded.profile));
+    } else if (by_instruction) {
+        const cw_module *chosen;
+        exporter_check(exporter, cw_exporter_module(exporter, loaded.profile, &chosen));
+        write_instruction_coverage(&loaded, chosen, output);
+    } else {
+        write_by_line(&loaded, exporter, output);
+    }
     cw_exporter_free(exporter);
     return loaded_profile_free(&loaded);
 }
@@ -254,9 +283,12 @@ const struct command coverage_command = {
     .summary = "the lines, functions and branches that ran",
     .description =
         "Shows the coverage of each source file. The program needs debug information (-g)\n"
-        "but no instrumentation. Several inputs add up. The format lcov is for genhtml.",
-    .formats = (const char *const[]){"text", "json", "csv", "lcov", NULL},
-    .options = INPUT_OPTIONS | OPTION_BIT(OPTION_MODULE),
+        "but no instrumentation. Several inputs add up. The format lcov is for genhtml.\n"
+        "--asm shows every instruction, branch and jump table. The format counts saves the\n"
+        "coverage, for merge or to give as an input later.",
+    .formats = (const char *const[]){"text", "json", "csv", "lcov", "counts", NULL},
+    .options = INPUT_OPTIONS | OPTION_BIT(OPTION_MODULE) | OPTION_BIT(OPTION_ASM) |
+               OPTION_BIT(OPTION_FUNCTION),
     .many_inputs = true,
     .run = run,
 };

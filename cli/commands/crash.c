@@ -143,6 +143,7 @@ static void write_sites(cw_crash *crash, struct input *input, size_t history)
         json_end(&output->text);
     }
     output->is_empty = !count;
+    source_files_tell_missing(&files);
     source_files_free(&files);
 }
 

@@ -1,4 +1,5 @@
 /* corewalk profile: exact counts by function or line, as a table or in another tool's format. */
+#include "analysis/annotation.h"
 #include "analysis/columns.h"
 #include "analysis/exporter.h"
 #include "analysis/load_profile.h"
@@ -156,12 +157,45 @@ static void write_rows(const struct loaded_profile *loaded, struct output *outpu
     text_free(&columns);
 }
 
+/* The busiest function comes first. */
+static void write_annotated(const struct loaded_profile *loaded, struct output *output)
+{
+    struct table table = make_table(loaded);
+    struct annotation_writer writer;
+    annotation_writer_start(&writer, loaded, output, false);
+    struct text summary = {0};
+    for (const cw_profile_row *row = table.rows; row < table.rows + table.count; row++) {
+        if (!annotation_writer_wants(&writer, &row->routine))
+            continue;
+        cw_annotation annotation;
+        check(
+            cw_annotate(writer.annotator, row->routine.module, row->routine.function, &annotation));
+        uint64_t part = table.has_instructions ? row->self.instructions : row->samples;
+        uint64_t whole = table.has_instructions ? table.total.instructions : table.samples;
+        summary.size = 0;
+        text_amount(&summary, part, table.has_instructions ? "instruction" : "sample");
+        text_printf(&summary, " (%.2f%%)", 100.0 * (double)part / (double)whole);
+        if (row->calls) {
+            text_add(&summary, " in ");
+            text_amount(&summary, row->calls, "call");
+        }
+        annotation_writer_add(&writer, &row->routine, &annotation, text_terminated(&summary),
+                              !annotation.count);
+    }
+    text_free(&summary);
+    annotation_writer_end(&writer);
+    if (loaded->options->format == FORMAT_JSON)
+        json_end(&output->text);
+}
+
+#define LISTING_OPTIONS \
+    (OPTION_BIT(OPTION_ASM) | OPTION_BIT(OPTION_SOURCE) | OPTION_BIT(OPTION_FUNCTION))
 #define TABLE_OPTIONS (OPTION_BIT(OPTION_TOTALS) | OPTION_BIT(OPTION_LINES))
 #define EDGE_OPTIONS (OPTION_BIT(OPTION_MODULE) | OPTION_BIT(OPTION_ALL_EDGES))
 
 static void allow_only(const struct options *options, option_set allowed)
 {
-    option_set refused = (TABLE_OPTIONS | EDGE_OPTIONS) & ~allowed;
+    option_set refused = (TABLE_OPTIONS | EDGE_OPTIONS | LISTING_OPTIONS) & ~allowed;
     for (size_t i = 0; i < options->given_count; i++)
         if (refused & OPTION_BIT(options->given[i].id))
             usage_error(options, "--%s does not go with the format %s",
@@ -183,13 +217,21 @@ static int run(const struct options *options, struct output *output)
                                                             : EDGE_OPTIONS);
         return run_export(options, output, format);
     }
-    allow_only(options, TABLE_OPTIONS);
-    cw_profile_detail detail = CW_PROFILE_FLAT;
+    allow_only(options, TABLE_OPTIONS | LISTING_OPTIONS);
+    bool is_listing = option_value(options, OPTION_ASM) || option_value(options, OPTION_SOURCE);
+    if (is_listing && option_count(options, TABLE_OPTIONS))
+        usage_error(options, "--totals and --lines do not go with --asm or --source");
+    if (!is_listing && option_value(options, OPTION_FUNCTION))
+        usage_error(options, "--function needs --asm or --source");
+    cw_profile_detail detail = is_listing ? CW_PROFILE_LINE_TOTALS : CW_PROFILE_FLAT;
     if (option_value(options, OPTION_TOTALS))
         detail = option_value(options, OPTION_LINES) ? CW_PROFILE_LINE_TOTALS : CW_PROFILE_TOTALS;
     struct loaded_profile loaded;
     load_profile(&loaded, options, output, detail);
-    (options->format == FORMAT_TEXT ? write_text : write_rows)(&loaded, output);
+    if (is_listing)
+        write_annotated(&loaded, output);
+    else
+        (options->format == FORMAT_TEXT ? write_text : write_rows)(&loaded, output);
     return loaded_profile_free(&loaded);
 }
 
@@ -199,11 +241,13 @@ const struct command profile_command = {
     .description =
         "Lists functions by how many instructions they ran, with their calls. Several\n"
         "inputs add up into one profile. --totals follows the stacks, which takes longer.\n"
+        "--asm and --source list each function, or one --function, with its counts.\n"
         "The formats autofdo, llvm, llvm-cs and bolt are for optimisers, folded is for\n"
         "flame graphs, callgrind for KCachegrind, and branch-list for simpleperf.",
     .formats = (const char *const[]){"text", "json", "csv", "autofdo", "llvm", "bolt", "folded",
                                      "callgrind", "branch-list", "llvm-cs", NULL},
-    .options = INPUT_OPTIONS | TABLE_OPTIONS | EDGE_OPTIONS | OPTION_BIT(OPTION_PART_SIZE),
+    .options = INPUT_OPTIONS | TABLE_OPTIONS | LISTING_OPTIONS | EDGE_OPTIONS |
+               OPTION_BIT(OPTION_PART_SIZE),
     .many_inputs = true,
     .run = run,
 };

@@ -26,6 +26,7 @@ struct command {
     X(decode)       \
     X(console)      \
     X(crash)        \
+    X(diff)         \
     X(calls)        \
     X(profile)      \
     X(coverage)     \

@@ -102,16 +102,22 @@ static void make_selection(struct input *input)
     }
 }
 
+cw_capture *capture_of_images(const struct options *options)
+{
+    struct input input = {.capture = must(cw_capture_new()), .options = options};
+    use_environment(&input);
+    for (size_t i = 0; i < options->given_count; i++)
+        apply_option(&input, &options->given[i]);
+    return input.capture;
+}
+
 static void open_input(struct input *input, const struct options *options, const char *path,
                        struct output *output, const char *part_size)
 {
     *input = (struct input){
-        .path = path, .capture = must(cw_capture_new()), .options = options, .output = output};
-    use_environment(input);
+        .path = path, .capture = capture_of_images(options), .options = options, .output = output};
     if (part_size)
         check_capture(input, cw_capture_set(input->capture, "part-size", part_size));
-    for (size_t i = 0; i < options->given_count; i++)
-        apply_option(input, &options->given[i]);
     check_capture(input, cw_capture_open(input->capture, path));
     watch_images(input->capture);
     output_spare(output, input->capture);

@@ -65,6 +65,9 @@ int input_conclude(struct input *input);
 
 void input_close(struct input *input);
 
+/* A capture with the options' code and no trace. */
+cw_capture *capture_of_images(const struct options *options);
+
 /* Tells the findings on its debug information, and frees it. It may be NULL. */
 void close_capture(cw_capture *capture);
 

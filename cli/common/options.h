@@ -7,46 +7,49 @@
 #include <stdint.h>
 
 /* X(constant, name, letter or 0, argument or NULL, help), in the order of --help. */
-#define OPTIONS(X)                                                                               \
-    X(OPTION_IMAGE, "image", 0, "FILE[@ADDRESS]", "code that ran: an ELF, or raw bytes with @")  \
-    X(OPTION_SYMBOLS, "symbols", 0, "FILE[@ADDRESS]", "names: debug file, System.map, kallsyms") \
-    X(OPTION_SYMFS, "symfs", 0, "DIR", "where a recording's binaries are")                       \
-    X(OPTION_BUILD_ID_DIR, "buildid-dir", 0, "DIR", "perf's cache of them; ~/.debug by default") \
-    X(OPTION_OTHER_BUILDS, "allow-mismatched-build-id", 0, NULL, "else take one by name")        \
-    X(OPTION_BAUD, "baud", 0, "N", "the speed of a serial device, such as 2250000")              \
-    X(OPTION_FOLLOW, "follow", 'f', NULL, "keep reading a file as it grows, until Ctrl-C")       \
-    X(OPTION_ID, "id", 0, "N", "the trace ID to decode")                                         \
-    X(OPTION_PROTOCOL, "protocol", 0, "NAME", "etm3, ptm, etm4, ete, stm, itm or mtb")           \
-    X(OPTION_FRAMING, "framing", 0, "NAME", "frames, bare, tpiu, dstream, orbflow, ...")         \
-    X(OPTION_FRAME_OFFSET, "frame-offset", 0, "OFFSET", "where a dump's first whole frame is")   \
-    X(OPTION_SWAP_WORDS, "swap-words", 0, "yes|no", "whether to reverse each word's bytes")      \
-    X(OPTION_CORE, "core", 0, "NAME", "the processor, such as Cortex-M7")                        \
-    X(OPTION_REG, "reg", 0, "NAME=VALUE", "a trace unit's register, such as TRCCONFIGR")         \
-    X(OPTION_WRITE_POINTER, "write-pointer", 0, "OFFSET", "where a ring's oldest byte is")       \
-    X(OPTION_FILTER, "filter", 0, "FILTER", "only this code, as in perf: 'filter main'")         \
-    X(OPTION_PID, "pid", 0, "LIST", "only these processes")                                      \
-    X(OPTION_TID, "tid", 0, "LIST", "only these threads")                                        \
-    X(OPTION_TASK, "task", 0, "NAME", "only the RTOS tasks or threads of this name")             \
-    X(OPTION_EXCLUDE_NAME, "exclude-process-name", 0, "REGEX", "not these processes")            \
-    X(OPTION_EXCLUDE_PERF, "exclude-perf", 0, NULL, "not the process that recorded")             \
-    X(OPTION_TIME, "time", 0, "START,END", "only between these timestamps, or seconds")          \
-    X(OPTION_LAST, "last", 0, "N", "only the last N instructions")                               \
-    X(OPTION_CPU, "cpu", 0, "LIST", "only these CPUs, such as 0,2-3")                            \
-    X(OPTION_ASM, "asm", 0, NULL, "show each instruction")                                       \
-    X(OPTION_SOURCE, "source", 0, NULL, "show source lines and inlined functions")               \
-    X(OPTION_CHANNEL, "channel", 0, "N", "the ITM port or STM channel to show")                  \
-    X(OPTION_MASTER, "master", 0, "N", "the STM master to show")                                 \
-    X(OPTION_TIMES, "times", 0, NULL, "begin each line with its time")                           \
-    X(OPTION_TOTALS, "totals", 0, NULL, "add what ran beneath each function, and cycles")        \
-    X(OPTION_LINES, "lines", 0, NULL, "count by source line")                                    \
-    X(OPTION_MODULE, "module", 0, "NAME", "only this binary: its name, path or build ID")        \
-    X(OPTION_ALL_EDGES, "all-edges", 0, NULL, "add indirect targets and untaken branches")       \
-    X(OPTION_DEPTH, "depth", 0, "N", "show this many levels")                                    \
-    X(OPTION_HISTORY, "history", 0, "N", "show this many of the lines that led there")           \
-    X(OPTION_PART_SIZE, "part-size", 0, "BYTES", "how much of perf's pipe to decode at a time")  \
-    X(OPTION_THREADS, "threads", 0, "N", "how many threads to use; all cores by default")        \
-    X(OPTION_FORMAT, "format", 0, "NAME", "")                                                    \
-    X(OPTION_OUTPUT, "output", 'o', "FILE", "write the result there, not to standard output")    \
+#define OPTIONS(X)                                                                                 \
+    X(OPTION_IMAGE, "image", 0, "FILE[@ADDRESS]", "code that ran: an ELF, or raw bytes with @")    \
+    X(OPTION_SYMBOLS, "symbols", 0, "FILE[@ADDRESS]", "names: debug file, System.map, kallsyms")   \
+    X(OPTION_SYMFS, "symfs", 0, "DIR", "where a recording's binaries are")                         \
+    X(OPTION_BUILD_ID_DIR, "buildid-dir", 0, "DIR", "perf's cache of them; ~/.debug by default")   \
+    X(OPTION_OTHER_BUILDS, "allow-mismatched-build-id", 0, NULL, "else take one by name")          \
+    X(OPTION_SOURCE_MAP, "source-map", 0, "OLD=NEW", "where the source files are now")             \
+    X(OPTION_BAUD, "baud", 0, "N", "the speed of a serial device, such as 2250000")                \
+    X(OPTION_FOLLOW, "follow", 'f', NULL, "keep reading a file as it grows, until Ctrl-C")         \
+    X(OPTION_ID, "id", 0, "N", "the trace ID to decode")                                           \
+    X(OPTION_PROTOCOL, "protocol", 0, "NAME", "etm3, ptm, etm4, ete, stm, itm or mtb")             \
+    X(OPTION_FRAMING, "framing", 0, "NAME", "frames, bare, tpiu, dstream, orbflow, ...")           \
+    X(OPTION_FRAME_OFFSET, "frame-offset", 0, "OFFSET", "where a dump's first whole frame is")     \
+    X(OPTION_SWAP_WORDS, "swap-words", 0, "yes|no", "whether to reverse each word's bytes")        \
+    X(OPTION_CORE, "core", 0, "NAME", "the processor, such as Cortex-M7")                          \
+    X(OPTION_REG, "reg", 0, "NAME=VALUE", "a trace unit's register, such as TRCCONFIGR")           \
+    X(OPTION_WRITE_POINTER, "write-pointer", 0, "OFFSET", "where a ring's oldest byte is")         \
+    X(OPTION_FILTER, "filter", 0, "FILTER", "only this code, as in perf: 'filter main'")           \
+    X(OPTION_PID, "pid", 0, "LIST", "only these processes")                                        \
+    X(OPTION_TID, "tid", 0, "LIST", "only these threads")                                          \
+    X(OPTION_TASK, "task", 0, "NAME", "only the RTOS tasks or threads of this name")               \
+    X(OPTION_EXCLUDE_NAME, "exclude-process-name", 0, "REGEX", "not these processes")              \
+    X(OPTION_EXCLUDE_PERF, "exclude-perf", 0, NULL, "not the process that recorded")               \
+    X(OPTION_TIME, "time", 0, "START,END", "only between these timestamps, or seconds")            \
+    X(OPTION_LAST, "last", 0, "N", "only the last N instructions")                                 \
+    X(OPTION_CPU, "cpu", 0, "LIST", "only these CPUs, such as 0,2-3")                              \
+    X(OPTION_ASM, "asm", 0, NULL, "show each instruction")                                         \
+    X(OPTION_SOURCE, "source", 0, NULL, "show source lines and inlined functions")                 \
+    X(OPTION_FUNCTION, "function", 0, "NAME", "only this function")                                \
+    X(OPTION_SECOND_IMAGE, "image-b", 0, "FILE[@ADDRESS]", "the second run's code, if it differs") \
+    X(OPTION_CHANNEL, "channel", 0, "N", "the ITM port or STM channel to show")                    \
+    X(OPTION_MASTER, "master", 0, "N", "the STM master to show")                                   \
+    X(OPTION_TIMES, "times", 0, NULL, "begin each line with its time")                             \
+    X(OPTION_TOTALS, "totals", 0, NULL, "add what ran beneath each function, and cycles")          \
+    X(OPTION_LINES, "lines", 0, NULL, "count by source line")                                      \
+    X(OPTION_MODULE, "module", 0, "NAME", "only this binary: its name, path or build ID")          \
+    X(OPTION_ALL_EDGES, "all-edges", 0, NULL, "add indirect targets and untaken branches")         \
+    X(OPTION_DEPTH, "depth", 0, "N", "show this many levels")                                      \
+    X(OPTION_HISTORY, "history", 0, "N", "show this many of the lines that led there")             \
+    X(OPTION_PART_SIZE, "part-size", 0, "BYTES", "how much of perf's pipe to decode at a time")    \
+    X(OPTION_THREADS, "threads", 0, "N", "how many threads to use; all cores by default")          \
+    X(OPTION_FORMAT, "format", 0, "NAME", "")                                                      \
+    X(OPTION_OUTPUT, "output", 'o', "FILE", "write the result there, not to standard output")      \
     X(OPTION_HELP, "help", 'h', NULL, "show this help")
 
 #define OPTION_ENUMERATOR(constant, ...) constant,

@@ -32,9 +32,9 @@ static const char *trim(char *start, char *end)
     while (end > start && isspace((unsigned char)end[-1]))
         end--;
     *end = 0;
-    for (char *tab = start; (tab = strchr(tab, '\t'));)
+    for (char *tab = start + strspn(start, "\t"); (tab = strchr(tab, '\t'));)
         *tab = ' ';
-    return start + strspn(start, " ");
+    return start;
 }
 
 static void split(struct source_file *file, size_t size)
@@ -66,16 +66,30 @@ static void read_source(struct source_file *file)
     fclose(stream);
 }
 
-const char *source_files_line(struct source_files *files, const char *path, uint32_t line)
+const char *source_files_indented_line(struct source_files *files, const char *path, uint32_t line)
 {
     struct source_file wanted = {.path = path};
     struct source_file **node = must(tsearch(&wanted, &files->tree, compare_paths));
     if (*node == &wanted) {
         output_spare_file(files->output, path);
         read_source(&wanted);
+        files->has_found |= wanted.text != NULL;
+        files->first = files->first ?: path;
         *node = memcpy(must(malloc(sizeof wanted)), &wanted, sizeof wanted);
     }
     return line && line <= (*node)->line_count ? (*node)->lines[line - 1] : NULL;
+}
+
+const char *source_files_line(struct source_files *files, const char *path, uint32_t line)
+{
+    const char *text = source_files_indented_line(files, path, line);
+    return text ? text + strspn(text, " \t") : NULL;
+}
+
+void source_files_tell_missing(const struct source_files *files)
+{
+    if (files->first && !files->has_found)
+        say("cannot read %s; --source-map OLD=NEW says where the sources are now", files->first);
 }
 
 static void free_source(void *node)

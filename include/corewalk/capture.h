@@ -42,7 +42,8 @@ CW_API cw_status cw_capture_add_memory(cw_capture *capture, uint64_t address, co
  * "write-pointer", "symfs" and "buildid-dir". A protocol, core or register is for every source, or
  * for one if its ID and a colon come first: "16:TRCIDR2=0x488". These take yes or no:
  * "allow-mismatched-build-id", and "debuginfod", which lets libdebuginfod fetch debug files from
- * the servers that its environment names.
+ * the servers that its environment names. "source-map" takes OLD=NEW, and can be repeated: source
+ * paths that begin with OLD then begin with NEW.
  *
  * "part-size" is for a caller that will make one decoder, in a mode that counts and with no
  * selection. A recording that perf writes to a pipe is then read as that decoder goes, in parts of

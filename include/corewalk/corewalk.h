@@ -12,6 +12,7 @@
 #define COREWALK_H
 
 #include <corewalk/activity.h>
+#include <corewalk/annotate.h>
 #include <corewalk/base.h>
 #include <corewalk/calls.h>
 #include <corewalk/capture.h>
@@ -19,12 +20,14 @@
 #include <corewalk/coverage.h>
 #include <corewalk/crash.h>
 #include <corewalk/decoder.h>
+#include <corewalk/diff.h>
 #include <corewalk/event.h>
 #include <corewalk/export.h>
 #include <corewalk/extractor.h>
 #include <corewalk/frame.h>
 #include <corewalk/packet.h>
 #include <corewalk/profile.h>
+#include <corewalk/saved_coverage.h>
 #include <corewalk/seek.h>
 #include <corewalk/selection.h>
 #include <corewalk/source.h>

@@ -1,6 +1,8 @@
 /* Turns the stack follower's frames into those that a debugger would show. */
 #include "analysis/backtrace.h"
 
+#include "image/functions.h"
+
 enum {
     /* Of a deeper stack only the two ends are saved, so that a save takes a bounded time. */
     INNER_FRAMES = 256,
@@ -8,9 +10,9 @@ enum {
     DEEPEST_INLINING = 32,
 };
 
-/* An exception that an instruction asks for returns to the instruction after it. */
-static bool is_system_call(const char *label)
+bool frame_is_system_call(const struct function_table *table, const struct stack_frame *frame)
 {
+    const char *label = table->routines.items[frame->head.routine].shown.name;
     return !strcmp(label, "[Call]") || !strcmp(label, "[SVC]") || !strcmp(label, "[SVCall]") ||
            !strcmp(label, "[SMC]");
 }
@@ -26,8 +28,7 @@ static struct saved_frame save_frame(const struct function_table *table,
         saved.address = CW_NO_ADDRESS;
     } else if (!is_innermost && callee->head.kind == FRAME_EXCEPTION) {
         saved.address = callee->return_address;
-        saved.follows_its_call =
-            is_system_call(table->routines.items[callee->head.routine].shown.name);
+        saved.follows_its_call = frame_is_system_call(table, callee);
     } else if (!is_innermost) {
         saved.kind = callee->head.kind == FRAME_CALL ? CW_FRAME_FUNCTION : CW_FRAME_TAIL_CALLER;
         saved.address = callee->origin;
@@ -55,7 +56,10 @@ bool backtrace_save(struct backtrace *backtrace, const struct call_stacks *stack
     backtrace->view = thread->view;
     bool has_gaps = stacks->results.items[thread->result].shown.gaps;
     bool was_entered = depth > 1 && frames[1].head.is_start && frames[1].head.kind == FRAME_CALL;
-    if (was_entered && (frames[1].head.role == ROLE_START || !has_gaps))
+    /* A dynamic linker jumps to the program's start. */
+    bool has_start = frames[MIN(depth - 1, 1)].head.role == ROLE_START ||
+                     frames[MIN(depth - 1, 2)].head.role == ROLE_START;
+    if (has_start || (was_entered && !has_gaps))
         backtrace->base = CW_BASE_ENTRY;
     else
         backtrace->base = has_gaps ? CW_BASE_GAP : CW_BASE_TRACE_START;
@@ -93,9 +97,11 @@ static cw_frame locate_frame(cw_location place, uint64_t address)
     };
 }
 
-cw_frame frame_at(const cw_capture *capture, uint32_t view, uint64_t address)
+cw_frame frame_in_module(const cw_module *module, uint64_t module_address, uint64_t address)
 {
-    cw_location place = cw_capture_locate(capture, view, address);
+    const cw_function *function = module ? functions_seek(module, module_address) : NULL;
+    cw_location place = {module, function && function->start <= module_address ? function : NULL,
+                         module_address, 1};
     cw_frame frame = locate_frame(place, address);
     cw_line lines[2];
     size_t depth = place.module ? cw_module_lines(place.module, place.address, lines, 2) : 0;
@@ -106,6 +112,12 @@ cw_frame frame_at(const cw_capture *capture, uint32_t view, uint64_t address)
     if (depth > 1 || (depth && !frame.function))
         frame.function = lines->function;
     return frame;
+}
+
+cw_frame frame_at(const cw_capture *capture, uint32_t view, uint64_t address)
+{
+    cw_location place = cw_capture_locate(capture, view, address);
+    return frame_in_module(place.module, place.address, address);
 }
 
 static bool list_function(const struct saved_frame *saved, struct function_table *table,

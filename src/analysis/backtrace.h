@@ -36,5 +36,10 @@ bool backtrace_list(const struct backtrace *backtrace, struct function_table *ta
 
 /* The innermost function and line at an address, with a count of 1. */
 cw_frame frame_at(const cw_capture *capture, uint32_t view, uint64_t address);
+cw_frame frame_in_module(const cw_module *module, uint64_t module_address, uint64_t address);
+
+/* Whether an exception's frame is of one that an instruction asked for. That returns to the
+ * instruction after it. */
+bool frame_is_system_call(const struct function_table *table, const struct stack_frame *frame);
 
 #endif

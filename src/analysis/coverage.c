@@ -1,4 +1,5 @@
 /* Coverage by source file: lines, functions, and branches, including those that never ran. */
+#include "analysis/function_reader.h"
 #include "analysis/line_table.h"
 #include "analysis/profile.h"
 #include "analysis/row_counts.h"
@@ -37,7 +38,7 @@ struct coverage_builder {
 
     TABLE(struct coverage_item) lines, branches;
     struct map inlined; /* the path and name of each function with an inlined copy that ran */
-    struct map targets; /* of the branches seen so far */
+    struct function_reader reader;
 };
 
 static struct coverage_item new_item(struct coverage_builder *builder, int kind, const char *file,
@@ -113,37 +114,15 @@ static bool count_line(struct coverage_builder *builder, const cw_line_range *ro
     return true;
 }
 
-/* AArch32 functions hold data too, which follows a branch that is always taken. Code begins again
- * at a branch's target or at a row of the line table. */
 static bool find_branches(struct coverage_builder *builder, const cw_function *function)
 {
-    struct code_bytes code = {.isa = function->isa};
-    unsigned it_left = 0;
-    bool is_code = true;
-    for (uint64_t at = function->start; at < function->end;) {
-        code.size = cw_module_code(builder->module, at, &code.bytes);
-        struct instruction instruction = code_classify(code, at, true);
-        if (!instruction.size)
-            break;
-        if (!is_code && !map_find(&builder->targets, at, 0)) {
-            cw_line_range row = line_at(builder->module, at);
-            if (!row.file || row.start != at) {
-                at += code.isa == CW_ISA_T32 ? 2 : 4;
-                continue;
-            }
-        }
-        bool is_branch = waypoint_is_branch(instruction.waypoint);
-        bool is_conditional = instruction.conditional || it_left;
-        if ((is_branch && is_conditional && !count_branch(builder, at, (const uint64_t[2]){0})) ||
-            (instruction.waypoint == CW_WAYPOINT_BRANCH && code.isa != CW_ISA_A64 &&
-             !map_get(&builder->targets, instruction.target & ~UINT64_C(1), 0)))
+    struct function_reader *reader = &builder->reader;
+    function_reader_start(reader, builder->module, function);
+    while (function_reader_next(reader))
+        if (waypoint_is_branch(reader->instruction.waypoint) && reader->instruction.conditional &&
+            !count_branch(builder, reader->address, (const uint64_t[2]){0}))
             return false;
-        is_code = code.isa == CW_ISA_A64 || !is_branch || is_conditional ||
-                  waypoint_is_call(instruction.waypoint);
-        it_left = it_left ? it_left - 1 : instruction.it_length;
-        at += instruction.size;
-    }
-    return true;
+    return !reader->failed;
 }
 
 static const struct routine *routine_of(struct function_table *table, uint32_t module,
@@ -200,7 +179,6 @@ static bool add_module(struct coverage_builder *builder)
     TABLE_FREE(builder->lines);
     TABLE_FREE(builder->branches);
     map_free(&builder->inlined);
-    map_free(&builder->targets);
     return done;
 }
 
@@ -289,9 +267,9 @@ cw_status cw_profile_coverage_sized(cw_profile *profile, const cw_module *module
                                     size_t line_size, size_t function_size, size_t branch_size)
 {
     struct function_table *table = &profile->table;
-    cw_status status =
-        profile_check(profile, !profile_follows_stacks(profile) &&
-                                   (!module || function_table_find_module(table, module)));
+    bool has_ranges = !profile_follows_stacks(profile) || profile->detail == CW_PROFILE_LINE_TOTALS;
+    cw_status status = profile_check(
+        profile, has_ranges && (!module || function_table_find_module(table, module)));
     if (status)
         return status;
     profile_sum_routines(profile);
@@ -305,7 +283,7 @@ cw_status cw_profile_coverage_sized(cw_profile *profile, const cw_module *module
     SORT(builder.items, compare_items);
     done = done && publish(profile, builder.items.items, builder.items.count);
     free(builder.items.items);
-
+    function_reader_free(&builder.reader);
     TABLE_FREE(builder.texts);
     *count = 0;
     done = done && link_files(profile, line_size, function_size, branch_size) &&

@@ -120,11 +120,14 @@ static void list_instruction(struct line_listing *listing, uint32_t view, uint64
     cw_location place = cw_capture_locate(listing->capture, view, address);
     cw_line_range line =
         place.module ? lines_row_at(place.module, place.address) : (cw_line_range){.file = NULL};
+    const cw_function *functions;
     cw_frame *row;
     if (line.file)
         row = find_row(listing, (uintptr_t)line.file, line.line);
     else if (place.function)
         row = find_row(listing, (uintptr_t)place.function, 0);
+    else if (place.module && cw_module_functions(place.module, &functions))
+        row = find_row(listing, (uintptr_t)place.module, 0); /* the insides of a library */
     else
         row = find_row(listing, (uintptr_t)place.module, place.address | UINT64_C(1) << 63);
     uint64_t *runs = map_get(&listing->runs, (uintptr_t)place.module, place.address);

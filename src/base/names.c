@@ -1,5 +1,6 @@
 /* The names of the public enumerations. */
 #include <corewalk/crash.h>
+#include <corewalk/diff.h>
 #include <corewalk/event.h>
 #include <corewalk/source.h>
 
@@ -32,6 +33,7 @@ NAMING_FUNCTION(cw_sample_state, CW_SAMPLE_STATES)
 NAMING_FUNCTION(cw_frame_kind, CW_FRAME_KINDS)
 NAMING_FUNCTION(cw_stack_base, CW_STACK_BASES)
 NAMING_FUNCTION(cw_fault_outcome, CW_FAULT_OUTCOMES)
+NAMING_FUNCTION(cw_difference_kind, CW_DIFFERENCE_KINDS)
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 const char *cw_version(void)

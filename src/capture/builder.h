@@ -89,6 +89,9 @@ cw_status capture_fail(cw_capture *capture, cw_status status, const char *format
 cw_status capture_out_of_memory(cw_capture *capture);
 cw_status capture_too_late(cw_capture *capture);
 
+/* Puts the options and symbol files into effect. No more can be given. */
+void capture_begin_opening(cw_capture *capture);
+
 /* Explains a failure of a function in file.h; passes CW_OK through. */
 cw_status capture_check_read(cw_capture *capture, cw_status status, const char *path);
 

@@ -59,13 +59,14 @@ static cw_status open_file(cw_capture *capture, const char *path)
     return refuse_archives(capture) ?: kernel_place_images(capture) ?: dump_open(capture, file);
 }
 
-static void begin_opening(cw_capture *capture)
+void capture_begin_opening(cw_capture *capture)
 {
     capture->opened = true;
     for (size_t i = 0; i < capture->given.count; i++)
         symbol_files_attach(capture, capture->given.items[i].module);
     capture->parts.size = capture->options.part_size;
     capture->image.modules.places.index.root = capture->options.symfs;
+    capture->image.modules.places.source_map = &capture->options.source_map;
     capture->image.modules.places.asks_servers = capture->options.uses_debuginfod;
 }
 
@@ -84,7 +85,7 @@ cw_status cw_capture_open(cw_capture *capture, const char *path)
 {
     if (capture->opened)
         return capture_too_late(capture);
-    begin_opening(capture);
+    capture_begin_opening(capture);
     return open_path(capture, path) ?: context_images_add_views(capture) ?: kernel_finish(capture);
 }
 
@@ -122,7 +123,7 @@ cw_status cw_capture_describe_sized(cw_capture *capture, cw_framing framing,
     const char *fault = fault_in(framing, own, count);
     if (fault)
         return capture_fail(capture, CW_ERROR_ARGUMENT, "%s", fault);
-    begin_opening(capture);
+    capture_begin_opening(capture);
     capture->described = true;
     cw_status status = kernel_place_images(capture) ?: capture_add_view(capture);
     for (size_t i = 0; status == CW_OK && i < count; i++)

@@ -88,6 +88,7 @@ void options_free(struct options *options)
 {
     free(options->settings.items);
     free(options->symfs);
+    source_map_free(&options->source_map);
     free(options->build_id_cache);
 }
 
@@ -264,6 +265,13 @@ static const char *set_symfs(struct options *options, const char *value)
     return set_directory(&options->symfs, value);
 }
 
+static const char *set_source_map(struct options *options, const char *value)
+{
+    if (!strchr(value, '='))
+        return "OLD=NEW, such as 'C:\\work\\app=/home/me/app'";
+    return source_map_add(&options->source_map, value) ? NULL : out_of_memory;
+}
+
 static const char *set_build_id_cache(struct options *options, const char *value)
 {
     return set_directory(&options->build_id_cache, value);
@@ -286,6 +294,7 @@ cw_status cw_capture_set(cw_capture *capture, const char *option, const char *va
         {"baud", set_baud},
         {"follow", set_follow},
         {"symfs", set_symfs},
+        {"source-map", set_source_map},
         {"buildid-dir", set_build_id_cache},
         {"allow-mismatched-build-id", set_other_builds},
         {"debuginfod", set_debuginfod},

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "capture/capture.h"
+#include "image/source_paths.h"
 
 enum setting_kind {
     SETTING_PROTOCOL,
@@ -33,7 +34,8 @@ struct options {
     bool follow;
     struct optional write_pointer_limit; /* if it was given as a range, the end of that */
     char *symfs, *build_id_cache;        /* or NULL */
-    uint64_t part_size;                  /* or 0 */
+    struct source_map source_map;
+    uint64_t part_size; /* or 0 */
     bool allows_other_builds, uses_debuginfod;
 };
 

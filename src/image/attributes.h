@@ -5,7 +5,7 @@
 
 #include "image/module.h"
 
-/* False if it does not say. Not to be called once other threads may use the module. */
+/* False if it does not say. Hold the module's lock once other threads may use it. */
 bool module_core_profile(const cw_module *module, cw_core_profile *profile);
 
 #endif

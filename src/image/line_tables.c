@@ -2,7 +2,6 @@
 #include "image/line_tables.h"
 
 #include <dwarf.h>
-#include <stdio.h>
 
 #include "image/discarded.h"
 
@@ -81,28 +80,20 @@ bool line_tables_open(struct line_tables *tables, const cw_module *module)
     return true;
 }
 
-static char *make_path(const char *file, const char *directory)
-{
-    /* libdw has already put a relative directory before the files that lie in it. */
-    if (file[0] == '/' || !directory || strncmp(file, directory, strlen(directory)) == 0)
-        return strdup(file);
-    while (strncmp(file, "./", 2) == 0)
-        file += 2;
-    char *path;
-    return asprintf(&path, "%s/%s", directory, file) < 0 ? NULL : path;
-}
-
 static bool copy_files(struct line_tables *tables, struct compile_unit *unit, Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(die, DW_AT_comp_dir, &attribute));
+    const struct debug_places *places = tables->file.module->places;
+    const struct source_map *map = places ? places->source_map : NULL;
     Dwarf_Files *files;
     size_t count = 0;
     dwarf_getsrcfiles(die, &files, &count);
     for (size_t i = 0; i < count; i++) {
         const char *file = dwarf_filesrc(files, i, NULL, NULL);
         if (!ARRAY_PUSH(unit->files,
-                        file ? texts_keep(&tables->texts, make_path(file, directory)) : NULL))
+                        file ? texts_keep(&tables->texts, source_path(map, file, directory))
+                             : NULL))
             return false;
     }
     return true;

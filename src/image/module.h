@@ -12,6 +12,7 @@
 #include "base/map.h"
 #include "flow/code.h"
 #include "image/file_index.h"
+#include "image/source_paths.h"
 
 enum {
     BUILD_ID_LIMIT = 64, /* bytes */
@@ -40,8 +41,9 @@ struct module_cache {
 
 /* Where debug files are sought, beyond the usual directories. */
 struct debug_places {
-    struct file_index index;   /* its root also stands for / */
-    _Atomic bool asks_servers; /* those of debuginfod */
+    struct file_index index;             /* its root also stands for / */
+    _Atomic bool asks_servers;           /* those of debuginfod */
+    const struct source_map *source_map; /* or NULL */
 };
 
 struct cw_module {
