@@ -22,7 +22,7 @@ NEED = @packaging/install-packages build
 CONFIGURE = cmake --log-level=NOTICE --preset
 BUILD = cmake --build --parallel $(JOBS) --preset
 TEST = ctest --parallel $(JOBS) --preset
-SAMPLE = examples/thermostat/trace.bin --image examples/thermostat/thermostat.elf
+SAMPLE = examples/fan/trace.bin --image examples/fan/fan.elf --image examples/fan/boot.elf
 FILES = git ls-files --cached --others --exclude-standard
 
 .PHONY: all demo python test bench linux fuzz lint abi install package clean
@@ -33,14 +33,16 @@ all:
 	test -f build/build.ninja || $(CONFIGURE) product
 	$(BUILD) release --target product
 
-demo: all
-	@printf '\n%s\n%s\n\n' 'The sample is simulated: tests/programs/demo.c ran under QEMU,' \
-	    'and what it executed was encoded as ETMv4 trace.'
-	build/corewalk calls $(SAMPLE)
-	@echo
-	build/corewalk profile $(SAMPLE)
-	@echo
-	build/corewalk decode $(SAMPLE) --source --asm --last 12
+demo:
+	$(NEED)
+	@echo 'Building corewalk, which takes about a minute. The log is build/make.log.'
+	@mkdir -p build
+	@$(MAKE) all >build/make.log 2>&1 || { cat build/make.log; false; }
+	@printf '\n%s\n%s\n\n' 'The sample is simulated: a fan controller with five tasks ran on a Cortex-M3' \
+	    'under QEMU, and what it executed was encoded as trace. One of its tasks ran this:'
+	build/corewalk calls $(SAMPLE) --task logger_task --depth 2
+	@printf '\n%s\n\n' 'Then it crashed:'
+	build/corewalk crash $(SAMPLE) --history 8
 
 python:
 	$(NEED) python

@@ -34,4 +34,5 @@ class EdgeMap(Case):
 
     @unittest.skipUnless(PEER.exists(), "OpenCSD's library is not installed")
     def test_opencsd_fills_the_same_map(self):
-        self.assertEqual(self.summary([0, 1, 2]), self.summary([0, 1, 2], [*EMULATOR, PEER]))
+        peer = ["env", "ASAN_OPTIONS=detect_leaks=0", *EMULATOR, PEER]  # OpenCSD leaks its callback
+        self.assertEqual(self.summary([0, 1, 2]), self.summary([0, 1, 2], peer))

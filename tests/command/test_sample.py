@@ -38,6 +38,9 @@ class Fan(Case):
         generate("record-firmware", "-o", self.scratch / "run", FAN / "boot.elf", FAN / "fan.elf")
         generate("firmware", "-o", self.scratch, "--with-itm", "--timestamps", "--sync-period", "1K", self.scratch / "run")
         self.assertTrue((FAN / "trace.bin").read_bytes() == (self.scratch / "trace.bin").read_bytes())
+        generate("firmware", "-o", self.scratch, "--protocol", "itm", "--bare", "--timestamps", "--sample-period", "256",
+                 "--watch", "0x20000cac", self.scratch / "run")
+        self.assertTrue((FAN / "swo.bin").read_bytes() == (self.scratch / "trace.bin").read_bytes())
 
     def test_the_crash_is_shown_with_the_line_that_the_source_has_today(self):
         result = corewalk("crash", FAN / "trace.bin", "--image", FAN / "fan.elf", "--image", FAN / "boot.elf", cwd=ROOT)
