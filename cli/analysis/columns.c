@@ -78,3 +78,16 @@ void cell_costs(struct rows *rows, cw_cost self, cw_cost total, bool has_cycles)
         cell_number(rows, "total_cycles", total.cycles);
     }
 }
+
+void cell_thread(struct rows *rows, const cw_call_tree *tree)
+{
+    cell_string(rows, "name", tree->thread.name);
+    if (tree->thread.pid >= 0)
+        cell_number(rows, "pid", tree->thread.pid);
+    if (tree->thread.tid >= 0)
+        cell_number(rows, "tid", tree->thread.tid);
+    if (tree->trace_id >= 0)
+        cell_number(rows, "source", tree->trace_id);
+    if (tree->context_id >= 0)
+        cell_number(rows, "context_id", tree->context_id);
+}

@@ -30,6 +30,9 @@ void add_aside(struct output *output, const char *aside);
 /* The cells "function", "symbol" and "module". */
 void cell_routine(struct rows *rows, const cw_routine *routine);
 
+/* Those of the cells "name", "pid", "tid", "source" and "context_id" that are known. */
+void cell_thread(struct rows *rows, const cw_call_tree *tree);
+
 /* The cells "self" and "total", and their cycles if the trace has any. */
 void cell_costs(struct rows *rows, cw_cost self, cw_cost total, bool has_cycles);
 

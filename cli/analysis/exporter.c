@@ -25,6 +25,8 @@ cw_exporter *exporter_for(const struct options *options, struct output *output)
         check(cw_exporter_set(exporter, "module", module));
     if (option_value(options, OPTION_ALL_EDGES))
         check(cw_exporter_set(exporter, "all-edges", "yes"));
+    if (option_value(options, OPTION_FULL_NAMES))
+        check(cw_exporter_set(exporter, "full-names", "yes"));
     return exporter;
 }
 
@@ -36,11 +38,31 @@ bool is_export(const struct options *options, cw_export_format *format)
     return false;
 }
 
+struct streamed_export {
+    cw_exporter *exporter;
+    cw_profile *profile;
+};
+
+static void export_steps(void *self)
+{
+    const struct streamed_export *export = self;
+    exporter_check(export->exporter, cw_export_steps(export->exporter, export->profile));
+}
+
 int run_export(const struct options *options, struct output *output, cw_export_format format)
 {
     cw_exporter *exporter = exporter_for(options, output);
     struct loaded_profile loaded;
-    load_profile(&loaded, options, output, cw_exporter_detail(exporter, format));
+    loaded_profile_new(&loaded, options, cw_exporter_detail(exporter, format));
+    struct streamed_export export = {exporter, loaded.profile};
+    if (format == CW_EXPORT_PERFETTO) {
+        check(cw_profile_keep_steps(loaded.profile));
+        loaded.take_steps = export_steps;
+        loaded.self = &export;
+    }
+    loaded_profile_read(&loaded, output);
+    /* A timeline of exception trace has no instructions. An export with nothing in it fails. */
+    output->is_empty &= format != CW_EXPORT_PERFETTO;
     exporter_check(exporter, cw_export_profile(exporter, loaded.profile, format));
     cw_exporter_free(exporter);
     return loaded_profile_free(&loaded);

@@ -49,10 +49,15 @@ static void add_input(struct loaded_profile *loaded, const char *path, struct ou
     struct input input;
     input_open_and_start(&input, loaded->options, path, output, cw_profile_mode(loaded->profile));
     cw_event events[EVENT_BATCH];
-    for (size_t count; (count = input_read(&input, events, EVENT_BATCH));)
+    for (size_t count; (count = input_read(&input, events, EVENT_BATCH));) {
         check(cw_profile_add(loaded->profile, input.capture, events, count));
+        if (loaded->take_steps)
+            loaded->take_steps(loaded->self);
+    }
     bool needs_capture;
     check(cw_profile_end_capture(loaded->profile, &needs_capture));
+    if (loaded->take_steps)
+        loaded->take_steps(loaded->self);
     keep_findings(loaded, &input);
     loaded->gaps += count_gaps(&input);
     if (input_conclude(&input) == EXIT_SUCCESS)
@@ -82,16 +87,21 @@ static void tell_limits(struct loaded_profile *loaded)
     if (met.shortest_slice > 1)
         tell_limit(loaded,
                    "there are over %d calls: the timeline keeps those of %" PRIu64
-                   " instructions or more; select a part of the trace to see the rest",
+                   " instructions or more; the format perfetto has them all",
                    CW_TIMELINE_LIMIT, met.shortest_slice);
 }
 
-void load_profile(struct loaded_profile *loaded, const struct options *options,
-                  struct output *output, cw_profile_detail detail)
+void loaded_profile_new(struct loaded_profile *loaded, const struct options *options,
+                        cw_profile_detail detail)
 {
     *loaded = (struct loaded_profile){.status = EXIT_FAILURE, .options = options};
     loaded->captures = must(calloc(options->input_count, sizeof(cw_capture *)));
     check(cw_profile_new(detail, &loaded->profile));
+}
+
+void loaded_profile_read(struct loaded_profile *loaded, struct output *output)
+{
+    const struct options *options = loaded->options;
     for (size_t i = 0; i < options->input_count; i++) {
         if (i && interrupted()) {
             say("interrupted: the result covers %zu of the %zu inputs", i, options->input_count);
@@ -103,6 +113,13 @@ void load_profile(struct loaded_profile *loaded, const struct options *options,
     tell_limits(loaded);
     output->is_empty =
         !cw_profile_total(loaded->profile).instructions && !cw_profile_samples(loaded->profile);
+}
+
+void load_profile(struct loaded_profile *loaded, const struct options *options,
+                  struct output *output, cw_profile_detail detail)
+{
+    loaded_profile_new(loaded, options, detail);
+    loaded_profile_read(loaded, output);
 }
 
 int loaded_profile_free(struct loaded_profile *loaded)

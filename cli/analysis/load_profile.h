@@ -10,6 +10,9 @@ struct loaded_profile {
     int status;                     /* EXIT_FAILURE if no input had a packet */
     const cw_capture *last_capture; /* it stays open too */
 
+    void (*take_steps)(void *self); /* if set, it is called whenever there may be some */
+    void *self;
+
     const struct options *options;
     uint64_t gaps;         /* in all that was decoded */
     struct text limits;    /* a sentence for each that was met, as a gathered JSON array */
@@ -21,6 +24,11 @@ struct loaded_profile {
 /* Findings and limits met go to standard error. */
 void load_profile(struct loaded_profile *loaded, const struct options *options,
                   struct output *output, cw_profile_detail detail);
+
+/* The same in two parts, between which the profile can be set up. */
+void loaded_profile_new(struct loaded_profile *loaded, const struct options *options,
+                        cw_profile_detail detail);
+void loaded_profile_read(struct loaded_profile *loaded, struct output *output);
 
 /* Returns the status. */
 int loaded_profile_free(struct loaded_profile *loaded);

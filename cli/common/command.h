@@ -27,7 +27,9 @@ struct command {
     X(console)      \
     X(crash)        \
     X(diff)         \
+    X(watch)        \
     X(calls)        \
+    X(latency)      \
     X(profile)      \
     X(coverage)     \
     X(report)       \

@@ -23,8 +23,10 @@
     X(OPTION_SWAP_WORDS, "swap-words", 0, "yes|no", "whether to reverse each word's bytes")        \
     X(OPTION_CORE, "core", 0, "NAME", "the processor, such as Cortex-M7")                          \
     X(OPTION_REG, "reg", 0, "NAME=VALUE", "a trace unit's register, such as TRCCONFIGR")           \
+    X(OPTION_CLOCK, "clock", 0, "HZ", "the rate of timestamps or cycles, such as 72M")             \
     X(OPTION_WRITE_POINTER, "write-pointer", 0, "OFFSET", "where a ring's oldest byte is")         \
     X(OPTION_FILTER, "filter", 0, "FILTER", "only this code, as in perf: 'filter main'")           \
+    X(OPTION_WITHIN, "within", 0, "FUNCTION[#N]", "only this, or its Nth call, with callees")      \
     X(OPTION_PID, "pid", 0, "LIST", "only these processes")                                        \
     X(OPTION_TID, "tid", 0, "LIST", "only these threads")                                          \
     X(OPTION_TASK, "task", 0, "NAME", "only the RTOS tasks or threads of this name")               \
@@ -45,7 +47,12 @@
     X(OPTION_MODULE, "module", 0, "NAME", "only this binary: its name, path or build ID")          \
     X(OPTION_ALL_EDGES, "all-edges", 0, NULL, "add indirect targets and untaken branches")         \
     X(OPTION_DEPTH, "depth", 0, "N", "show this many levels")                                      \
+    X(OPTION_MIN_SHARE, "min-share", 0, "PERCENT", "leave out calls with a smaller share")         \
+    X(OPTION_INLINE, "inline", 0, NULL, "show inlined functions too")                              \
+    X(OPTION_IN_ORDER, "in-order", 0, NULL, "list each call in order, with its duration")          \
     X(OPTION_HISTORY, "history", 0, "N", "show this many of the lines that led there")             \
+    X(OPTION_SLOWEST, "slowest", 0, "N", "list this many single calls; 3 by default")              \
+    X(OPTION_FULL_NAMES, "full-names", 0, NULL, "keep the types in C++ names")                     \
     X(OPTION_PART_SIZE, "part-size", 0, "BYTES", "how much of perf's pipe to decode at a time")    \
     X(OPTION_THREADS, "threads", 0, "N", "how many threads to use; all cores by default")          \
     X(OPTION_FORMAT, "format", 0, "NAME", "")                                                      \

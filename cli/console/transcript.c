@@ -4,6 +4,7 @@
 
 #include "common/process.h"
 #include "console/colour_code.h"
+#include "format/times.h"
 #include "listing/fields.h"
 
 /* Past these a line is given out early, so that memory does not grow with the trace. */
@@ -74,13 +75,15 @@ static void move_escaped(struct transcript *transcript, struct text *from)
 static void add_time(struct transcript *transcript, const cw_event *event)
 {
     struct text *text = transcript->fields.text;
+    const cw_capture *capture = transcript->fields.capture;
     if (!transcript->style.times)
         return;
     size_t start = text->size;
     if (event->stimulus.time == CW_NO_TIME)
         text_char(text, '?');
     else
-        text_grouped(text, event->stimulus.time);
+        text_time(text, cw_capture_clock(capture) ? CW_TIME_NANOSECONDS : CW_TIME_TICKS,
+                  cw_capture_nanoseconds(capture, event->stimulus.time));
     text_align_right(text, start, TIME_WIDTH);
     text_add(text, "  ");
 }
@@ -100,8 +103,10 @@ static void add_json_line(const struct fields *fields, struct line *line)
     field_source(fields, line->first.source, line->first.id);
     field_number(fields, "master", stimulus->master);
     field_number(fields, "channel", stimulus->channel);
-    if (stimulus->time != CW_NO_TIME)
+    if (stimulus->time != CW_NO_TIME) {
         field_hex(fields, "time", stimulus->time);
+        field_seconds(fields, stimulus->time);
+    }
     json_string(fields->text, "text", text_terminated(&line->text));
     fields_end(fields);
     line->text.size = 0;

@@ -1,6 +1,8 @@
 /* The fields that say who ran, and where. */
 #include "listing/fields.h"
 
+#include "format/times.h"
+
 enum {
     ID_WIDTH = 8,
     CPU_WIDTH = 8,
@@ -125,4 +127,14 @@ void field_address(const struct fields *fields, const char *key, uint32_t view, 
         field_hex(fields, key, address);
         field_place(fields, view, address);
     }
+}
+
+void field_seconds(const struct fields *fields, uint64_t ticks)
+{
+    if (!cw_capture_clock(fields->capture))
+        return;
+    field_key(fields, "seconds");
+    field_quote(fields);
+    text_time(fields->text, CW_TIME_NANOSECONDS, cw_capture_nanoseconds(fields->capture, ticks));
+    field_quote(fields);
 }

@@ -75,6 +75,9 @@ static inline void field_flag(const struct fields *fields, const char *key, bool
         field_label(fields, key, key);
 }
 
+/* A time in ticks, as seconds if the capture has a clock; otherwise nothing. */
+void field_seconds(const struct fields *fields, uint64_t ticks);
+
 /* The trace ID and CPU: the start of a line of text, or members. */
 void field_source(const struct fields *fields, uint16_t source, uint8_t id);
 

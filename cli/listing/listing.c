@@ -2,6 +2,7 @@
 #include "listing/listing.h"
 
 #include "common/process.h"
+#include "format/times.h"
 #include "listing/detail.h"
 #include "listing/line_cache.h"
 #include "listing/payloads.h"
@@ -9,11 +10,13 @@
 enum {
     COUNT_WIDTH = 5,
     ENDING_WIDTH = 17,
+    TIME_WIDTH = 16,
 };
 
 struct listing {
     struct fields fields;
     unsigned address_width; /* in hex digits */
+    const _Atomic(cw_time_unit) *unit;
     struct line_cache cache;
     struct detail detail;
 };
@@ -35,6 +38,7 @@ struct listing *listing_new(const cw_capture *capture, const struct output *outp
     struct listing *listing = must(calloc(1, sizeof *listing));
     listing->fields = (struct fields){NULL, capture, style.json, output->colour && !style.json};
     listing->address_width = address_width(capture);
+    listing->unit = style.unit;
     detail_start(&listing->detail, output, style.instructions, style.source,
                  listing->address_width);
     return listing;
@@ -180,15 +184,44 @@ static void add_payload(const struct listing *listing, const cw_event *event)
     fields_end(&plain);
 }
 
+static inline void add_event(struct listing *listing, const cw_event *event)
+{
+    struct line_key key = key_of(event);
+    if (!line_cache_copy(&listing->cache, &key, listing->fields.text))
+        add_uncached(listing, event);
+    if (event->type != CW_EVENT_RANGE)
+        add_payload(listing, event);
+}
+
+/* The time is no part of the remembered line: it begins one of text, and ends one of JSON. */
+static void add_timed_event(struct listing *listing, const cw_event *event, cw_time_unit unit)
+{
+    struct text *text = listing->fields.text;
+    bool is_range = event->type == CW_EVENT_RANGE;
+    if (!listing->fields.json) {
+        size_t start = text->size;
+        if (is_range)
+            text_time(text, unit, event->time);
+        text_align_right(text, start, TIME_WIDTH);
+        text_add(text, "  ");
+    }
+    add_event(listing, event);
+    if (listing->fields.json && is_range) {
+        text->size -= strlen("}\n");
+        cell_time(&(struct rows){.text = text}, "time", unit, event->time);
+        json_end(text);
+    }
+}
+
 void listing_add_events(struct listing *listing, const cw_event *events, size_t count,
                         struct text *text)
 {
     listing->fields.text = text;
-    for (const cw_event *event = events; event < events + count; event++) {
-        struct line_key key = key_of(event);
-        if (!line_cache_copy(&listing->cache, &key, text))
-            add_uncached(listing, event);
-        if (event->type != CW_EVENT_RANGE)
-            add_payload(listing, event);
+    if (listing->unit) {
+        for (size_t i = 0; i < count; i++)
+            add_timed_event(listing, &events[i], *listing->unit);
+        return;
     }
+    for (const cw_event *event = events; event < events + count; event++)
+        add_event(listing, event);
 }

@@ -10,6 +10,7 @@
 #include "common/output.h"
 
 struct listing_style {
+    const _Atomic(cw_time_unit) *unit; /* of the ranges' times, or NULL if they have none */
     bool json;
     bool instructions; /* disassembled, under each range */
     bool source;       /* its lines, under each range */

@@ -79,25 +79,10 @@ static void describe_data(const struct fields *fields, const cw_event *event)
     field_address(fields, "instruction", event->view, data->instruction);
 }
 
-/* As perf prints a time, and --time takes it. */
-static void describe_seconds(const struct fields *fields, uint64_t nanoseconds)
-{
-    const uint64_t billion = 1000000000;
-    struct text *text = fields->text;
-    field_key(fields, "seconds");
-    field_quote(fields);
-    text_decimal(text, nanoseconds / billion);
-    size_t point = text->size;
-    text_decimal(text, billion + nanoseconds % billion); /* its leading 1 keeps the zeros */
-    text->bytes[point] = '.';
-    field_quote(fields);
-}
-
 static void describe_timestamp(const struct fields *fields, const cw_timestamp *timestamp)
 {
     field_hex(fields, "value", timestamp->value);
-    if (cw_capture_counts_nanoseconds(fields->capture))
-        describe_seconds(fields, timestamp->value);
+    field_seconds(fields, timestamp->value);
     if (timestamp->has_cycles)
         field_number(fields, "cycles", timestamp->cycles);
     field_flag(fields, "frequency_changed", timestamp->frequency_changed);
@@ -106,8 +91,10 @@ static void describe_timestamp(const struct fields *fields, const cw_timestamp *
 
 static void describe_time(const struct fields *fields, uint64_t time)
 {
-    if (time != CW_NO_TIME)
-        field_hex(fields, "time", time);
+    if (time == CW_NO_TIME)
+        return;
+    field_hex(fields, "time", time);
+    field_seconds(fields, time);
 }
 
 static void describe_stimulus(const struct fields *fields, const cw_stimulus *stimulus)

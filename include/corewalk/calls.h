@@ -9,6 +9,7 @@
 #ifndef COREWALK_CALLS_H
 #define COREWALK_CALLS_H
 
+#include <corewalk/clock.h>
 #include <corewalk/profile.h>
 
 /* The limits that keep memory from growing with the trace. */
@@ -39,7 +40,12 @@ typedef struct cw_call_node {
     uint32_t depth; /* from 0 */
     uint64_t calls; /* 0 for a function whose entry is not in the trace */
     cw_cost self, total;
+    bool is_inlined; /* it has no `function`, and its calls are not counted */
 } cw_call_node;
+
+/* Gives the trees nodes for inlined functions too, which takes debug information and more time.
+ * Call this before the first events, on a profile whose detail has trees. */
+CW_API cw_status cw_profile_show_inlined(cw_profile *profile);
 
 /* A thread. Where the capture names none, it is what one source ran under one context ID. A task
  * of an RTOS has a name, a `tid` and a `trace_id`, and no `pid`. */
@@ -63,6 +69,13 @@ static inline cw_status cw_profile_trees(cw_profile *profile, const cw_call_tree
 {
     return cw_profile_trees_sized(profile, trees, count, sizeof **trees, sizeof(cw_call_node));
 }
+
+/* A thread by the number that a step or a slow call has for it; NULL if there is none. It has no
+ * nodes, and lasts until events are next added. */
+CW_API const cw_call_tree *cw_profile_thread(const cw_profile *profile, uint32_t number);
+
+/* The unit of a timeline, of latencies and of steps. It is settled once there is any of those. */
+CW_API cw_time_unit cw_profile_time_unit(const cw_profile *profile);
 
 /* The calls from one line to one function. */
 typedef struct cw_call_site {
@@ -88,14 +101,15 @@ typedef struct cw_slice {
     const char *name;
     uint32_t thread; /* an index into what cw_profile_trees gives */
     uint64_t begin, end;
-    uint64_t instructions; /* the selected ones */
+    uint64_t instructions;   /* the selected ones */
+    uint64_t time, duration; /* in the unit of cw_profile_time_unit, as latency.h has them */
 } cw_slice;
 
 typedef struct cw_timeline {
     const cw_slice *slices; /* by thread and beginning; a caller comes before its callees */
     size_t count;
     /* If true, times are the trace's timestamps, interpolated by instruction. If not, they are
-     * how many instructions the thread had run, or with the tasks of an RTOS, its source. */
+     * how many instructions the thread had run, or with the tasks of an RTOS, as `time` is. */
     bool has_timestamps;
 } cw_timeline;
 

@@ -16,6 +16,7 @@
 #include <corewalk/base.h>
 #include <corewalk/calls.h>
 #include <corewalk/capture.h>
+#include <corewalk/clock.h>
 #include <corewalk/code.h>
 #include <corewalk/coverage.h>
 #include <corewalk/crash.h>
@@ -25,12 +26,14 @@
 #include <corewalk/export.h>
 #include <corewalk/extractor.h>
 #include <corewalk/frame.h>
+#include <corewalk/latency.h>
 #include <corewalk/packet.h>
 #include <corewalk/profile.h>
 #include <corewalk/saved_coverage.h>
 #include <corewalk/seek.h>
 #include <corewalk/selection.h>
 #include <corewalk/source.h>
+#include <corewalk/steps.h>
 #include <corewalk/symbols.h>
 
 #endif

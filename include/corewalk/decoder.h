@@ -3,6 +3,7 @@
 #define COREWALK_DECODER_H
 
 #include <corewalk/capture.h>
+#include <corewalk/clock.h>
 #include <corewalk/event.h>
 #include <corewalk/packet.h>
 #include <corewalk/selection.h>
@@ -26,6 +27,9 @@ typedef enum cw_decode_mode {
      * CW_EVENT_UNSELECTED set in its type. Ranges are split at the selection's edges. Call stacks
      * need this. The exception is "last" on a stream, which gives only the selected events. */
     CW_DECODE_MARKED_EVENTS,
+    /* As CW_DECODE_EVENTS, but each range has its `time` in place of its offset; see clock.h.
+     * Events are given only once the timestamp after them has come. */
+    CW_DECODE_TIMED_EVENTS,
 } cw_decode_mode;
 
 enum {
@@ -74,6 +78,10 @@ CW_API cw_status cw_decoder_feed(cw_decoder *decoder, const void *bytes, size_t 
 /* Ends the trace at the bytes taken so far; read on for what that releases. A described capture
  * may then be fed another trace, which starts from a reset with the decoded code kept warm. */
 CW_API void cw_decoder_finish(cw_decoder *decoder);
+
+/* With CW_DECODE_TIMED_EVENTS, the unit of the ranges' times once any has been given. Otherwise
+ * CW_TIME_NONE. */
+CW_API cw_time_unit cw_decoder_time_unit(const cw_decoder *decoder);
 
 /* How many bytes of trace have been taken. */
 CW_API uint64_t cw_decoder_progress(const cw_decoder *decoder);

@@ -287,6 +287,7 @@ typedef struct cw_event {
     union {
         uint64_t offset; /* in the file, of the packet that this event came from */
         uint64_t count;  /* in the two count events */
+        uint64_t time;   /* at which a range began, with CW_DECODE_TIMED_EVENTS */
     };
     union {
         cw_range range;

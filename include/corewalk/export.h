@@ -20,7 +20,8 @@
     X(CW_EXPORT_CALLGRIND, "callgrind") /* for KCachegrind */                      \
     X(CW_EXPORT_LCOV, "lcov")           /* for genhtml */                          \
     X(CW_EXPORT_PERFETTO, "perfetto")   /* a timeline for Perfetto's UI */         \
-    X(CW_EXPORT_LLVM_CS, "llvm-cs")     /* for llvm-profgen, context-sensitive */
+    X(CW_EXPORT_LLVM_CS, "llvm-cs")     /* for llvm-profgen, context-sensitive */  \
+    X(CW_EXPORT_CHROME, "chrome")       /* the longest calls, in the JSON trace event format */
 typedef enum cw_export_format {
     CW_EXPORT_FORMATS(CW_ENUMERATOR) CW_EXPORT_FORMAT_COUNT
 } cw_export_format;
@@ -41,6 +42,7 @@ CW_API void cw_exporter_free(cw_exporter *exporter);
  *
  *     "module"     only this binary, by its name, path or build ID; for optimisers and lcov
  *     "all-edges"  yes or no: give optimisers indirect targets and untaken branches too
+ *     "full-names" yes or no: give Perfetto the types in C++ names too
  *     "input"      what was traced, for the formats that record it */
 CW_API cw_status cw_exporter_set(cw_exporter *exporter, const char *option, const char *value);
 
@@ -55,6 +57,10 @@ CW_API cw_status cw_exporter_module(cw_exporter *exporter, cw_profile *profile,
  * For optimisers and lcov, a profile with nothing in it fails with CW_ERROR_FORMAT. */
 CW_API cw_status cw_export_profile(cw_exporter *exporter, cw_profile *profile,
                                    cw_export_format format);
+
+/* Perfetto's format is written as the trace is decoded. Call cw_profile_keep_steps first, this
+ * after each cw_profile_add, and cw_export_profile at the end. */
+CW_API cw_status cw_export_steps(cw_exporter *exporter, cw_profile *profile);
 
 /* Writes the sum of files in AutoFDO's text format; "-" is standard input. Binaries are matched by
  * build ID, or without one by path. */

@@ -20,11 +20,13 @@ CW_API void cw_selection_free(cw_selection *selection);
  *     "task"               the name of an RTOS task or of a thread
  *     "exclude-process-name"  an extended regular expression for a recording's processes
  *     "exclude-perf"       yes, to leave out the process that recorded
- *     "time"               "START,END", either of which may be empty
+ *     "within"             a function with all that it calls; "request#58" is its 58th call
+ *     "time"               "START,END", either of which may be empty: ticks or whatever else the
+ *                          trace is timed in, or with a clock "1.25", "1250ms" or "1250000000ns"
  *     "last"               a number of instructions, or of events if no source traces instructions;
  *                          not for a described capture
  *
- * Filters and numbers add to those given before. */
+ * Filters, functions and numbers add to those given before. */
 CW_API cw_status cw_selection_set(cw_selection *selection, const char *option, const char *value);
 
 /* A sentence that names the cause of the last failure of cw_selection_set. */

@@ -14,12 +14,13 @@ bool stacks_init(struct call_stacks *stacks, struct function_table *table, cw_pr
     static const enum stack_output outputs[CW_PROFILE_TIMELINE + 1] = {
         [CW_PROFILE_LINE_TOTALS] = OUTPUT_SITES, [CW_PROFILE_TREES] = OUTPUT_TREES,
         [CW_PROFILE_NAMED_TREES] = OUTPUT_TREES, [CW_PROFILE_ACTIVITY] = OUTPUT_TREES,
-        [CW_PROFILE_TIMELINE] = OUTPUT_TIMELINE,
+        [CW_PROFILE_TIMELINE] = OUTPUT_LOG,
     };
     stacks->output = outputs[detail];
     uint32_t beyond = function_table_label(table, "beyond limit");
     /* Site 0 and cost 0 receive the costs that belong to no function. */
     return forest_init(&stacks->open, beyond) && forest_init(&stacks->kept, beyond) &&
+           ARRAY_PUSH(stacks->call_counts, 0) &&
            ARRAY_PUSH(stacks->sites, (struct call_site){.caller = UINT32_MAX, .callee = NO_CALLEE});
 }
 
@@ -55,6 +56,7 @@ bool stacks_begin_capture(struct call_stacks *stacks)
 static void free_capture_state(struct call_stacks *stacks)
 {
     TABLE_FREE(stacks->costs);
+    inlined_end_capture(&stacks->inlined);
     free(stacks->calls);
     free(stacks->targets);
     stacks->calls = NULL;
@@ -77,10 +79,11 @@ void stacks_free(struct call_stacks *stacks)
 {
     free_capture_state(stacks);
     TABLE_FREE(stacks->sites);
+    inlined_free(&stacks->inlined);
     TABLE_FREE(stacks->results);
     forest_free(&stacks->open);
     forest_free(&stacks->kept);
-    timeline_free(&stacks->timeline);
+    TABLE_FREE(stacks->call_counts);
 }
 
 static uint32_t find_cost(struct call_stacks *stacks, const struct thread_stack *thread,
@@ -195,10 +198,10 @@ static void make_room(struct call_stacks *stacks, struct thread_stack *thread)
 {
     if (thread->frames.count > CW_STACK_LIMIT) {
         stacks->met_stack_limit = true;
-        stack_pop_to(stacks, thread, 1);
+        stack_abandon_to(stacks, thread, 1);
     } else if (!ARRAY_RESERVE(thread->frames, thread->frames.count + 1)) {
         stacks->table->failed = true;
-        stack_pop_to(stacks, thread, 1);
+        stack_abandon_to(stacks, thread, 1);
     }
     thread->room = MIN(thread->frames.capacity, CW_STACK_LIMIT + 1);
 }
@@ -221,6 +224,16 @@ void stack_change_view(struct call_stacks *stacks, struct thread_stack *thread, 
     renew_cache_key(stacks, thread);
 }
 
+/* The node of a frame, or of what is inlined in it at the instruction that ends at `origin`. */
+static uint32_t node_at(struct call_stacks *stacks, const struct thread_stack *thread,
+                        const struct stack_frame *frame, uint64_t origin)
+{
+    if (!stacks->shows_inlined || !frame_holds(frame, origin - 1))
+        return frame->head.record;
+    return inlined_node(&stacks->inlined, stacks->table, &stacks->open, frame->head.record,
+                        thread->view, origin - 1);
+}
+
 /* Only selected code gets nodes, so that the rest cannot fill the tree. */
 void stack_add_pending_nodes(struct call_stacks *stacks, struct thread_stack *thread)
 {
@@ -229,10 +242,11 @@ void stack_add_pending_nodes(struct call_stacks *stacks, struct thread_stack *th
     while (first > 1 && frames[first - 1].head.record == PENDING_NODE)
         first--;
     for (size_t i = first; i < thread->frames.count; i++)
-        frames[i].head.record = i == 1
-                                    ? forest_add_root(&stacks->open, frames[i].head.label)
-                                    : forest_child(&stacks->open, frames[i - 1].head.record,
-                                                   frames[i].head.label, i <= CW_TREE_DEPTH_LIMIT);
+        frames[i].head.record =
+            i == 1 ? forest_add_root(&stacks->open, frames[i].head.label)
+                   : forest_child(&stacks->open,
+                                  node_at(stacks, thread, &frames[i - 1], frames[i].origin),
+                                  frames[i].head.label, i <= CW_TREE_DEPTH_LIMIT);
 }
 
 static void frame_begin(struct stack_frame *frame, const struct branch_target *target,
@@ -250,6 +264,21 @@ static void frame_begin(struct stack_frame *frame, const struct branch_target *t
     };
     frame->return_address = return_address;
     frame->origin = target->origin;
+}
+
+/* Functions with one symbol share a count, since --within names a call by symbol and number. */
+static uint32_t find_call_count(struct call_stacks *stacks, uint32_t label)
+{
+    struct routine *routine = &stacks->table->routines.items[label];
+    if (!routine->call_count) {
+        const cw_function *function = routine->shown.function;
+        const char *key = function ? function_table_text(stacks->table, "%s", function->symbol)
+                                   : routine->shown.name;
+        const uint64_t *count = TABLE_GET(stacks->call_counts, (uintptr_t)key, 0, 0);
+        stacks->table->failed |= !count;
+        routine->call_count = count ? count - stacks->call_counts.items : 0;
+    }
+    return routine->call_count;
 }
 
 static void cache_call(struct call_stacks *stacks, const struct thread_stack *thread,
@@ -294,13 +323,20 @@ void stack_push(struct call_stacks *stacks, struct thread_stack *thread,
     } else if (stacks->output == OUTPUT_SITES && !is_first) {
         frame->head.record =
             site_of(stacks, thread, target, frame[-1].head.routine, frame->head.routine);
+    } else if (stacks->output == OUTPUT_LOG) {
+        frame->head.record = find_call_count(stacks, frame->head.label);
+        log_entry(stacks, thread, frame, thread->counted, is_entry,
+                  (thread->is_selected ? LOGGED_SELECTED : 0) |
+                      (kind == FRAME_EXCEPTION ? LOGGED_EXCEPTION : 0));
     }
     touch_cost(stacks, thread, target->cost);
     frame_open(stacks, thread, frame, thread->counted, is_entry && thread->is_selected,
                stacks->output);
 
     bool is_plain = target->is_start || !target->has_symbol;
-    if (is_entry && is_plain && !is_first && kind != FRAME_EXCEPTION && target->role != ROLE_SETJMP)
+    /* With inlined functions a call's node depends on its instruction, which the key lacks. */
+    if (is_entry && is_plain && !stacks->shows_inlined && !is_first && kind != FRAME_EXCEPTION &&
+        target->role != ROLE_SETJMP)
         cache_call(stacks, thread, frame, target->address);
 }
 
@@ -336,10 +372,29 @@ void stack_pop_to(struct call_stacks *stacks, struct thread_stack *thread, size_
     }
 }
 
+void stack_abandon_to(struct call_stacks *stacks, struct thread_stack *thread, size_t count)
+{
+    thread->is_abandoning = true;
+    stack_pop_to(stacks, thread, count);
+    thread->is_abandoning = false;
+}
+
+void stack_abandon(struct call_stacks *stacks, struct thread_stack *thread)
+{
+    size_t index = MAX(thread->frames.count, 1) - 1;
+    while (index &&
+           (thread->step == STEP_RETURN ? thread->frames.items[index].head.kind >= FRAME_TAIL
+                                        : thread->frames.items[index].head.kind != FRAME_EXCEPTION))
+        index--;
+    if (index && (thread->step == STEP_RETURN || thread->step == STEP_EXCEPTION_RETURN))
+        stack_pop_to(stacks, thread, index);
+    stack_abandon_to(stacks, thread, 1);
+}
+
 void stack_lose(struct call_stacks *stacks, struct thread_stack *thread)
 {
     stacks->results.items[thread->result].shown.gaps += thread->frames.count > 1;
-    stack_pop_to(stacks, thread, 1);
+    stack_abandon(stacks, thread);
     thread->step = STEP_ONWARD;
 }
 
@@ -349,7 +404,7 @@ void stack_return_outward(struct call_stacks *stacks, struct thread_stack *threa
     /* Each caller makes the tree deeper. */
     if (stacks->output == OUTPUT_TREES && thread->callers_found++ == CW_TREE_DEPTH_LIMIT) {
         stacks->open.met_limit = true;
-        stack_pop_to(stacks, thread, 1);
+        stack_abandon_to(stacks, thread, 1);
         stack_push(stacks, thread, target, false, FRAME_CALL, CW_NO_ADDRESS);
         return;
     }
@@ -362,13 +417,19 @@ void stack_return_outward(struct call_stacks *stacks, struct thread_stack *threa
         caller->head.record = PENDING_NODE;
     } else if (stacks->output == OUTPUT_TREES) {
         caller->head.record = forest_add_root(&stacks->open, caller->head.label);
-        forest_attach(&stacks->open, caller->head.record, callee->head.record);
+        forest_attach(&stacks->open, node_at(stacks, thread, caller, target->address),
+                      callee->head.record);
     } else if (stacks->output == OUTPUT_SITES) {
         callee->head.record =
             find_site(stacks, thread, target->address, caller->head.routine, callee->head.routine);
         callee->caller_before = caller->total_before;
     }
     stack_pop_to(stacks, thread, 2);
+    if (stacks->output == OUTPUT_LOG) {
+        bool holds_selected = thread->counted.instructions > caller->entry.instructions;
+        log_entry(stacks, thread, caller, thread->counted, false,
+                  LOGGED_CALLER | (holds_selected ? LOGGED_SELECTED : 0));
+    }
 }
 
 void stack_add_cycles(struct call_stacks *stacks, struct thread_stack *thread, uint32_t cycles)
@@ -376,6 +437,11 @@ void stack_add_cycles(struct call_stacks *stacks, struct thread_stack *thread, u
     thread->counted = cost_plus_vector(thread->counted, (cost_vector){0, cycles});
     if (stacks->output == OUTPUT_TREES && stack_top(thread)->head.record == PENDING_NODE)
         stack_add_pending_nodes(stacks, thread);
+    if (stacks->shows_inlined) {
+        uint32_t node = node_at(stacks, thread, stack_top(thread), thread->last_end);
+        if (node != stack_top(thread)->head.record)
+            stacks->open.nodes.items[node].total.cycles += cycles;
+    }
     if (stacks->output != OUTPUT_SITES)
         return;
     struct branch_target *place =

@@ -9,8 +9,9 @@
 #ifndef ANALYSIS_CALL_STACK_H
 #define ANALYSIS_CALL_STACK_H
 
-#include "analysis/call_tree.h"
-#include "analysis/timeline.h"
+#include <corewalk/calls.h>
+
+#include "analysis/inlined.h"
 
 enum frame_kind {
     FRAME_CALL,
@@ -27,7 +28,7 @@ struct frame_head {
     uint32_t routine;
     uint32_t label;  /* the routine to show in a tree */
     uint32_t cost;   /* an index into call_stacks.costs */
-    uint32_t record; /* its tree node or its call site, if the output has them */
+    uint32_t record; /* by the output: its tree node, its call site or its count of calls */
     uint8_t kind, role;
     bool is_start; /* it was entered at its function's first instruction */
 };
@@ -40,7 +41,6 @@ struct stack_frame {
     uint64_t return_address; /* or CW_NO_ADDRESS */
     uint64_t origin;         /* the end of the instruction that led here */
     uint64_t unselected;     /* the thread's at entry */
-    uint64_t entry_time;     /* only for a timeline, once the next timestamp has come */
 };
 
 /* How the last range ended. What that meant is known only from the next address. */
@@ -52,6 +52,34 @@ enum step {
     STEP_RETURN,
     STEP_EXCEPTION,
     STEP_EXCEPTION_RETURN,
+};
+
+enum {
+    LOGGED_SELECTED = 1,
+    LOGGED_EXCEPTION = 2,
+    LOGGED_CALLER = 4,    /* of an entry: it is of the caller that a return has just revealed */
+    LOGGED_CUT = 8,       /* of a frame that is left: trace was lost or ended before its return */
+    LOGGED_PAUSE = 16,    /* every resumption has this */
+    LOGGED_SWITCH = 32,   /* of a resumption: another thread had the processor */
+    LOGGED_RETURNED = 64, /* of a resumption: the thread's last instruction was a return */
+};
+
+/* An entry of a thread's log, from which calls are timed and selected. */
+struct logged_step {
+    uint64_t position; /* how many instructions the thread had run */
+    /* On entry, which call of the function this is, from 1; 0 if it was not entered at its start.
+     * On leaving, the selected instructions that ran within it. */
+    uint64_t value;
+    uint32_t routine;
+    uint8_t kind;
+    uint8_t flags; /* LOGGED_* */
+};
+
+enum logged_kind {
+    LOGGED_ENTER,
+    LOGGED_LEAVE,
+    LOGGED_RESUME,
+    LOGGED_SELECT, /* the instructions that follow are selected, or no longer are */
 };
 
 struct thread_stack {
@@ -72,10 +100,9 @@ struct thread_stack {
     /* For thread_tracker.c. */
     uint64_t losses_seen;
     bool can_migrate; /* the capture identifies it on any source */
-    bool was_switched_out, was_selected;
 
-    /* For interpolation.c: how many of its instructions have a time, and when the last ended. */
-    uint64_t timed_position, time;
+    ARRAY(struct logged_step) log; /* with OUTPUT_LOG; its reader empties it */
+    bool is_abandoning;            /* the frames that are being popped did not return */
 };
 
 /* What a thread finds at an address that it has come to from `origin`. */
@@ -135,7 +162,7 @@ enum stack_output {
     OUTPUT_TOTALS,
     OUTPUT_SITES,
     OUTPUT_TREES,
-    OUTPUT_TIMELINE,
+    OUTPUT_LOG,
 };
 
 struct call_stacks {
@@ -148,8 +175,11 @@ struct call_stacks {
     TABLE(struct function_cost) costs;
     TABLE(struct call_site) sites;
     TABLE(struct thread_result) results;
-    struct forest open, kept; /* the trees of open fragments, and the sum of those that ended */
-    struct call_timeline timeline;
+    struct forest open, kept;     /* the trees of open fragments, and the sum of those that ended */
+    TABLE(uint64_t) call_counts;  /* for the log: by symbol, selected or not */
+    bool follows_exception_trace; /* the capture has no instruction trace */
+    bool shows_inlined;           /* in the trees */
+    struct inlined_code inlined;
     uint64_t fragments;
     uint32_t cache_keys; /* how many have been given out */
     bool met_stack_limit;
@@ -195,6 +225,12 @@ void stack_push_exception(struct call_stacks *stacks, struct thread_stack *threa
 
 /* Pops until there are `count` frames. */
 void stack_pop_to(struct call_stacks *stacks, struct thread_stack *thread, size_t count);
+
+/* The same where the trace does not show the frames' returns. */
+void stack_abandon_to(struct call_stacks *stacks, struct thread_stack *thread, size_t count);
+
+/* Empties the stack. If the thread's last instruction was a return, that call is complete. */
+void stack_abandon(struct call_stacks *stacks, struct thread_stack *thread);
 
 /* The only frame returns to a target, which is thereby found to have been its caller. */
 void stack_return_outward(struct call_stacks *stacks, struct thread_stack *thread,

@@ -78,22 +78,25 @@ uint32_t forest_child(struct forest *forest, uint32_t parent, uint32_t routine, 
     return child;
 }
 
-void forest_move(struct forest *from, uint32_t node, struct forest *to, uint32_t parent)
+cw_cost forest_move(struct forest *from, uint32_t node, struct forest *to, uint32_t parent)
 {
     if (node == NO_NODE)
-        return;
+        return (cw_cost){0};
     struct call_node moved = from->nodes.items[node];
     if (moved.parent)
         *find_link(from, moved.parent, moved.routine) = moved.next_in_bucket;
     uint32_t number = forest_child(to, parent, moved.routine, true);
+    for (uint32_t child = moved.first_child, next; child; child = next) {
+        next = from->nodes.items[child].next_sibling;
+        cw_cost beneath = forest_move(from, child, to, number);
+        if (moved.is_inlined)
+            moved.total = cost_plus(moved.total, beneath);
+    }
     struct call_node *sum = &to->nodes.items[number];
     sum->calls += moved.calls;
     sum->total = cost_plus(sum->total, moved.total);
-    for (uint32_t child = moved.first_child, next; child; child = next) {
-        next = from->nodes.items[child].next_sibling;
-        forest_move(from, child, to, number);
-    }
     from->nodes.items[node] = (struct call_node){.next_sibling = from->first_free};
     from->first_free = node;
     from->used--;
+    return moved.total;
 }

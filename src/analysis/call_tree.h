@@ -14,6 +14,7 @@ struct call_node {
     uint32_t routine;
     uint32_t parent, first_child, next_sibling;
     uint32_t next_in_bucket;
+    bool is_inlined; /* its total lacks those of its children, which forest_move adds */
     uint64_t calls;
     cw_cost total;
 };
@@ -39,7 +40,8 @@ uint32_t forest_child(struct forest *forest, uint32_t parent, uint32_t routine, 
 /* Makes a node with no parent the child of one that has none for its routine. */
 void forest_attach(struct forest *forest, uint32_t parent, uint32_t child);
 
-/* Adds a whole tree to what lies beneath a node of another forest, and frees it. */
-void forest_move(struct forest *from, uint32_t node, struct forest *to, uint32_t parent);
+/* Adds a whole tree to what lies beneath a node of another forest, and frees it.
+ * Returns its total. */
+cw_cost forest_move(struct forest *from, uint32_t node, struct forest *to, uint32_t parent);
 
 #endif

@@ -1,4 +1,4 @@
-/* Lays out a profile's call trees and timeline for callers. */
+/* Lays out a profile's call trees, timeline and steps for callers. */
 #include "analysis/profile.h"
 
 void cw_profile_limits_met_sized(const cw_profile *profile, cw_limits_met *met, size_t met_size)
@@ -8,7 +8,7 @@ void cw_profile_limits_met_sized(const cw_profile *profile, cw_limits_met *met, 
         .tree = stacks->open.met_limit || stacks->kept.met_limit,
         .stack = stacks->met_stack_limit,
         .threads = profile->tracker.met_thread_limit,
-        .shortest_slice = stacks->timeline.too_short + 1,
+        .shortest_slice = profile->tracker.timer.timeline.too_short + 1,
     };
     copy_sized(met, met_size, &own, sizeof own);
 }
@@ -37,8 +37,12 @@ static cw_cost list_nodes(cw_profile *profile, uint32_t parent, uint32_t depth, 
         const struct call_node *node = &nodes[scratch[i]];
         cw_call_node *shown = &profile->nodes.items[profile->nodes.count++];
         cw_cost beneath = list_nodes(profile, scratch[i], depth + 1, scratch + count);
-        *shown = (cw_call_node){profile->table.routines.items[node->routine].shown, depth,
-                                node->calls, cost_minus(node->total, beneath), node->total};
+        *shown = (cw_call_node){profile->table.routines.items[node->routine].shown,
+                                depth,
+                                node->calls,
+                                cost_minus(node->total, beneath),
+                                node->total,
+                                profile->table.routines.items[node->routine].is_inlined};
         sum = cost_plus(sum, node->total);
     }
     return sum;
@@ -82,7 +86,7 @@ cw_status cw_profile_trees_sized(cw_profile *profile, const cw_call_tree **trees
     profile->nodes.count = profile->trees.count = 0;
     for (size_t i = 0; i < result_count; i++) {
         const struct thread_result *result = &stacks->results.items[order[i]];
-        if (!result->shown.total.instructions)
+        if (!result->shown.total.instructions && !stacks->follows_exception_trace)
             break;
         cw_call_tree *tree = &profile->trees.items[profile->trees.count++];
         size_t first = profile->nodes.count;
@@ -104,10 +108,11 @@ cw_status cw_profile_timeline_sized(cw_profile *profile, cw_timeline *timeline,
                                     size_t timeline_size, size_t slice_size)
 {
     struct call_stacks *stacks = &profile->tracker.stacks;
-    cw_status status = profile_check(profile, stacks->output == OUTPUT_TIMELINE);
+    cw_status status = profile_check(profile, profile->tracker.timer.keeps_timeline);
     if (status)
         return status;
-    size_t result_count = stacks->results.count, count = stacks->timeline.calls.count;
+    size_t result_count = stacks->results.count,
+           count = profile->tracker.timer.timeline.calls.count;
     uint32_t *order =
         ARRAY_RESERVE(profile->slices, count) ? order_results(stacks, result_count) : NULL;
     if (!order)
@@ -115,11 +120,51 @@ cw_status cw_profile_timeline_sized(cw_profile *profile, cw_timeline *timeline,
     uint32_t *threads = order + result_count;
     for (size_t i = 0; i < result_count; i++)
         threads[order[i]] = i;
-    timeline_list(&stacks->timeline, &profile->table, threads, profile->slices.items);
+    timeline_list(&profile->tracker.timer.timeline, &profile->table, threads,
+                  profile->slices.items);
     free(order);
     profile->slices.count = count;
-    cw_timeline own = {.has_timestamps = stacks->timeline.has_timestamps};
+    cw_timeline own = {.has_timestamps = profile->tracker.timer.timeline.has_timestamps};
     bool done = ARRAY_GIVE(profile->slices, slice_size, &own.slices, &own.count);
     copy_sized(timeline, timeline_size, &own, sizeof own);
+    return profile_status(profile, done);
+}
+
+const cw_call_tree *cw_profile_thread(const cw_profile *profile, uint32_t number)
+{
+    const struct call_stacks *stacks = &profile->tracker.stacks;
+    return number < stacks->results.count ? &stacks->results.items[number].shown : NULL;
+}
+
+cw_time_unit cw_profile_time_unit(const cw_profile *profile)
+{
+    return profile->tracker.timer.unit;
+}
+
+cw_status cw_profile_show_inlined(cw_profile *profile)
+{
+    struct call_stacks *stacks = &profile->tracker.stacks;
+    if (stacks->output != OUTPUT_TREES || profile->table.capture || stacks->results.count)
+        return CW_ERROR_ARGUMENT;
+    stacks->shows_inlined = true;
+    return CW_OK;
+}
+
+cw_status cw_profile_keep_steps(cw_profile *profile)
+{
+    if (!profile_begin_timing(profile))
+        return CW_ERROR_ARGUMENT;
+    profile->tracker.timer.keeps_steps = true;
+    return CW_OK;
+}
+
+cw_status cw_profile_read_steps_sized(cw_profile *profile, const cw_call_step **steps,
+                                      size_t *count, size_t step_size)
+{
+    struct call_timer *timer = &profile->tracker.timer;
+    if (!timer->keeps_steps)
+        return CW_ERROR_ARGUMENT;
+    bool done = ARRAY_GIVE(timer->steps, step_size, steps, count);
+    timer->steps.count = 0;
     return profile_status(profile, done);
 }

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "image/function_name.h"
 #include "image/functions.h"
 #include "image/module.h"
 
@@ -15,6 +16,7 @@ enum routine_kind {
     KIND_REST_OF_MODULE,
     KIND_ENTRY,
     KIND_LABEL,
+    KIND_INLINED,
 };
 
 static int compare_texts(const void *left, const void *right)
@@ -170,11 +172,32 @@ uint32_t function_table_entry(struct function_table *table, uint32_t module, uin
                          new_routine(table, module, entry_name(table, module, address), NULL)));
 }
 
+uint32_t function_table_inlined(struct function_table *table, uint32_t module, const char *name)
+{
+    const char *text = function_table_text(table, "%s", name);
+    struct routine *routine =
+        TABLE_GET(table->routines, (uintptr_t)text, pair(module, KIND_INLINED),
+                  new_routine(table, module, text, NULL));
+    if (routine)
+        routine->is_inlined = true;
+    return number_of(table, routine);
+}
+
 uint32_t function_table_label(struct function_table *table, const char *name)
 {
     const char *text = bracketed(table, name);
     return number_of(table, TABLE_GET(table->routines, (uintptr_t)text, KIND_LABEL,
                                       new_routine(table, NO_MODULE, text, NULL)));
+}
+
+bool routine_is_named(const cw_routine *routine, const char *name)
+{
+    if (routine->function)
+        return function_is_named(routine->module, routine->function, name);
+    size_t length = strlen(name);
+    return strcmp(routine->name, name) == 0 ||
+           (*routine->name == '[' && strncmp(routine->name + 1, name, length) == 0 &&
+            strcmp(routine->name + 1 + length, "]") == 0);
 }
 
 int compare_routines(const cw_routine *a, const cw_routine *b)

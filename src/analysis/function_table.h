@@ -13,17 +13,20 @@ enum {
 /* How a function passes control, mostly as its name tells. */
 enum role {
     ROLE_ORDINARY,
-    ROLE_STUB,     /* only leads to another function */
-    ROLE_BINDER,   /* the stub at the head of the PLT, which leads to the dynamic linker */
-    ROLE_SETJMP,   /* may return a second time */
-    ROLE_START,    /* of a program: only the very address that its ELF header gives */
-    ROLE_UNWINDER, /* leaves by jumping to a frame further out */
+    ROLE_STUB,        /* only leads to another function */
+    ROLE_BINDER,      /* the stub at the head of the PLT, which leads to the dynamic linker */
+    ROLE_SETJMP,      /* may return a second time */
+    ROLE_START,       /* of a program: only the very address that its ELF header gives */
+    ROLE_UNWINDER,    /* leaves by jumping to a frame further out */
+    ROLE_SYSTEM_CALL, /* an exception that the program asked for, which is no interruption */
 };
 
 struct routine {
     cw_routine shown;
     uint32_t module;
+    uint32_t call_count; /* an index into call_stacks.call_counts, or 0 until one is needed */
     uint8_t role;
+    bool is_exception, is_inlined;
     uint64_t calls, samples;
     cw_cost self, total;
 };
@@ -64,11 +67,17 @@ uint32_t function_table_routine(struct function_table *table, uint32_t module, u
 /* A routine for code with no symbol, named by where it was entered. */
 uint32_t function_table_entry(struct function_table *table, uint32_t module, uint64_t address);
 
+/* A routine for the copies of a function that are inlined in a module. */
+uint32_t function_table_inlined(struct function_table *table, uint32_t module, const char *name);
+
 /* A routine that has no code, named "[name]". */
 uint32_t function_table_label(struct function_table *table, const char *name);
 
 /* Whether a symbol names code that only leads to a function, as a PLT's does. */
 bool is_linker_stub(const char *symbol);
+
+/* Whether a name that a user typed means a routine. An exception's brackets may be left out. */
+bool routine_is_named(const cw_routine *routine, const char *name);
 
 /* An order that does not depend on which routine was met first. */
 int compare_routines(const cw_routine *a, const cw_routine *b);

@@ -3,15 +3,25 @@
  * rest goes to the pause. */
 #include "analysis/interpolation.h"
 
+#include "capture/defaults.h"
+
 enum {
-    LOG_LIMIT = 1 << 12
+    LOG_LIMIT = 1 << 12,        /* entries that wait for a timestamp */
+    WAITING_LIMIT = 1 << 23,    /* instructions that do */
+    FIRST_TIME_LIMIT = 1 << 20, /* instructions, or entries, before the first timestamp */
 };
 
-bool interpolation_begin(struct interpolation *times, size_t source_count)
+bool interpolation_begin(struct interpolation *times, const cw_capture *capture,
+                         timed_run_callback *take_run, void *self)
 {
-    times->logs = calloc(source_count + 1, sizeof *times->logs);
-    times->log_count = times->logs ? source_count : 0;
-    times->earliest = UINT64_MAX;
+    size_t count = cw_capture_source_count(capture);
+    *times = (struct interpolation){capture,
+                                    take_run,
+                                    self,
+                                    calloc(count + 1, sizeof *times->logs),
+                                    .earliest = UINT64_MAX,
+                                    .unit = CW_TIME_NONE};
+    times->log_count = times->logs ? count : 0;
     return times->logs;
 }
 
@@ -20,8 +30,8 @@ void interpolation_free(struct interpolation *times)
     for (size_t i = 0; i < times->log_count; i++)
         free(times->logs[i].entries.items);
     free(times->logs);
-    free(times->runs.items);
-    *times = (struct interpolation){.stacks = times->stacks};
+    free(times->start.entries.items);
+    *times = (struct interpolation){0};
 }
 
 /* The usual time per instruction; 0 if it is not known yet. */
@@ -30,151 +40,84 @@ static double usual_rate(const struct interpolation *times)
     return times->instructions ? times->time / times->instructions : 0;
 }
 
-/* Rounds, and stops at the ends of the range. */
-static uint64_t add_time(uint64_t time, double offset)
+uint64_t interpolation_instructions_in(const struct interpolation *times, uint64_t time)
 {
-    double size = (offset < 0 ? -offset : offset) + 0.5;
-    uint64_t most = offset < 0 ? time : UINT64_MAX - time;
-    uint64_t change = size < (double)most ? MIN((uint64_t)size, most) : most;
-    return offset < 0 ? time - change : time + change;
-}
-
-static void add_switched_out(struct interpolation *times, const struct thread_stack *thread,
-                             uint64_t end_time)
-{
-    double rate = usual_rate(times), duration = end_time - thread->time;
-    struct timeline_call call = {
-        .position = thread->timed_position,
-        .length = add_time(1, rate ? duration / rate : duration),
-        .begin_time = thread->time,
-        .end_time = end_time,
-        .result = thread->result,
-        .routine = function_table_label(times->stacks->table, "switched out"),
-    };
-    timeline_add(&times->stacks->timeline, call, true);
-}
-
-/* A thread's time never runs backwards, so that its calls nest. */
-static void add_run(struct interpolation *times, struct thread_stack *thread,
-                    const struct time_log_entry *entry, uint64_t begin_time, uint64_t end_time)
-{
-    struct call_timeline *timeline = &times->stacks->timeline;
-    begin_time = MAX(begin_time, thread->time);
-    if (entry->shows_switch && begin_time > thread->time && timeline_has_times(timeline))
-        add_switched_out(times, thread, begin_time);
-    struct timed_run run = {entry->thread, thread->timed_position,
-                            thread->timed_position + entry->value, begin_time,
-                            MAX(begin_time, end_time)};
-    timeline->failed |= !ARRAY_PUSH(times->runs, run);
-    thread->timed_position = run.end;
-    thread->time = run.end_time;
+    return add_time(0, (double)time / (usual_rate(times) ?: 1)) % UINT64_MAX;
 }
 
 /* Times the entries from `first` to before `end`, which hold no timestamp. `next` is the timestamp
  * that follows them, or NULL. */
-static void time_interval(struct interpolation *times, struct thread_stack *threads,
-                          struct time_log *log, const struct time_log_entry *first,
-                          const struct time_log_entry *end, const uint64_t *next)
+static void time_interval(struct interpolation *times, struct time_log *log,
+                          const struct time_log_entry *first, const struct time_log_entry *end,
+                          const uint64_t *next)
 {
-    double instructions = 0, pauses = 0;
+    int64_t instructions = 0, pauses = 0;
     for (const struct time_log_entry *entry = first; entry < end; entry++) {
         instructions += entry->kind == LOG_RUN ? entry->value : 0;
         pauses += entry->kind == LOG_PAUSE;
     }
-    double rate = usual_rate(times), pause = 0, offset = 0;
-    uint64_t base = log->time;
+    struct timed_run run = {.base = log->time, .rate = usual_rate(times)};
+    double pause = 0;
     if (log->has_time && next) {
         /* Time goes back where a recording passes from one thread's buffer to another's. */
-        double elapsed = *next >= base ? (double)(*next - base) : -(double)(base - *next);
+        double elapsed =
+            *next >= run.base ? (double)(*next - run.base) : -(double)(run.base - *next);
         double even = instructions && elapsed > 0 ? elapsed / instructions : 0;
-        if (!pauses || (elapsed >= 0 && (!rate || even < rate)))
-            rate = even;
-        pause = pauses ? (elapsed - instructions * rate) / pauses : 0;
+        if (!pauses || (elapsed >= 0 && (!run.rate || even < run.rate)))
+            run.rate = even;
+        pause = pauses ? (elapsed - instructions * run.rate) / pauses : 0;
     } else if (next) {
-        base = *next;
-        offset = -instructions * rate;
-    } else if (times->earliest == UINT64_MAX) {
-        rate = 1; /* for tasks, if no timestamp ever comes */
-    } else if (!log->has_time && !base) {
-        base = times->earliest;
+        run.base = *next;
+        run.offset = -instructions * run.rate;
+    } else if (!log->has_time && !run.base && times->earliest != UINT64_MAX) {
+        run.base = times->earliest;
     }
     for (const struct time_log_entry *entry = first; entry < end; entry++) {
-        uint64_t begin_time = add_time(base, offset);
-        offset += entry->kind == LOG_RUN     ? entry->value * rate
-                  : entry->kind == LOG_PAUSE ? pause
-                                             : 0;
-        if (entry->kind == LOG_RUN)
-            add_run(times, &threads[entry->thread], entry, begin_time, add_time(base, offset));
+        if (entry->kind == LOG_PAUSE) {
+            run.offset += pause;
+            continue;
+        }
+        run.owner = entry->owner;
+        run.source = entry->source;
+        run.instructions = entry->value;
+        times->take_run(times->self, &run);
+        run.before += entry->value;
     }
-    log->time = next ? *next : add_time(base, offset);
+    log->time = next ? *next : run_time(&run, 0);
     log->has_time |= next != NULL;
 }
 
-/* The time at a position within one thread's runs. At the boundary between two runs, a call that
- * ends takes the end of the first, and one that begins takes the beginning of the second. */
-static uint64_t time_at(const struct timed_run *runs, size_t count, uint64_t position, bool is_end)
+static void flush_log(struct interpolation *times, struct time_log *log)
 {
-    size_t low = 0, high = count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (runs[middle].end + is_end <= position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct timed_run *run = &runs[low];
-    double part = (double)(position - run->begin) / (run->end - run->begin);
-    return MIN(add_time(run->begin_time, part * (run->end_time - run->begin_time)), run->end_time);
-}
-
-static void time_calls(struct call_timeline *timeline, struct thread_stack *thread,
-                       const struct timed_run *runs, size_t count)
-{
-    for (struct stack_frame *frame = stack_top(thread);
-         frame > thread->frames.items && frame_position(frame) >= runs->begin; frame--)
-        frame->entry_time = time_at(runs, count, frame_position(frame), false);
-    for (struct timeline_call *call; (call = timeline_take_untimed(timeline, thread->result));) {
-        if (call->position >= runs->begin)
-            call->begin_time = time_at(runs, count, call->position, false);
-        call->end_time = time_at(runs, count, call->position + call->length, true);
-    }
-}
-
-static int compare_runs(const void *left, const void *right)
-{
-    const struct timed_run *a = left, *b = right;
-    return COMPARE(a->thread, b->thread) ?: COMPARE(a->begin, b->begin);
-}
-
-void interpolation_flush(struct interpolation *times, struct thread_stack *threads, size_t source)
-{
-    struct time_log *log = &times->logs[source];
     if (!log->entries.count)
         return;
     const struct time_log_entry *first = log->entries.items, *end = first + log->entries.count;
     for (const struct time_log_entry *entry = first; entry < end; entry++) {
         if (entry->kind == LOG_TIMESTAMP) {
-            time_interval(times, threads, log, first, entry, &entry->value);
+            time_interval(times, log, first, entry, &entry->value);
             first = entry + 1;
         }
     }
-    time_interval(times, threads, log, first, end, NULL);
-    log->entries.count = 0;
-
-    SORT(times->runs, compare_runs);
-    const struct timed_run *runs = times->runs.items;
-    for (size_t i = 0, next = 0; i < times->runs.count; i = next) {
-        while (next < times->runs.count && runs[next].thread == runs[i].thread)
-            next++;
-        time_calls(&times->stacks->timeline, &threads[runs[i].thread], runs + i, next - i);
-    }
-    times->runs.count = 0;
+    if (first < end)
+        time_interval(times, log, first, end, NULL);
+    log->entries.count = log->waiting = 0;
 }
 
-static void measure_rate(struct interpolation *times, struct time_log *log, uint64_t timestamp)
+/* Runs of one owner are joined, and so are pauses. */
+static void append(struct interpolation *times, time_log_entries *entries,
+                   struct time_log_entry entry)
 {
-    if (log->instructions && timestamp > log->timestamp && times->earliest < timestamp)
-        times->stacks->timeline.has_timestamps = true;
+    struct time_log_entry *last = entries->count ? &entries->items[entries->count - 1] : NULL;
+    if (entries->count && entry.kind <= LOG_PAUSE && last->kind == entry.kind &&
+        last->source == entry.source && last->owner == entry.owner)
+        last->value += entry.value;
+    else if (!ARRAY_PUSH(*entries, entry))
+        times->failed = true;
+}
+
+static void log_timestamp(struct interpolation *times, struct time_log *log, uint64_t ticks)
+{
+    uint64_t timestamp = cw_capture_nanoseconds(times->capture, ticks);
     if (log->instructions && log->is_continuous && timestamp >= log->timestamp) {
         times->time += timestamp - log->timestamp;
         times->instructions += log->instructions;
@@ -183,36 +126,149 @@ static void measure_rate(struct interpolation *times, struct time_log *log, uint
     log->timestamp = timestamp;
     log->instructions = 0;
     log->is_continuous = true;
+    append(times, &log->entries, (struct time_log_entry){LOG_TIMESTAMP, .value = timestamp});
+    /* The first timestamps wait until the usual rate is known. */
+    if (times->time || log->entries.count > LOG_LIMIT)
+        flush_log(times, log);
 }
 
-/* Whether an entry only continues the one before it. */
-static bool continues(const struct time_log_entry *last, const struct time_log_entry *entry)
+/* The limit cuts a run at the same instruction however the events were batched. */
+static void log_run(struct interpolation *times, struct time_log *log, struct time_log_entry entry)
 {
-    return last->kind == entry->kind && entry->kind != LOG_TIMESTAMP &&
-           last->thread == entry->thread;
-}
-
-void interpolation_add(struct interpolation *times, struct thread_stack *threads, size_t source,
-                       struct time_log_entry entry)
-{
-    struct time_log *log = &times->logs[source];
-    if (entry.kind == LOG_RUN && !entry.value)
-        return;
-    if (entry.kind == LOG_RUN)
-        log->instructions += entry.value;
-    else if (entry.kind == LOG_PAUSE)
-        log->is_continuous = false;
-    else if (entry.kind == LOG_TIMESTAMP)
-        measure_rate(times, log, entry.value);
-
-    size_t count = log->entries.count;
-    if (count && continues(&log->entries.items[count - 1], &entry)) {
-        log->entries.items[count - 1].value += entry.value;
+    if (times->unit == CW_TIME_INSTRUCTIONS) {
+        times->take_run(times->self, &(struct timed_run){entry.owner, entry.source, entry.value,
+                                                         log->time, .rate = 1});
+        log->time += entry.value;
         return;
     }
-    times->stacks->timeline.failed |= !ARRAY_PUSH(log->entries, entry);
-    /* The first timestamps wait until the usual rate is known. A run may yet be continued. */
-    if ((entry.kind == LOG_TIMESTAMP && times->time) ||
-        (entry.kind != LOG_RUN && count >= LOG_LIMIT))
-        interpolation_flush(times, threads, source);
+    log->instructions += entry.value;
+    for (uint64_t left = entry.value; left; left -= entry.value) {
+        if (log->waiting == WAITING_LIMIT)
+            flush_log(times, log);
+        entry.value = MIN(left, WAITING_LIMIT - log->waiting);
+        log->waiting += entry.value;
+        append(times, &log->entries, entry);
+    }
+}
+
+static void log_entry(struct interpolation *times, struct time_log_entry entry)
+{
+    struct time_log *log = &times->logs[entry.source];
+    if (entry.kind == LOG_RUN) {
+        log_run(times, log, entry);
+    } else if (times->unit == CW_TIME_INSTRUCTIONS) {
+        return;
+    } else if (entry.kind == LOG_PAUSE) {
+        log->is_continuous = false;
+        append(times, &log->entries, entry);
+        if (log->entries.count > LOG_LIMIT)
+            flush_log(times, log);
+    } else if (entry.kind == LOG_FLUSH) {
+        flush_log(times, log);
+    } else if (times->counts_by_source == (entry.kind == LOG_CYCLES)) {
+        log_timestamp(times, log,
+                      times->counts_by_source ? log->cycles += entry.value : entry.value);
+    }
+}
+
+static void settle_unit(struct interpolation *times, bool has_timestamps)
+{
+    times->counts_by_source = !has_timestamps;
+    /* perf's clock says nothing of the processor's. */
+    bool has_rate = cw_capture_clock(times->capture) &&
+                    (has_timestamps || !cw_capture_counts_nanoseconds(times->capture));
+    if (!has_timestamps && !times->start.cycles)
+        times->unit = CW_TIME_INSTRUCTIONS;
+    else
+        times->unit = has_rate         ? CW_TIME_NANOSECONDS
+                      : has_timestamps ? CW_TIME_TICKS
+                                       : CW_TIME_CYCLES;
+    times->earliest = UINT64_MAX;
+    for (size_t i = 0; i < times->log_count; i++)
+        times->logs[i] = (struct time_log){.has_time = !has_timestamps};
+    for (size_t i = 0; i < times->start.entries.count; i++)
+        log_entry(times, times->start.entries.items[i]);
+}
+
+/* A trace has timestamps once they are seen to advance while instructions run. A clock that was
+ * never started gives only equal ones. */
+NEVER_INLINE static void wait_for_unit(struct interpolation *times, struct time_log_entry entry)
+{
+    struct time_log *log = &times->logs[entry.source];
+    append(times, &times->start.entries, entry);
+    if (entry.kind == LOG_RUN) {
+        times->start.instructions += entry.value;
+        log->instructions += entry.value;
+    } else if (entry.kind == LOG_CYCLES) {
+        times->start.cycles += entry.value;
+    } else if (entry.kind == LOG_TIMESTAMP) {
+        if (log->instructions && entry.value > log->timestamp && times->earliest < entry.value) {
+            settle_unit(times, true);
+            return;
+        }
+        times->start.timestamps += entry.value != 0;
+        times->earliest = MIN(times->earliest, entry.value);
+        log->timestamp = entry.value;
+        log->instructions = 0;
+    }
+    if (times->start.instructions > (times->start.timestamps ? WAITING_LIMIT : FIRST_TIME_LIMIT) ||
+        times->start.entries.count > FIRST_TIME_LIMIT)
+        settle_unit(times, false);
+}
+
+static void add(struct interpolation *times, struct time_log_entry entry)
+{
+    if (LIKELY(times->unit != CW_TIME_NONE))
+        log_entry(times, entry);
+    else
+        wait_for_unit(times, entry);
+}
+
+void interpolation_add_run(struct interpolation *times, uint16_t source, uint32_t owner,
+                           uint64_t instructions)
+{
+    if (instructions)
+        add(times, (struct time_log_entry){LOG_RUN, source, owner, instructions});
+}
+
+void interpolation_add_event(struct interpolation *times, const cw_event *event)
+{
+    if (event->source == CW_NO_SOURCE)
+        return;
+    struct time_log_entry entry = {LOG_PAUSE, .source = event->source};
+    switch (event->type & ~CW_EVENT_UNSELECTED) {
+    case CW_EVENT_TIMESTAMP:
+        entry.kind = LOG_TIMESTAMP;
+        entry.value = event->timestamp.value;
+        break;
+    case CW_EVENT_CYCLES:
+        if (!event->cycles.unknown && (times->counts_by_source || times->unit == CW_TIME_NONE))
+            add(times, (struct time_log_entry){LOG_CYCLES, event->source, 0, event->cycles.count});
+        return;
+    case CW_EVENT_TRANSACTION:
+        if (event->transaction != CW_TRANSACTION_FAILURE)
+            return;
+        break;
+    case CW_EVENT_GAP:
+    case CW_EVENT_TRACE_ON:
+    case CW_EVENT_UNKNOWN_PATH:
+        break;
+    default:
+        return;
+    }
+    if (protocol_has_flow(cw_capture_source(times->capture, event->source)->protocol))
+        add(times, entry);
+}
+
+void interpolation_flush(struct interpolation *times, uint16_t source)
+{
+    add(times, (struct time_log_entry){LOG_FLUSH, .source = source});
+}
+
+void interpolation_finish(struct interpolation *times)
+{
+    if (times->unit == CW_TIME_NONE && times->start.instructions)
+        settle_unit(times, false);
+    for (size_t i = 0; i < times->log_count; i++)
+        flush_log(times, &times->logs[i]);
 }

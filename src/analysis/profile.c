@@ -54,7 +54,7 @@ cw_status profile_status(const cw_profile *profile, bool done)
 {
     const struct call_stacks *stacks = &profile->tracker.stacks;
     bool failed = profile->table.failed || stacks->open.failed || stacks->kept.failed ||
-                  stacks->timeline.failed;
+                  profile->tracker.timer.timeline.failed;
     return done && !failed ? CW_OK : CW_ERROR_MEMORY;
 }
 
@@ -63,16 +63,28 @@ cw_status profile_check(const cw_profile *profile, bool suits)
     return suits && !profile->table.capture ? profile_status(profile, true) : CW_ERROR_ARGUMENT;
 }
 
+bool profile_begin_timing(cw_profile *profile)
+{
+    if ((profile->detail != CW_PROFILE_TOTALS && profile->detail != CW_PROFILE_TIMELINE) ||
+        profile->table.capture || profile->tracker.stacks.results.count)
+        return false;
+    tracker_begin_timing(&profile->tracker);
+    return true;
+}
+
 cw_status cw_profile_add(cw_profile *profile, const cw_capture *capture, const cw_event *events,
                          size_t count)
 {
     struct function_table *table = &profile->table;
     if (!capture || (table->capture && table->capture != capture))
         return CW_ERROR_ARGUMENT;
+    /* Another capture may have another unit of time, and numbers its calls from 1 again. */
+    const struct call_timer *timer = &profile->tracker.timer;
+    if (!table->capture && timer->sources.count && (timer->measures_latency || timer->keeps_steps))
+        return CW_ERROR_ARGUMENT;
     if (!table->capture)
         profile->may_sample = samples_may_come(capture);
     table->capture = capture;
-    profile->counts_nanoseconds = cw_capture_counts_nanoseconds(capture);
     if (table->failed)
         return CW_ERROR_MEMORY;
     if (profile->may_sample)

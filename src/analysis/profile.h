@@ -17,8 +17,7 @@ struct cw_profile {
     struct thread_tracker tracker; /* if it follows stacks */
     struct contexts contexts;
     struct pc_samples samples;
-    bool may_sample;         /* the current capture */
-    bool counts_nanoseconds; /* the last capture */
+    bool may_sample; /* the current capture */
 
     ARRAY(cw_profile_row) functions;
     TABLE(cw_profile_row) lines;
@@ -45,6 +44,9 @@ cw_status profile_check(const cw_profile *profile, bool suits);
 
 /* The status to give once a result has been made, if that was `done`. */
 cw_status profile_status(const cw_profile *profile, bool done);
+
+/* Has the profile time its calls. False if its detail does not allow that, or it is too late. */
+bool profile_begin_timing(cw_profile *profile);
 
 /* Brings the routines' own costs and calls up to date. */
 void profile_sum_routines(cw_profile *profile);

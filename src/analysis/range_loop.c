@@ -70,7 +70,7 @@ ALWAYS_INLINE uint64_t header_of(const cw_event *event)
 }
 
 /* Pushes a frame from the call cache. False if it is not there. */
-ALWAYS_INLINE bool try_call(struct call_stacks *stacks, const struct thread_stack *thread,
+ALWAYS_INLINE bool try_call(struct call_stacks *stacks, struct thread_stack *thread,
                             struct stack_cursor *cursor, enum frame_kind kind, uint64_t origin,
                             uint64_t address, enum stack_output output, bool is_selected)
 {
@@ -92,12 +92,14 @@ ALWAYS_INLINE bool try_call(struct call_stacks *stacks, const struct thread_stac
     frame->return_address = kind == FRAME_TAIL ? caller->return_address : origin;
     frame->origin = origin;
     frame_open(stacks, thread, frame, cursor->counted, is_selected, output);
+    if (output == OUTPUT_LOG)
+        log_entry(stacks, thread, frame, cursor->counted, true, is_selected ? LOGGED_SELECTED : 0);
     cursor->top = frame;
     return true;
 }
 
 /* Pops a call, or a tail call and its maker. False if the return goes anywhere else. */
-ALWAYS_INLINE bool try_return(struct call_stacks *stacks, const struct thread_stack *thread,
+ALWAYS_INLINE bool try_return(struct call_stacks *stacks, struct thread_stack *thread,
                               struct stack_cursor *cursor, uint64_t address,
                               enum stack_output output)
 {
@@ -118,7 +120,7 @@ ALWAYS_INLINE bool try_return(struct call_stacks *stacks, const struct thread_st
 }
 
 /* Does what stack_arrive would in the common cases. False if this is not one. */
-ALWAYS_INLINE bool try_arrive(struct call_stacks *stacks, const struct thread_stack *thread,
+ALWAYS_INLINE bool try_arrive(struct call_stacks *stacks, struct thread_stack *thread,
                               struct stack_cursor *cursor, enum step step, uint64_t origin,
                               uint64_t address, enum stack_output output, bool is_selected)
 {
@@ -185,6 +187,23 @@ ALWAYS_INLINE const cw_event *follow(struct call_stacks *stacks, struct range_co
     return event;
 }
 
+/* Takes one range at a time, so that the usual loop need not know of inlined functions. */
+NEVER_INLINE static const cw_event *follow_inlined(struct call_stacks *stacks,
+                                                   struct range_counts *counts,
+                                                   struct thread_stack *thread,
+                                                   const cw_event *event, const cw_event *end)
+{
+    const uint64_t header = header_of(event);
+    for (; event < end && header_of(event) == header; event++) {
+        follow(stacks, counts, thread, event, event + 1, OUTPUT_TREES, true);
+        const struct stack_frame *top = stack_top(thread);
+        if (frame_holds(top, event->range.start))
+            inlined_add_range(&stacks->inlined, stacks->table, &stacks->open, top->head.record,
+                              event);
+    }
+    return event;
+}
+
 const cw_event *follow_ranges(struct call_stacks *stacks, struct range_counts *counts,
                               struct thread_stack *thread, const cw_event *event,
                               const cw_event *end)
@@ -195,9 +214,11 @@ const cw_event *follow_ranges(struct call_stacks *stacks, struct range_counts *c
     case OUTPUT_SITES:
         return follow(stacks, counts, thread, event, end, OUTPUT_SITES, true);
     case OUTPUT_TREES:
+        if (UNLIKELY(stacks->shows_inlined))
+            return follow_inlined(stacks, counts, thread, event, end);
         return follow(stacks, counts, thread, event, end, OUTPUT_TREES, true);
-    case OUTPUT_TIMELINE:
-        return follow(stacks, counts, thread, event, end, OUTPUT_TIMELINE, true);
+    case OUTPUT_LOG:
+        return follow(stacks, counts, thread, event, end, OUTPUT_LOG, true);
     default:
         return follow(stacks, counts, thread, event, end, OUTPUT_TOTALS, true);
     }

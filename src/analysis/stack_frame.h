@@ -27,6 +27,24 @@ ALWAYS_INLINE struct cached_call *call_slot(const struct call_stacks *stacks, ui
     return &stacks->calls[hash >> (64 - stacks->call_cache.bits)];
 }
 
+ALWAYS_INLINE void log_step(struct call_stacks *stacks, struct thread_stack *thread,
+                            struct logged_step step)
+{
+    if (UNLIKELY(!ARRAY_PUSH(thread->log, step)))
+        stacks->table->failed = true;
+}
+
+/* `now` is the thread's `counted`. */
+ALWAYS_INLINE void log_entry(struct call_stacks *stacks, struct thread_stack *thread,
+                             const struct stack_frame *frame, cw_cost now, bool is_call,
+                             uint8_t flags)
+{
+    log_step(stacks, thread,
+             (struct logged_step){now.instructions + thread->unselected,
+                                  is_call ? ++stacks->call_counts.items[frame->head.record] : 0,
+                                  frame->head.label, LOGGED_ENTER, flags});
+}
+
 /* The frame's head must be complete. `now` is the thread's `counted`. */
 ALWAYS_INLINE void frame_open(struct call_stacks *stacks, const struct thread_stack *thread,
                               struct stack_frame *frame, cw_cost now, bool counts_call,
@@ -46,7 +64,7 @@ ALWAYS_INLINE void frame_open(struct call_stacks *stacks, const struct thread_st
     }
 }
 
-ALWAYS_INLINE void frame_close(struct call_stacks *stacks, const struct thread_stack *thread,
+ALWAYS_INLINE void frame_close(struct call_stacks *stacks, struct thread_stack *thread,
                                const struct stack_frame *frame, cw_cost now,
                                enum stack_output output)
 {
@@ -66,14 +84,11 @@ ALWAYS_INLINE void frame_close(struct call_stacks *stacks, const struct thread_s
         cw_cost counted = cost_minus(caller->total, frame->caller_before);
         site->cost = cost_plus(site->cost, spent);
         site->outside = cost_plus(site->outside, cost_minus(spent, counted));
-    } else if (output == OUTPUT_TIMELINE) {
-        uint64_t length = spent.instructions + thread->unselected - frame->unselected;
-        if (length > stacks->timeline.too_short && spent.instructions)
-            timeline_add(&stacks->timeline,
-                         (struct timeline_call){frame_position(frame), length, spent.instructions,
-                                                frame->entry_time, thread->time, thread->result,
-                                                .routine = frame->head.label},
-                         now.instructions + thread->unselected <= thread->timed_position);
+    } else if (output == OUTPUT_LOG) {
+        log_step(stacks, thread,
+                 (struct logged_step){now.instructions + thread->unselected, spent.instructions,
+                                      .kind = LOGGED_LEAVE,
+                                      .flags = thread->is_abandoning ? LOGGED_CUT : 0});
     }
 }
 

@@ -67,7 +67,7 @@ static bool unwind_to(struct call_stacks *stacks, struct thread_stack *thread,
 static void restart_stack(struct call_stacks *stacks, struct thread_stack *thread,
                           struct branch_target *target)
 {
-    stack_pop_to(stacks, thread, 1);
+    stack_abandon(stacks, thread);
     stack_push(stacks, thread, target, target->is_start, FRAME_CALL, CW_NO_ADDRESS);
 }
 
@@ -226,7 +226,7 @@ static void return_from_exception(struct call_stacks *stacks, struct thread_stac
     const cw_source *source = cw_capture_source(stacks->table->capture, thread->source);
     if (due != CW_NO_ADDRESS && !thread->is_paused &&
         (source->core == CW_CORE_M || source->core == CW_CORE_R))
-        stack_pop_to(stacks, thread, 1);
+        stack_abandon_to(stacks, thread, 1);
     else
         resume(stacks, thread, address, STEP_ONWARD);
 }

@@ -8,15 +8,26 @@
 #include "image/task_names.h"
 
 enum {
-    FIRST_FRAMES = 4
+    FIRST_FRAMES = 4,
+    IDLE_LOG_LIMIT = 1 << 12, /* entries of a thread that takes exceptions and runs nothing */
 };
+
+void tracker_begin_timing(struct thread_tracker *tracker)
+{
+    tracker->is_timed = true;
+    tracker->joins_threads = false;
+    tracker->stacks.output = OUTPUT_LOG;
+}
 
 bool tracker_init(struct thread_tracker *tracker, struct function_table *table,
                   cw_profile_detail detail)
 {
     tracker->joins_threads = detail != CW_PROFILE_TREES && detail != CW_PROFILE_TIMELINE;
     tracker->keeps_activity = detail == CW_PROFILE_ACTIVITY;
-    tracker->times.stacks = &tracker->stacks;
+    tracker->timer = (struct call_timer){&tracker->stacks, &tracker->threads.items,
+                                         .keeps_timeline = detail == CW_PROFILE_TIMELINE,
+                                         .unit = CW_TIME_INSTRUCTIONS};
+    tracker->is_timed = detail == CW_PROFILE_TIMELINE;
     return stacks_init(&tracker->stacks, table, detail);
 }
 
@@ -85,10 +96,12 @@ static struct thread_stack *current_thread(const struct thread_tracker *tracker,
     return number ? &tracker->threads.items[number - 1] : NULL;
 }
 
-static void log_time(struct thread_tracker *tracker, size_t source, struct time_log_entry entry)
+static void log_change(struct thread_tracker *tracker, struct thread_stack *thread,
+                       enum logged_kind kind, uint8_t flags)
 {
-    if (tracker->stacks.output == OUTPUT_TIMELINE)
-        interpolation_add(&tracker->times, tracker->threads.items, source, entry);
+    if (tracker->is_timed)
+        log_step(&tracker->stacks, thread,
+                 (struct logged_step){thread_position(thread), .kind = kind, .flags = flags});
 }
 
 static void set_blind(struct thread_tracker *tracker, struct tracked_source *source, bool is_blind)
@@ -131,7 +144,7 @@ static void note_switch(struct thread_tracker *tracker, const struct tracked_sou
         !(event->type & CW_EVENT_UNSELECTED);
     if (!is_task_view(event->view) && !is_task_view(last->view))
         return;
-    tracker->stacks.timeline.has_tasks = true;
+    tracker->timer.timeline.has_tasks = true;
     if (last->step == STEP_EXCEPTION_RETURN)
         stack_leave_handler(&tracker->stacks, last);
 }
@@ -145,10 +158,8 @@ static struct thread_stack *resume_thread(struct thread_tracker *tracker, const 
     bool has_moved = thread->source != event->source;
     bool was_switched_out =
         thread_position(thread) && (has_moved || source->last_thread != thread->number);
-    if (has_moved && tracker->times.logs && thread->timed_position < thread_position(thread))
-        interpolation_flush(&tracker->times, tracker->threads.items, thread->source);
-    if (has_moved || source->last_thread != thread->number)
-        log_time(tracker, event->source, (struct time_log_entry){.kind = LOG_SWITCH});
+    if (has_moved && tracker->is_timed && thread_position(thread))
+        interpolation_flush(&tracker->timer.times, thread->source);
     if (source->last_thread && source->last_thread != thread->number)
         note_switch(tracker, source, thread, event);
     if (thread->view != event->view)
@@ -159,7 +170,13 @@ static struct thread_stack *resume_thread(struct thread_tracker *tracker, const 
     /* Sources are not exactly in step, so a thread that has moved may not go on from where it was.
      */
     thread->is_paused |= source->is_paused || has_moved;
-    thread->was_switched_out |= was_switched_out;
+    if (thread->is_paused || was_switched_out) {
+        bool is_selected = thread->is_selected || !(event->type & CW_EVENT_UNSELECTED);
+        bool has_returned = thread->step == STEP_RETURN || thread->step == STEP_EXCEPTION_RETURN;
+        log_change(tracker, thread, LOGGED_RESUME,
+                   (is_selected ? LOGGED_SELECTED : 0) | (was_switched_out ? LOGGED_SWITCH : 0) |
+                       (has_returned ? LOGGED_RETURNED : 0));
+    }
     thread->source = event->source;
     source->view = event->view;
     source->thread = source->last_thread = thread->number;
@@ -176,8 +193,10 @@ ALWAYS_INLINE struct thread_stack *running_thread(struct thread_tracker *tracker
     if (UNLIKELY(!thread || source->view != event->view || thread->view != event->view ||
                  thread->source != event->source || source->is_paused))
         thread = resume_thread(tracker, event);
-    if (thread)
-        thread->is_selected = !(event->type & CW_EVENT_UNSELECTED);
+    if (thread && UNLIKELY(thread->is_selected != !(event->type & CW_EVENT_UNSELECTED))) {
+        thread->is_selected = !thread->is_selected;
+        log_change(tracker, thread, LOGGED_SELECT, thread->is_selected ? LOGGED_SELECTED : 0);
+    }
     return thread;
 }
 
@@ -200,7 +219,6 @@ static void note_pause(struct thread_tracker *tracker, size_t source)
     tracker->sources[source].is_paused = true;
     if (thread)
         thread->is_paused = true;
-    log_time(tracker, source, (struct time_log_entry){.kind = LOG_PAUSE});
 }
 
 /* Any calls and returns may have been lost, so the stack is no longer known. */
@@ -217,6 +235,9 @@ static void note_gap(struct thread_tracker *tracker, const cw_event *event)
 {
     const cw_source *source = cw_capture_source(tracker->stacks.table->capture, event->source);
     cw_gap_reason reason = event->gap.reason;
+    struct thread_stack *thread = current_thread(tracker, event->source);
+    if (thread && tracker->stacks.follows_exception_trace)
+        stack_lose(&tracker->stacks, thread);
     if (!protocol_has_flow(source->protocol))
         return;
     (reason == CW_GAP_NO_IMAGE ? note_pause : note_loss)(tracker, event->source);
@@ -226,19 +247,50 @@ static void note_gap(struct thread_tracker *tracker, const cw_event *event)
         set_blind(tracker, &tracker->sources[event->source], true);
 }
 
-static uint32_t exception_routine(struct thread_tracker *tracker, const cw_exception *exception)
+static uint32_t exception_routine(struct thread_tracker *tracker, const char *name, int interrupt)
 {
     struct function_table *table = tracker->stacks.table;
-    const char *name = exception->name ?: "exception";
-    uint64_t *routine =
-        map_get(&tracker->exception_routines, (uintptr_t)name, exception->interrupt);
+    name = name ?: "exception";
+    uint64_t *routine = map_get(&tracker->exception_routines, (uintptr_t)name, interrupt);
     table->failed |= !routine;
     if (routine && !*routine) {
-        if (exception->interrupt >= 0 && strcmp(name, "IRQ") == 0)
-            name = function_table_text(table, "%s %d", name, exception->interrupt);
+        if (interrupt >= 0 && strcmp(name, "IRQ") == 0)
+            name = function_table_text(table, "%s %d", name, interrupt);
         *routine = function_table_label(table, name);
+        struct routine *added = &table->routines.items[*routine];
+        added->is_exception = true;
+        if (!strcmp(name, "Call") || !strcmp(name, "SVC") || !strcmp(name, "SVCall"))
+            added->role = ROLE_SYSTEM_CALL;
     }
     return routine ? *routine : UNKNOWN_ROUTINE;
+}
+
+/* Takes an exception or a watchpoint of a DWT. False if out of memory. */
+static bool note_dwt_event(struct thread_tracker *tracker, const cw_event *event, uint64_t ticks)
+{
+    struct local_clock *clock = &tracker->sources[event->source].clock;
+    struct thread_stack *thread = current_thread(tracker, event->source);
+    if (!thread && !(thread = running_thread(tracker, event)))
+        return false;
+    if (!exception_trace_advance(&tracker->stacks, tracker->is_timed ? &tracker->timer : NULL,
+                                 thread, clock, ticks))
+        return true;
+    if (!(thread = running_thread(tracker, event)))
+        return false;
+    const cw_exception_trace *trace = &event->exception_trace;
+    if ((event->type & ~CW_EVENT_UNSELECTED) == CW_EVENT_EXCEPTION_TRACE)
+        exception_trace_follow(&tracker->stacks, thread,
+                               exception_routine(tracker, trace->name, trace->interrupt),
+                               trace->step);
+    else if (event->type == CW_EVENT_WATCHPOINT && event->watchpoint.value_size)
+        timer_add_step(&tracker->timer, &(cw_call_step){.begin = clock->now,
+                                                        .end = clock->now,
+                                                        .value = event->watchpoint.value,
+                                                        .comparator = event->watchpoint.comparator,
+                                                        .thread = thread->result,
+                                                        .source = event->source,
+                                                        .kind = CW_STEP_WATCHPOINT});
+    return true;
 }
 
 /* Takes any event but a range. False if out of memory. */
@@ -248,6 +300,8 @@ static bool note_event(struct thread_tracker *tracker, const cw_event *event)
     cw_event_type type = event->type & ~CW_EVENT_UNSELECTED;
     if (tracker->keeps_activity)
         activity_note(&tracker->activity, event);
+    if (tracker->is_timed)
+        interpolation_add_event(&tracker->timer.times, event);
     if (event->source == CW_NO_SOURCE) {
         tracker->losses += type == CW_EVENT_GAP && event->gap.reason == CW_GAP_SEAM;
         return true;
@@ -261,19 +315,24 @@ static bool note_event(struct thread_tracker *tracker, const cw_event *event)
         if (thread && !thread->is_paused && !event->cycles.unknown && event->type == type)
             stack_add_cycles(stacks, thread, event->cycles.count);
         break;
-    case CW_EVENT_TIMESTAMP:
-        if (!event->timestamp.local)
-            log_time(tracker, event->source,
-                     (struct time_log_entry){LOG_TIMESTAMP, .value = event->timestamp.value});
-        break;
+    case CW_EVENT_EXCEPTION_TRACE:
+        return !stacks->follows_exception_trace ||
+               note_dwt_event(tracker, event, event->exception_trace.time);
+    case CW_EVENT_WATCHPOINT:
+        return !stacks->follows_exception_trace ||
+               note_dwt_event(tracker, event, event->watchpoint.time);
     case CW_EVENT_CONTEXT:
         note_context(&tracker->sources[event->source], &event->context);
         break;
     case CW_EVENT_EXCEPTION:
         if (!(thread = running_thread(tracker, event)))
             return false;
-        stack_take_exception(stacks, thread, exception_routine(tracker, &event->exception),
-                             &event->exception);
+        stack_take_exception(
+            stacks, thread,
+            exception_routine(tracker, event->exception.name, event->exception.interrupt),
+            &event->exception);
+        if (tracker->is_timed && thread->log.count > IDLE_LOG_LIMIT)
+            timer_catch_up(&tracker->timer, thread->number - 1);
         break;
     case CW_EVENT_EXCEPTION_RETURN:
         if (thread)
@@ -305,23 +364,18 @@ static bool begin_capture(struct thread_tracker *tracker, struct range_counts *c
     size_t sources = cw_capture_source_count(capture);
     tracker->has_parallel_cpus = capture_has_parallel_buffers(capture);
     tracker->losses = tracker->blind_sources = 0;
-    for (size_t i = 0; i < sources; i++)
+    stacks->follows_exception_trace = stacks->output == OUTPUT_LOG;
+    for (size_t i = 0; i < sources; i++) {
         tracker->blind_sources += !capture_selects(capture, i);
+        if (capture_selects(capture, i) &&
+            protocol_has_flow(cw_capture_source(capture, i)->protocol))
+            stacks->follows_exception_trace = false;
+    }
     tracker->sources = calloc(sources + 1, sizeof *tracker->sources);
     return tracker->sources && stacks_begin_capture(stacks) &&
            (stacks->output != OUTPUT_SITES || range_counts_begin_ordered(counts)) &&
-           (stacks->output != OUTPUT_TIMELINE || interpolation_begin(&tracker->times, sources)) &&
+           (!tracker->is_timed || timer_begin_capture(&tracker->timer)) &&
            (!tracker->keeps_activity || activity_begin(&tracker->activity, sources));
-}
-
-static void log_run(struct thread_tracker *tracker, struct thread_stack *thread,
-                    uint64_t instructions)
-{
-    bool shows_switch = thread->was_switched_out && (thread->was_selected || thread->is_selected);
-    log_time(tracker, thread->source,
-             (struct time_log_entry){LOG_RUN, thread->number - 1, instructions, shows_switch});
-    thread->was_switched_out = false;
-    thread->was_selected = thread->is_selected;
 }
 
 bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
@@ -341,8 +395,9 @@ bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
         const cw_event *first = event;
         uint64_t before = thread_position(thread);
         event = follow_ranges(&tracker->stacks, counts, thread, first, end);
-        if (tracker->times.logs)
-            log_run(tracker, thread, thread_position(thread) - before);
+        if (tracker->is_timed)
+            interpolation_add_run(&tracker->timer.times, first->source, thread->number - 1,
+                                  thread_position(thread) - before);
         tracker->activity.last_source = first->source;
         if (tracker->keeps_activity && thread->is_selected)
             activity_add_ranges(&tracker->activity, first, event, thread_position(thread) - before);
@@ -352,11 +407,12 @@ bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
 
 static void forget_capture(struct thread_tracker *tracker)
 {
-    for (size_t i = 0; i < tracker->threads.count; i++)
+    for (size_t i = 0; i < tracker->threads.count; i++) {
         free(tracker->threads.items[i].frames.items);
+        free(tracker->threads.items[i].log.items);
+    }
     TABLE_FREE(tracker->threads);
     map_free(&tracker->exception_routines);
-    interpolation_free(&tracker->times);
     free(tracker->sources);
     tracker->sources = NULL;
 }
@@ -364,9 +420,8 @@ static void forget_capture(struct thread_tracker *tracker)
 void tracker_end_capture(struct thread_tracker *tracker)
 {
     for (size_t i = 0; i < tracker->threads.count; i++)
-        stack_pop_to(&tracker->stacks, &tracker->threads.items[i], 1);
-    for (size_t i = 0; i < tracker->times.log_count; i++)
-        interpolation_flush(&tracker->times, tracker->threads.items, i);
+        stack_abandon(&tracker->stacks, &tracker->threads.items[i]);
+    timer_end_capture(&tracker->timer, tracker->threads.count);
     stacks_end_capture(&tracker->stacks);
     activity_end(&tracker->activity);
     forget_capture(tracker);
@@ -375,6 +430,7 @@ void tracker_end_capture(struct thread_tracker *tracker)
 void tracker_free(struct thread_tracker *tracker)
 {
     forget_capture(tracker);
+    timer_free(&tracker->timer);
     activity_free(&tracker->activity);
     stacks_free(&tracker->stacks);
 }

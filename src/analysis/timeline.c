@@ -1,14 +1,10 @@
 /* Keeps the timeline within its limit by dropping the shortest calls. */
 #include "analysis/timeline.h"
 
-/* There must be room for the call, and a list for its thread. */
+/* There must be room for the call. */
 static void append(struct call_timeline *timeline, struct timeline_call call)
 {
     call.order = timeline->calls.count;
-    if (!call.is_timed) {
-        call.next_untimed = timeline->untimed.items[call.result];
-        timeline->untimed.items[call.result] = call.order + 1;
-    }
     timeline->calls.items[timeline->calls.count++] = call;
 }
 
@@ -19,44 +15,31 @@ static void drop_short_calls(struct call_timeline *timeline)
         timeline->too_short += timeline->too_short / 2 + 1;
         size_t count = timeline->calls.count;
         timeline->calls.count = 0;
-        memset(timeline->untimed.items, 0, timeline->untimed.count * sizeof(uint32_t));
         for (size_t i = 0; i < count; i++)
             if (timeline->calls.items[i].length > timeline->too_short)
                 append(timeline, timeline->calls.items[i]);
     }
 }
 
-void timeline_add(struct call_timeline *timeline, struct timeline_call call, bool is_timed)
+void timeline_add(struct call_timeline *timeline, struct timeline_call call)
 {
     if (timeline->calls.count == CW_TIMELINE_LIMIT)
         drop_short_calls(timeline);
     if (call.length <= timeline->too_short)
         return;
-    while (!timeline->failed && timeline->untimed.count <= call.result)
-        timeline->failed = !ARRAY_PUSH(timeline->untimed, 0);
     timeline->failed |= !ARRAY_RESERVE(timeline->calls, timeline->calls.count + 1);
-    call.is_timed = is_timed;
     if (!timeline->failed)
         append(timeline, call);
 }
 
-struct timeline_call *timeline_take_untimed(struct call_timeline *timeline, uint32_t result)
-{
-    if (result >= timeline->untimed.count || !timeline->untimed.items[result])
-        return NULL;
-    struct timeline_call *call = &timeline->calls.items[timeline->untimed.items[result] - 1];
-    timeline->untimed.items[result] = call->next_untimed;
-    call->is_timed = true;
-    return call;
-}
-
-/* A time switched out comes before the calls that begin when the thread resumes. */
+/* A thread may be switched out between calls that begin at one position, so their times count too.
+ */
 static int compare_calls(const void *left, const void *right, void *threads)
 {
     const struct timeline_call *a = left, *b = right;
     const uint32_t *thread = threads;
     return COMPARE(thread[a->result], thread[b->result]) ?: COMPARE(a->position, b->position)
-           ?: COMPARE(a->instructions != 0, b->instructions != 0) ?: COMPARE(b->length, a->length)
+           ?: COMPARE(a->begin_time, b->begin_time) ?: COMPARE(b->end_time, a->end_time) ?: COMPARE(b->length, a->length)
            ?: COMPARE(b->order, a->order);
 }
 
@@ -75,6 +58,8 @@ void timeline_list(struct call_timeline *timeline, const struct function_table *
             .begin = has_times ? call->begin_time : call->position,
             .end = has_times ? call->end_time : call->position + call->length,
             .instructions = call->instructions,
+            .time = call->begin_time,
+            .duration = call->end_time - call->begin_time,
         };
     }
 }
@@ -82,5 +67,4 @@ void timeline_list(struct call_timeline *timeline, const struct function_table *
 void timeline_free(struct call_timeline *timeline)
 {
     free(timeline->calls.items);
-    free(timeline->untimed.items);
 }

@@ -10,22 +10,18 @@ struct timeline_call {
     uint64_t position; /* how many instructions the thread had run before it */
     /* How many the thread ran during it. For a time switched out, how many it could have run. */
     uint64_t length;
-    uint64_t instructions; /* the selected ones; 0 only for a time switched out */
+    uint64_t instructions; /* the selected ones */
     uint64_t begin_time, end_time;
     uint32_t result, routine;
-    uint32_t order;        /* of two with the same extent, the caller ends later */
-    uint32_t next_untimed; /* from 1, or 0 at the end of the list */
-    bool is_timed;
+    uint32_t order; /* of two with the same extent, the caller ends later */
 };
 
 /* Zeroed, it is empty. */
 struct call_timeline {
     ARRAY(struct timeline_call) calls;
-    /* By thread result, the head of a list of the calls that wait for the next timestamp. */
-    ARRAY(uint32_t) untimed;
     uint64_t too_short; /* calls of this length or less are not kept */
     bool has_timestamps;
-    bool has_tasks; /* of an RTOS. Without timestamps, their time is what their source has run. */
+    bool has_tasks; /* of an RTOS. Without timestamps, their time is counted by their source. */
     bool failed;
 };
 
@@ -34,11 +30,7 @@ static inline bool timeline_has_times(const struct call_timeline *timeline)
     return timeline->has_timestamps || timeline->has_tasks;
 }
 
-/* Unless `is_timed`, the call is put on its thread's list to be given its times later. */
-void timeline_add(struct call_timeline *timeline, struct timeline_call call, bool is_timed);
-
-/* Takes one call off a thread's list. NULL if the list is empty. */
-struct timeline_call *timeline_take_untimed(struct call_timeline *timeline, uint32_t result);
+void timeline_add(struct call_timeline *timeline, struct timeline_call call);
 
 /* Stores a slice for each call. `threads` gives each result's thread number in the slices. */
 void timeline_list(struct call_timeline *timeline, const struct function_table *table,

@@ -277,6 +277,28 @@ static const char *set_build_id_cache(struct options *options, const char *value
     return set_directory(&options->build_id_cache, value);
 }
 
+/* strtod would depend on the caller's locale. */
+static const char *set_clock(struct options *options, const char *value)
+{
+    double hertz = 0, scale = 1;
+    bool has_point = false;
+    for (; isdigit((unsigned char)*value) || (*value == '.' && !has_point); value++) {
+        scale *= has_point ? 10 : 1;
+        has_point |= *value == '.';
+        hertz = *value == '.' ? hertz : hertz * 10 + (*value - '0');
+    }
+    value += strspn(value, " ");
+    const char *prefixes = "kmg", *prefix = *value ? strchr(prefixes, tolower(*value)) : NULL;
+    for (const char *each = prefixes; prefix && each <= prefix; each++)
+        hertz *= 1000;
+    value += prefix != NULL;
+    hertz /= scale;
+    if ((*value && strcasecmp(value, "Hz") != 0) || hertz < 1000 || hertz > 1e10)
+        return "a rate in hertz from 1k to 10G, such as 72M or 72000000";
+    options->clock = (uint64_t)(hertz + 0.5);
+    return NULL;
+}
+
 cw_status cw_capture_set(cw_capture *capture, const char *option, const char *value)
 {
     static const struct {
@@ -298,6 +320,7 @@ cw_status cw_capture_set(cw_capture *capture, const char *option, const char *va
         {"buildid-dir", set_build_id_cache},
         {"allow-mismatched-build-id", set_other_builds},
         {"debuginfod", set_debuginfod},
+        {"clock", set_clock},
         {"part-size", set_part_size},
     };
     if (capture->opened)

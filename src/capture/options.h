@@ -35,6 +35,7 @@ struct options {
     struct optional write_pointer_limit; /* if it was given as a range, the end of that */
     char *symfs, *build_id_cache;        /* or NULL */
     struct source_map source_map;
+    uint64_t clock;     /* in hertz, or 0 */
     uint64_t part_size; /* or 0 */
     bool allows_other_builds, uses_debuginfod;
 };

@@ -27,7 +27,9 @@ static const struct {
                           DETAIL(TREES) | DETAIL(NAMED_TREES) | DETAIL(ACTIVITY), false},
     [CW_EXPORT_CALLGRIND] = {export_callgrind, CW_PROFILE_LINE_TOTALS, DETAIL(LINE_TOTALS), false},
     [CW_EXPORT_LCOV] = {export_lcov, CW_PROFILE_FLAT, COUNTS, false},
-    [CW_EXPORT_PERFETTO] = {export_perfetto, CW_PROFILE_TIMELINE, DETAIL(TIMELINE), false},
+    [CW_EXPORT_PERFETTO] = {export_perfetto, CW_PROFILE_TOTALS, DETAIL(TOTALS) | DETAIL(TIMELINE),
+                            false},
+    [CW_EXPORT_CHROME] = {export_chrome, CW_PROFILE_TIMELINE, DETAIL(TIMELINE), false},
 };
 
 const char *cw_export_format_name(cw_export_format format)
@@ -61,6 +63,8 @@ void cw_exporter_free(cw_exporter *exporter)
     export_begin(exporter);
     free(exporter->notes.items);
     branch_list_free(&exporter->branch_list);
+    perfetto_free(exporter->perfetto);
+    text_free(&exporter->text);
     free(exporter->module);
     free(exporter->input);
     free(exporter);
@@ -143,12 +147,12 @@ cw_status cw_exporter_set(cw_exporter *exporter, const char *option, const char 
         set_string(exporter, &exporter->module, value);
     else if (strcmp(option, "input") == 0)
         set_string(exporter, &exporter->input, value);
-    else if (strcmp(option, "all-edges") != 0)
+    else if (strcmp(option, "all-edges") != 0 && strcmp(option, "full-names") != 0)
         export_fail(exporter, CW_ERROR_ARGUMENT, "an exporter has no option '%s'", option);
     else if (strcmp(value, "yes") != 0 && strcmp(value, "no") != 0)
-        export_fail(exporter, CW_ERROR_ARGUMENT, "all-edges takes yes or no, not '%s'", value);
+        export_fail(exporter, CW_ERROR_ARGUMENT, "%s takes yes or no, not '%s'", option, value);
     else
-        exporter->all_edges = *value == 'y';
+        *(*option == 'a' ? &exporter->all_edges : &exporter->full_names) = *value == 'y';
     return export_end(exporter);
 }
 

@@ -14,7 +14,8 @@ struct cw_exporter {
     cw_write_callback *write;
     void *self;
     char *module, *input; /* the options; NULL if not set */
-    bool all_edges;
+    bool all_edges, full_names;
+    struct perfetto *perfetto;      /* of an export that cw_export_steps has begun */
     struct branch_list branch_list; /* what has been added for cw_export_branch_list */
 
     struct text text; /* add to this, and call export_drain between records */
@@ -53,6 +54,8 @@ void export_bolt(cw_exporter *exporter, cw_profile *profile);
 void export_folded(cw_exporter *exporter, cw_profile *profile);
 void export_callgrind(cw_exporter *exporter, cw_profile *profile);
 void export_lcov(cw_exporter *exporter, cw_profile *profile);
+void export_chrome(cw_exporter *exporter, cw_profile *profile);
 void export_perfetto(cw_exporter *exporter, cw_profile *profile);
+void perfetto_free(struct perfetto *perfetto);
 
 #endif

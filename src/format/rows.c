@@ -76,6 +76,17 @@ void cell_hex(struct rows *rows, const char *key, uint64_t value)
         text_hex(rows->text, value);
 }
 
+void cell_fraction(struct rows *rows, const char *key, double value)
+{
+    if (!rows->columns)
+        json_key(rows->text, key);
+    else if (!find_column(rows, key))
+        return;
+    uint64_t millionths = (uint64_t)(value * 1e6 + 0.5);
+    text_printf(rows->text, "%u.%06u", (unsigned)(millionths / 1000000),
+                (unsigned)(millionths % 1000000));
+}
+
 void cell_bool(struct rows *rows, const char *key, bool value)
 {
     if (!rows->columns)

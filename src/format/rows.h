@@ -34,6 +34,8 @@ void row_end(struct rows *rows);
 
 void cell_number(struct rows *rows, const char *key, uint64_t value);
 void cell_hex(struct rows *rows, const char *key, uint64_t value);
+/* From 0 to 1, with six decimals. */
+void cell_fraction(struct rows *rows, const char *key, double value);
 void cell_bool(struct rows *rows, const char *key, bool value);
 
 /* A NULL string is not given. In CSV, control characters become \xNN, and a string that a

@@ -4,6 +4,8 @@
 #include <dwarf.h>
 
 #include "base/sized.h"
+#include "image/discarded.h"
+#include "image/function_name.h"
 #include "image/functions.h"
 #include "image/line_tables.h"
 
@@ -163,6 +165,59 @@ cw_line_range lines_row_at(const cw_module *module, uint64_t address)
         row = line_tables_row_at(&lines->tables, address);
     pthread_mutex_unlock(&module->cache->lock);
     return row.line ? row : (cw_line_range){.start = address, .end = row.end};
+}
+
+struct inlined_search {
+    const cw_module *module;
+    struct lines *lines;
+    const char *name;
+    inlined_copy_callback *take;
+    void *self;
+};
+
+static bool is_copy_of(const struct inlined_search *search, Dwarf_Die *die)
+{
+    const char *bare = dwarf_tag(die) == DW_TAG_inlined_subroutine ? dwarf_diename(die) : NULL;
+    /* Few names pass this test, so few are demangled. */
+    if (!bare || !memmem(search->name, strlen(search->name), bare, strcspn(bare, "<")))
+        return false;
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    return strcmp(symbol ?: bare, search->name) == 0 ||
+           name_matches(name_of(search->lines, die), search->name);
+}
+
+static bool search_children(const struct inlined_search *search, Dwarf_Die *parent, unsigned depth)
+{
+    Dwarf_Die die;
+    if (depth == SCOPE_DEPTH_LIMIT || dwarf_child(parent, &die))
+        return true;
+    bool goes_on = true;
+    do {
+        if (!is_copy_of(search, &die)) {
+            goes_on = search_children(search, &die, depth + 1);
+            continue;
+        }
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t at = 0; goes_on && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
+            if (start < end && was_linked(search->module, start, end))
+                goes_on = search->take(search->self, start, end);
+    } while (goes_on && !dwarf_siblingof(&die, &die));
+    return goes_on;
+}
+
+void lines_find_inlined(const cw_module *module, const char *name, inlined_copy_callback *take,
+                        void *self)
+{
+    struct inlined_search search = {module, lock_lines(module), name, take, self};
+    struct line_tables *tables = search.lines ? &search.lines->tables : NULL;
+    for (size_t i = 0; tables && tables->file.dwarf && i < tables->units.count; i++) {
+        Dwarf_Die unit = dwarf_file_full_unit(&tables->file, tables->units.items[i].die);
+        if (!search_children(&search, &unit, 0))
+            break;
+    }
+    pthread_mutex_unlock(&module->cache->lock);
 }
 
 size_t cw_module_line_table(const cw_module *module, const cw_line_range **ranges)

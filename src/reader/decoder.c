@@ -125,7 +125,7 @@ cw_status cw_decoder_new_sized(const cw_capture *capture, const cw_decoder_optio
     cw_decoder_options chosen = {0};
     if (options && !take_sized(&chosen, sizeof chosen, options, options_size))
         return CW_ERROR_ARGUMENT;
-    if (!capture || chosen.mode > CW_DECODE_MARKED_EVENTS)
+    if (!capture || chosen.mode > CW_DECODE_TIMED_EVENTS)
         return CW_ERROR_ARGUMENT;
     bool counts = chosen.mode == CW_DECODE_COUNTS || chosen.mode == CW_DECODE_COUNTS_AND_BRANCHES;
     if ((cw_capture_is_branch_list(capture) || capture_is_in_parts(capture)) &&
@@ -234,6 +234,13 @@ cw_status cw_decoder_seek(cw_decoder *decoder, size_t source, uint64_t offset,
 void cw_decoder_finish(cw_decoder *decoder)
 {
     decoder->top->kind->stop(decoder->top);
+}
+
+cw_time_unit cw_decoder_time_unit(const cw_decoder *decoder)
+{
+    return decoder->plan.asked.mode == CW_DECODE_TIMED_EVENTS
+               ? event_times_unit(decoder->plan.times)
+               : CW_TIME_NONE;
 }
 
 uint64_t cw_decoder_progress(const cw_decoder *decoder)

@@ -15,10 +15,10 @@ INCLUDE = BASELINE.parents[2] / "include"
 
 # Their sizes travel with each call, or the library gives them one at a time.
 GROWABLE = {f"cw_{name}" for name in """
-    branch_count buffer call_node call_site call_tree covered_branch covered_file covered_function
-    covered_line crash_site decoder_options finding frame
-    lane limits_met line location module_count packet
-    profile_row range_count slice source timeline totals""".split()}
+    branch_count buffer call_node call_site call_step call_tree covered_branch covered_file covered_function
+    covered_line crash_site decoder_options excess finding frame
+    lane latency latency_bin limits_met line location module_count packet
+    profile_row range_count slice slow_call source timeline totals""".split()}
 
 
 def describe(include, scratch):

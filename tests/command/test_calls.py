@@ -101,7 +101,7 @@ class Timeline(TracedCase):
     def test_slices_nest_as_the_tree_does(self):
         for options, unit in ([], "instruction"), (["--timestamps"], "timestamp tick"):
             trace = self.trace("sort-a64", "--limit", "100000", *options)
-            timeline = json.loads(corewalk("calls", *trace, "--format", "perfetto").stdout)
+            timeline = json.loads(corewalk("calls", *trace, "--format", "chrome").stdout)
             self.assertEqual(timeline["otherData"]["nanosecond"], unit)
             name, *slices = timeline["traceEvents"]
             self.assertEqual((name["ph"], name["args"]), ("M", {"name": "id 16"}))

@@ -76,7 +76,7 @@ class Text(Case):
     def test_a_line_has_the_time_of_its_first_write(self):
         trace = itm(b"a") + b"\x50" + itm(b"b", 1) + b"\xc0\xe8\x07" + itm(b"\n") + itm(b"\n", 1) + itm(b"c") + b"\x10"
         shown = self.console(trace, "--times", "--reg", "ITMTCR=3").stdout
-        self.assertEqual([line.split() for line in shown.splitlines()], [["5", "a"], ["1,005", "[1]", "b"], ["1,006", "c"]])
+        self.assertEqual([line.split() for line in shown.splitlines()], [["5", "a"], ["1005", "[1]", "b"], ["1006", "c"]])
         self.assertIn("have no times", self.console(itm(b"a"), "--times").stderr)
 
     def test_info_counts_what_an_itm_has(self):

@@ -19,7 +19,7 @@ def nodes(*arguments):
 
 def slices(*arguments):
     """Maps each slice of the timeline, in the trace's own time, to its instructions."""
-    timeline = json.loads(corewalk("calls", *arguments, "--format", "perfetto").stdout)
+    timeline = json.loads(corewalk("calls", *arguments, "--format", "chrome").stdout)
     origin, found = int(timeline["otherData"]["origin"], 16), collections.Counter()
     for piece in timeline["traceEvents"]:
         if piece["ph"] == "X":

@@ -85,7 +85,7 @@ class Tasks(Case):
     def test_a_timeline_has_one_task_running_at_a_time(self):
         for options in "", "--timestamps":
             with self.subTest(options=options):
-                trace = json.loads(corewalk("calls", *Firmware(options).input, "--format", "perfetto").stdout)
+                trace = json.loads(corewalk("calls", *Firmware(options).input, "--format", "chrome").stdout)
                 slices = [e for e in trace["traceEvents"] if e["ph"] == "X"]
                 self.assertEqual(len({e["tid"] for e in slices}), 6)
                 self.assertGreater(sum(e["name"] == "[switched out]" for e in slices), 100)

@@ -114,7 +114,7 @@ class WithKcore(unittest.TestCase):
         """Calls nest, so if each has its length then so has every stack. The timeline keeps the
         longest 250,000, and shows a stub of three or four instructions beside its function."""
         path = recording()
-        timeline = json.loads(corewalk("calls", path, "--symfs", ROOT, "--format=perfetto").stdout)
+        timeline = json.loads(corewalk("calls", path, "--symfs", ROOT, "--format=chrome").stdout)
         found = collections.Counter(
             (each["tid"] if each["tid"] < IDLE_THREADS else 0, each["args"]["instructions"])
             for each in timeline["traceEvents"] if each["ph"] == "X")

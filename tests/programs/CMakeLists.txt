@@ -28,7 +28,7 @@ function(add_program name source isa)
 endfunction()
 
 foreach(isa a64 a32 t32)
-  foreach(name compress interpret sort library)
+  foreach(name compress interpret sort library requests)
     add_program(${name} ${name}.c ${isa} -O2 -static)
   endforeach()
   add_program(demo demo.c ${isa} -Og -fno-inline -fno-pie -static -nostdlib -Wl,--entry=start)

@@ -93,16 +93,21 @@ void program_run(struct program *program, enum function function, unsigned first
                                                      CW_ISA_A64, waypoint, 4, CW_RANGE_TAKEN}});
 }
 
-cw_profile *program_profile(const struct program *program, cw_profile_detail detail, size_t batch)
+void program_add_to(const struct program *program, cw_profile *profile, size_t batch)
 {
-    cw_profile *profile;
-    assert_int_equal(cw_profile_new(detail, &profile), CW_OK);
     for (size_t at = 0; at < program->events.count; at += batch)
         assert_int_equal(cw_profile_add(profile, program->capture, program->events.items + at,
                                         MIN(batch, program->events.count - at)),
                          CW_OK);
     bool needs_capture;
     assert_int_equal(cw_profile_end_capture(profile, &needs_capture), CW_OK);
+}
+
+cw_profile *program_profile(const struct program *program, cw_profile_detail detail, size_t batch)
+{
+    cw_profile *profile;
+    assert_int_equal(cw_profile_new(detail, &profile), CW_OK);
+    program_add_to(program, profile, batch);
     return profile;
 }
 

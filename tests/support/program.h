@@ -46,6 +46,9 @@ void program_run(struct program *program, enum function function, unsigned first
 /* The profile of all the events, given `batch` at a time. */
 cw_profile *program_profile(const struct program *program, cw_profile_detail detail, size_t batch);
 
+/* The same for a profile that has been set up. */
+void program_add_to(const struct program *program, cw_profile *profile, size_t batch);
+
 /* Every tree, as "main 5x1 (a 2x3, b 1x1)" with each node's own instructions and calls, and " | "
  * between threads. The caller frees it. */
 char *describe_trees(cw_profile *profile);

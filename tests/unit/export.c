@@ -48,7 +48,11 @@ TEST(a_format_takes_its_own_detail_and_refuses_one_that_would_give_less)
         assert_int_equal(output.bytes, 0);
 
         /* This program has no line table. */
-        cw_profile *right = program_profile(&program, cw_exporter_detail(exporter, format), 100);
+        cw_profile *right;
+        assert_int_equal(cw_profile_new(cw_exporter_detail(exporter, format), &right), CW_OK);
+        if (format == CW_EXPORT_PERFETTO)
+            assert_int_equal(cw_profile_keep_steps(right), CW_OK);
+        program_add_to(&program, right, 100);
         assert_int_equal(cw_export_profile(exporter, right, format),
                          format == CW_EXPORT_LCOV ? CW_ERROR_FORMAT : CW_OK);
         assert_int_equal(output.bytes > 0, format != CW_EXPORT_LCOV);
@@ -66,10 +70,10 @@ TEST(a_failed_write_is_the_last_and_the_exporter_can_be_used_again)
     struct output output = {.status = CW_ERROR_IO};
     cw_exporter *exporter = cw_exporter_new(take, &output);
     cw_profile *profile = program_profile(&program, CW_PROFILE_TIMELINE, 100);
-    assert_int_equal(cw_export_profile(exporter, profile, CW_EXPORT_PERFETTO), CW_ERROR_IO);
+    assert_int_equal(cw_export_profile(exporter, profile, CW_EXPORT_CHROME), CW_ERROR_IO);
     assert_int_equal(output.calls, 1);
     output = (struct output){0};
-    assert_int_equal(cw_export_profile(exporter, profile, CW_EXPORT_PERFETTO), CW_OK);
+    assert_int_equal(cw_export_profile(exporter, profile, CW_EXPORT_CHROME), CW_OK);
     assert_true(output.calls > 1);
     cw_profile_free(profile);
     cw_exporter_free(exporter);

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 
 #include "capture/builder.h"
-#include "image/functions.h"
+#include "image/function_name.h"
+#include "image/lines.h"
 
 /* The largest word: a path, or a C++ symbol. */
 enum {
@@ -82,29 +83,13 @@ static bool is_file(const cw_module *module, const char *name)
     return strcmp(basename(path), basename(name)) == 0;
 }
 
-/* As linked, or demangled with or without its types. A template's arguments may be left out. */
-static bool is_named(const cw_module *module, const cw_function *function, const char *name)
-{
-    if (strcmp(function->symbol, name) == 0)
-        return true;
-    const char *shown = cw_function_name(module, function);
-    if (strcmp(shown, name) == 0)
-        return true;
-    char *bare = strstr(shown, name) ? demangle(function->symbol, false) : NULL;
-    size_t length = strlen(name);
-    bool matches = bare && strncmp(bare, name, length) == 0 &&
-                   (!bare[length] || (bare[length] == '<' && bare[strlen(bare) - 1] == '>'));
-    free(bare);
-    return matches;
-}
-
 /* The end of the first function of this name that ends after `start`, or 0. */
 static uint64_t end_of_function(const cw_module *module, const char *name, uint64_t start)
 {
     const cw_function *functions;
     size_t count = module ? cw_module_functions(module, &functions) : 0;
     for (size_t i = 0; i < count; i++)
-        if (functions[i].end > start && is_named(module, &functions[i], name))
+        if (functions[i].end > start && function_is_named(module, &functions[i], name))
             return functions[i].end;
     return 0;
 }
@@ -146,18 +131,45 @@ static cw_status add_place_in_file(cw_selection *selection, const struct clause 
     return add_rule(selection, clause, module, number, 0);
 }
 
+struct inlined_rules {
+    cw_selection *selection;
+    const struct clause *clause;
+    const cw_module *module;
+    cw_status status;
+};
+
+static bool add_inlined_rule(void *self, uint64_t start, uint64_t end)
+{
+    struct inlined_rules *rules = self;
+    rules->status = add_rule(rules->selection, rules->clause, rules->module, start, end - start);
+    return rules->status == CW_OK;
+}
+
+/* An inlined copy has no one entry and no number, so it counts only where all of a function does.
+ */
+static cw_status add_inlined(cw_selection *selection, const struct clause *clause,
+                             const cw_module *module)
+{
+    struct inlined_rules rules = {selection, clause, module, CW_OK};
+    if (clause->has_extent && !clause->ordinal && !*clause->size)
+        lines_find_inlined(module, clause->start, add_inlined_rule, &rules);
+    return rules.status;
+}
+
 static cw_status add_functions(cw_selection *selection, const struct clause *clause,
                                const cw_module *module)
 {
     const cw_function *functions;
-    size_t count = cw_module_functions(module, &functions);
+    size_t count = cw_module_functions(module, &functions), before = selection->rules.count;
     cw_status status = CW_OK;
     for (size_t i = 0, namesakes = 0; status == CW_OK && i < count; i++)
-        if (is_named(module, &functions[i], clause->start) &&
+        if (function_is_named(module, &functions[i], clause->start) &&
             (++namesakes == clause->ordinal || !clause->ordinal))
             status = add_rule(selection, clause, module, functions[i].start,
                               functions[i].end - functions[i].start);
-    return status;
+    return status
+               ?: selection->rules.count > before ? add_inlined(selection, clause, module)
+                                                  : CW_OK;
 }
 
 static cw_status add_clause(cw_selection *selection, const struct clause *clause)
@@ -183,6 +195,12 @@ static cw_status add_clause(cw_selection *selection, const struct clause *clause
                  : numeric ? add_place_in_file(selection, clause, module, number)
                            : add_functions(selection, clause, module);
     }
+    /* Debug information is slow to read, so all of it is searched only for a name with no symbol.
+     */
+    bool has_symbol = selection->rules.count > before;
+    for (size_t i = 0; status == CW_OK && !has_symbol && i < modules->list.count; i++)
+        if (!*clause->file || is_file(modules->list.items[i], clause->file))
+            status = add_inlined(selection, clause, modules->list.items[i]);
     if (!has_file)
         return selection_refuse(
             selection, "--filter: %s is not among the images; give it with --image", clause->file);

@@ -37,7 +37,15 @@ void *batch_stage_new(const struct batch_stage_kind *kind, struct stage *below,
 /* Frees the batch stages from `top` down to `kept`, which stays. */
 void batch_stages_remove(struct stage *top, struct stage *kept);
 
-/* Keeps the events of the chosen CPUs, threads, times and addresses. */
+/* Marks the events that are not within the selection's functions. */
+struct stage *within_new(struct stage *below, const cw_decoder_options *options);
+
+/* Marks the events outside the selection's times, and gives ranges theirs if the mode asks. */
+struct stage *event_times_new(struct stage *below, const cw_capture *capture,
+                              const cw_decoder_options *options);
+cw_time_unit event_times_unit(const struct stage *stage);
+
+/* Keeps the events of the chosen CPUs, threads and addresses, less those that come marked. */
 struct stage *event_filter_new(struct stage *below, const cw_decoder_options *options);
 
 /* Keeps the last instructions, and what came among and after them. With `counts_events` it keeps

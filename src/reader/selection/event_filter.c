@@ -1,4 +1,4 @@
-/* Keeps the events of the chosen CPUs, threads, times and addresses.
+/* Keeps the events of the chosen CPUs, threads and addresses, less those that come marked.
  *
  * An address filter acts as a trace unit's own does. Ranges are cut at its edges; a trace-on marks
  * each return to the chosen code, followed by the context and time if they have changed; and other
@@ -18,7 +18,7 @@ enum {
 
 /* One source's place in the selection. */
 struct filtered_source {
-    bool started, has_flow, cpu_chosen, thread_chosen, time_chosen;
+    bool started, has_flow, cpu_chosen, thread_chosen;
     bool inside;  /* its last instruction passed the address filters */
     bool skipped; /* some have been left out since the last that was kept, or a trace-on */
     uint32_t view;
@@ -101,12 +101,13 @@ static void resume(struct event_filter *filter, struct filtered_source *state, c
 {
     if (next->type == CW_EVENT_RANGE_COUNT || filter->marks)
         return;
+    bool is_timed = filter->batch.options->mode == CW_DECODE_TIMED_EVENTS;
     if (state->skipped)
         keep(filter, &(cw_event){.type = CW_EVENT_TRACE_ON,
                                  .id = next->id,
                                  .source = next->source,
                                  .view = next->view,
-                                 .offset = next->offset});
+                                 .offset = is_timed ? 0 : next->offset});
     state->skipped = false;
     release(filter, &state->context, next);
     release(filter, &state->timestamp, next);
@@ -126,7 +127,7 @@ static void keep_part(struct event_filter *filter, struct filtered_source *state
 }
 
 static void filter_range(struct event_filter *filter, struct filtered_source *state, cw_event rest,
-                         bool timely)
+                         bool is_wanted)
 {
     for (bool joins = false; rest.range.instructions; joins = state->inside) {
         struct address_span span = span_at(filter, rest.view, rest.range.start);
@@ -140,7 +141,7 @@ static void filter_range(struct event_filter *filter, struct filtered_source *st
             rest.range.instructions = 0;
         state->inside = selected;
         state->skipped |= !selected;
-        if (selected && timely)
+        if (selected && is_wanted)
             keep_part(filter, state, part, joins);
         else
             pass_over(filter, &part);
@@ -185,26 +186,6 @@ static bool is_inside(struct event_filter *filter, struct filtered_source *state
     }
 }
 
-static uint64_t time_of(const cw_event *event)
-{
-    switch (event->type) {
-    case CW_EVENT_TIMESTAMP:
-        return event->timestamp.value;
-    case CW_EVENT_STIMULUS:
-        return event->stimulus.time;
-    case CW_EVENT_EXCEPTION_TRACE:
-        return event->exception_trace.time;
-    case CW_EVENT_PC_SAMPLE:
-        return event->pc_sample.time;
-    case CW_EVENT_WATCHPOINT:
-        return event->watchpoint.time;
-    case CW_EVENT_COUNTER_WRAP:
-        return event->counter_wrap.time;
-    default:
-        return CW_NO_TIME;
-    }
-}
-
 /* Brings a source's state up to an event. */
 static struct filtered_source *update_state(struct event_filter *filter, const cw_event *event)
 {
@@ -214,7 +195,6 @@ static struct filtered_source *update_state(struct event_filter *filter, const c
         const cw_source *source = cw_capture_source(selection->capture, event->source);
         state->has_flow = protocol_has_flow(source->protocol);
         state->cpu_chosen = number_set_has(&selection->cpus, source->cpu);
-        state->time_chosen = number_set_has(&selection->times, 0);
         state->inside = !(selection->rule_kinds & (RULE_FILTER | RULE_START));
     }
     if (!state->started || state->view != event->view) {
@@ -224,26 +204,25 @@ static struct filtered_source *update_state(struct event_filter *filter, const c
         state->view = event->view;
     }
     state->started = true;
-    uint64_t time = time_of(event);
-    if (time != CW_NO_TIME)
-        state->time_chosen = number_set_has(&selection->times, (int64_t)MIN(time, INT64_MAX));
     return state;
 }
 
-static void filter_event(struct event_filter *filter, const cw_event *event)
+static void filter_event(struct event_filter *filter, const cw_event *event, bool is_marked)
 {
     struct filtered_source *state = update_state(filter, event);
+    state->skipped |=
+        is_marked && event->type == CW_EVENT_RANGE && filter->selection->functions.count;
     bool chosen = state->cpu_chosen && state->thread_chosen,
          filtered = filter->selection->rule_kinds;
     bool is_range = event->type == CW_EVENT_RANGE;
     if (is_range && filtered) {
         if (chosen)
-            filter_range(filter, state, *event, state->time_chosen);
+            filter_range(filter, state, *event, !is_marked);
         else
             pass_over(filter, event);
         return;
     }
-    bool kept = chosen && state->time_chosen && (!filtered || is_inside(filter, state, event));
+    bool kept = chosen && !is_marked && (!filtered || is_inside(filter, state, event));
     if (event->type == CW_EVENT_CONTEXT)
         state->context = kept ? (cw_event){0} : *event;
     if (event->type == CW_EVENT_TIMESTAMP)
@@ -261,7 +240,8 @@ static bool take(struct batch_stage *batch, const cw_event *events, size_t count
 {
     struct event_filter *filter = (struct event_filter *)batch;
     for (size_t i = 0; i < count; i++) {
-        const cw_event *event = &events[i];
+        cw_event unmarked = events[i], *event = &unmarked;
+        unmarked.type &= ~CW_EVENT_UNSELECTED;
         if (event->type == CW_EVENT_RANGE_COUNT)
             filter_range(filter, &(struct filtered_source){0}, *event, true);
         else if (event->type == CW_EVENT_BRANCH_COUNT)
@@ -269,7 +249,7 @@ static bool take(struct batch_stage *batch, const cw_event *events, size_t count
         else if (event->source == CW_NO_SOURCE)
             keep(filter, event);
         else
-            filter_event(filter, event);
+            filter_event(filter, event, events[i].type & CW_EVENT_UNSELECTED);
     }
     return !filter->failed;
 }

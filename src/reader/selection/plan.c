@@ -18,7 +18,8 @@ enum {
 /* Whether what is chosen depends on what came before. */
 static bool depends_on_history(const cw_selection *selection)
 {
-    return selection->rule_kinds & (RULE_START | RULE_STOP) || selection->times.intervals.count;
+    return selection->rule_kinds & (RULE_START | RULE_STOP) || selection->times.intervals.count ||
+           selection->functions.count;
 }
 
 static bool chooses_threads(const cw_selection *selection)
@@ -111,7 +112,8 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
     const cw_selection *selection = options->selection;
     plan->capture = capture;
     plan->asked = *options;
-    if (options->mode == CW_DECODE_MARKED_EVENTS)
+    bool is_timed = options->mode == CW_DECODE_TIMED_EVENTS;
+    if (options->mode == CW_DECODE_MARKED_EVENTS || is_timed)
         options->mode = CW_DECODE_EVENTS;
     if (!selection)
         return CW_OK;
@@ -124,10 +126,10 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
         plan->asked.mode = CW_DECODE_EVENTS;
     }
     /* ITM's times count from the start of the trace, so a tail of it would give other events. */
-    cw_status status =
-        counts_instructions && !depends_on_history(selection) && !needs_all_tasks(selection)
-            ? find_last_start(selection, &plan->starts)
-            : CW_OK;
+    cw_status status = counts_instructions && !is_timed && !depends_on_history(selection) &&
+                               !needs_all_tasks(selection)
+                           ? find_last_start(selection, &plan->starts)
+                           : CW_OK;
     bool by_events = selection->rule_kinds || selection->last || depends_on_history(selection) ||
                      chooses_threads(selection);
     if (status == CW_OK && options->mode == CW_DECODE_PACKETS && by_events)
@@ -150,6 +152,11 @@ struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
     bool has_order = !counts(plan->asked.mode) || (selection && selection_needs_order(selection));
     if (has_order && cortex_m_is_needed(plan->capture))
         plan->cortex_m = below = cortex_m_new(below, plan->capture, &plan->asked);
+    if (selection && selection->functions.count)
+        below = within_new(below, &plan->asked);
+    if (plan->asked.mode == CW_DECODE_TIMED_EVENTS ||
+        (selection && selection->times.intervals.count))
+        plan->times = below = event_times_new(below, plan->capture, &plan->asked);
     if (!selection)
         return below;
     struct stage *top = event_filter_new(below, &plan->asked);
@@ -166,7 +173,7 @@ struct stage *plan_stack(struct selection_plan *plan, struct stage *below)
 bool plan_can_seek(const struct selection_plan *plan)
 {
     const cw_selection *selection = plan->asked.selection;
-    return !counts(plan->asked.mode) &&
+    return !counts(plan->asked.mode) && plan->asked.mode != CW_DECODE_TIMED_EVENTS &&
            !(selection && (selection->last || depends_on_history(selection)));
 }
 

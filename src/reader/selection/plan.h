@@ -16,6 +16,7 @@ struct packet_span {
 struct selection_plan {
     const cw_capture *capture;
     cw_decoder_options asked;
+    const struct stage *times;          /* gives ranges their times; or NULL */
     const struct stage *cortex_m;       /* finds the tasks that can be selected; or NULL */
     struct starts starts;               /* for the last instructions, or after a seek */
     struct packet_span *spans;          /* by source, when packets are selected by their events */

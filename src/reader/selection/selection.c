@@ -6,14 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "capture/capture.h"
+#include <corewalk/clock.h>
+
+#include "capture/builder.h"
 #include "capture/options.h"
+#include "image/function_name.h"
 #include "reader/selection/address_filter.h"
 #include "reader/selection/excluded.h"
 
 enum {
     MOST_LAST = 10000000, /* their ranges are held in memory */
-    NANOSECOND_DIGITS = 9,
 };
 
 cw_selection *cw_selection_new(const cw_capture *capture)
@@ -34,6 +36,10 @@ void cw_selection_free(cw_selection *selection)
     free(selection->threads.intervals.items);
     free(selection->cpus.intervals.items);
     free(selection->times.intervals.items);
+    free(selection->counts.intervals.items);
+    for (size_t i = 0; i < selection->functions.count; i++)
+        free(selection->functions.items[i].name);
+    free(selection->functions.items);
     for (size_t i = 0; i < selection->task_names.count; i++)
         free(selection->task_names.items[i]);
     free(selection->task_names.items);
@@ -138,33 +144,117 @@ static cw_status set_cpus(cw_selection *selection, char *value)
     return add_numbers(&selection->cpus, value);
 }
 
-/* Leaves `time` as it is for an empty word. */
-static bool parse_time(char *word, uint64_t *time)
+/* Reads a number of seconds, or of the unit that follows it, as nanoseconds. */
+static bool parse_real_time(const char *word, uint64_t *time)
+{
+    static const struct {
+        const char *name;
+        int digits;
+    } units[] = {{"", 9}, {"s", 9}, {"ms", 6}, {"us", 3}, {"µs", 3}, {"ns", 0}};
+    const char *unit = word + strspn(word, "0123456789.");
+    size_t i = 0;
+    while (i < COUNT_OF(units) && strcmp(unit + strspn(unit, " "), units[i].name) != 0)
+        i++;
+    bool valid = i < COUNT_OF(units) && isdigit((unsigned char)*word);
+    *time = 0;
+    for (int decimals = -1; valid && decimals < units[i].digits;) {
+        bool has_digit = isdigit((unsigned char)*word);
+        if (!has_digit && decimals < 0) {
+            word += *word == '.';
+            decimals = 0;
+            continue;
+        }
+        decimals += decimals >= 0;
+        valid = !__builtin_mul_overflow(*time, 10, time) &&
+                !__builtin_add_overflow(*time, has_digit ? *word++ - '0' : 0, time);
+    }
+    return valid && word == unit;
+}
+
+/* Leaves both as they are for an empty word. A real time is no count. */
+static cw_status parse_time(cw_selection *selection, const char *word, uint64_t *time,
+                            uint64_t *count, bool *is_real)
 {
     word += strspn(word, " ");
-    const char *whole = strsep(&word, ".");
-    if (!word)
-        return !*whole || parse_number(whole, time);
-    bool valid = parse_number(whole, time);
-    for (int i = 0; valid && i < NANOSECOND_DIGITS; i++)
-        valid =
-            !__builtin_mul_overflow(*time, 10, time) &&
-            !__builtin_add_overflow(*time, isdigit((unsigned char)*word) ? *word++ - '0' : 0, time);
-    return valid && !*word;
+    if (!*word)
+        return CW_OK;
+    if (parse_number(word, count)) {
+        *time = cw_capture_nanoseconds(selection->capture, *count);
+        return CW_OK;
+    }
+    *is_real = true;
+    if (!parse_real_time(word, time))
+        return CW_ERROR_FORMAT;
+    return cw_capture_clock(selection->capture)
+               ? CW_OK
+               : selection_refuse(
+                     selection,
+                     "--time %s: this capture's clock has no known rate, so give it "
+                     "with --clock, or give timestamps as 'corewalk decode' shows them",
+                     word);
 }
 
 static cw_status set_times(cw_selection *selection, char *value)
 {
-    struct interval interval = {0, UINT64_MAX};
-    if (strchr(value, '.') && !cw_capture_counts_nanoseconds(selection->capture))
-        return selection_refuse(selection,
-                                "--time %s: this capture's clock has no known rate, so give "
-                                "timestamps as 'corewalk decode' shows them, not seconds",
-                                value);
-    char *start = strsep(&value, ",");
-    if (!value || !parse_time(start, &interval.first) || !parse_time(value, &interval.last))
+    struct interval times = {0, UINT64_MAX}, counts = times;
+    const char *start = strsep(&value, ",");
+    bool is_real = false;
+    if (!value)
         return CW_ERROR_FORMAT;
-    return add_interval(&selection->times, interval);
+    return parse_time(selection, start, &times.first, &counts.first, &is_real)
+               ?: parse_time(selection, value, &times.last, &counts.last, &is_real)
+               ?: add_interval(&selection->times, times)
+               ?: add_interval(&selection->counts,
+                               is_real ? (struct interval){UINT64_MAX, UINT64_MAX} : counts);
+}
+
+/* False if no image has the function. */
+static bool find_function(const cw_capture *capture, struct chosen_function *chosen)
+{
+    const struct modules *modules = &capture->image.modules;
+    for (int is_symbol = 1; is_symbol >= 0; is_symbol--) {
+        chosen->is_symbol = is_symbol;
+        for (size_t i = 0; i < modules->list.count; i++) {
+            const cw_module *module = modules->list.items[i];
+            const cw_function *functions;
+            for (size_t j = cw_module_functions(module, &functions); j--;)
+                if (is_symbol ? strcmp(functions[j].symbol, chosen->name) == 0
+                              : function_is_named(module, &functions[j], chosen->name))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static cw_status set_within(cw_selection *selection, char *value)
+{
+    struct chosen_function chosen = {.name = value + strspn(value, " ")};
+    /* A lambda's name has a # too, but within braces. */
+    char *mark = strrchr(value, '#');
+    if (mark && !strchr(mark, '}')) {
+        if (!parse_number(mark + 1, &chosen.call) || !chosen.call)
+            return CW_ERROR_FORMAT;
+        while (mark > chosen.name && mark[-1] == ' ')
+            mark--;
+        *mark = 0;
+    }
+    if (!*chosen.name)
+        return CW_ERROR_FORMAT;
+    if (selection->functions.count == WITHIN_LIMIT)
+        return selection_refuse(selection, "--within can be given up to %d times", WITHIN_LIMIT);
+    /* Exceptions, and code with no symbol, are named only as they run. */
+    if (*chosen.name != '[' && !strstr(chosen.name, "+0x") && !strstr(chosen.name, "@0x") &&
+        !find_function(selection->capture, &chosen))
+        return selection_refuse(selection,
+                                "--within: there is no function '%s' in any image; an exception "
+                                "needs its brackets, as in '[SysTick]', and a function that is "
+                                "always inlined needs --filter",
+                                chosen.name);
+    chosen.name = strdup(chosen.name);
+    if (chosen.name && ARRAY_PUSH(selection->functions, chosen))
+        return CW_OK;
+    free(chosen.name);
+    return CW_ERROR_MEMORY;
 }
 
 static cw_status set_last(cw_selection *selection, char *value)
@@ -189,6 +279,7 @@ cw_status cw_selection_set(cw_selection *selection, const char *option, const ch
         {"filter", address_filter_add,
          "filter|start|stop|tracestop START [/ SIZE] [@ FILE], as in 'filter main' or 'filter "
          "0x4002b4/0x48'"},
+        {"within", set_within, "FUNCTION, or FUNCTION#N for its Nth call, from 1"},
         {"pid", set_processes, numbers},
         {"tid", set_threads, numbers},
         {"task", set_task, "a name as 'corewalk calls' shows it"},
@@ -196,7 +287,9 @@ cw_status cw_selection_set(cw_selection *selection, const char *option, const ch
          "an extended regular expression, such as '^adbd$'"},
         {"exclude-perf", exclude_recorder, "yes or no"},
         {"cpu", set_cpus, numbers},
-        {"time", set_times, "START,END in that order: timestamps, or seconds with a decimal point"},
+        {"time", set_times,
+         "START,END in that order: timestamps, seconds with a decimal point, or times such as "
+         "1.5ms"},
         {"last", set_last, "a number from 1 to 10000000"},
     };
     free(selection->error);

@@ -29,12 +29,27 @@ struct rule {
     struct interval addresses;
 };
 
+enum {
+    WITHIN_LIMIT = 64
+};
+
+/* One "within". */
+struct chosen_function {
+    char *name;
+    uint64_t call;  /* from 1, or 0 for them all */
+    bool is_symbol; /* it is exactly some function's symbol, and then means no other function */
+};
+
 struct cw_selection {
     const cw_capture *capture;
     ARRAY(struct rule) rules;
-    unsigned rule_kinds; /* those that there are */
-    struct number_set processes, threads, cpus, times;
-    ARRAY(bool) excluded;     /* by view; empty if no process is */
+    unsigned rule_kinds;  /* those that there are */
+    ARRAY(bool) excluded; /* by view; empty if no process is */
+    ARRAY(struct chosen_function) functions;
+    struct number_set processes, threads, cpus;
+    struct number_set times; /* in nanoseconds, if the capture has a clock */
+    struct number_set
+        counts; /* the same as they were typed, for a trace that the clock cannot time */
     ARRAY(char *) task_names; /* with none, any */
     uint64_t last;            /* or 0 */
     char *error;
