@@ -68,7 +68,7 @@ bench:
 linux:
 	$(NEED) generator peers linux
 	$(CONFIGURE) release
-	$(BUILD) release
+	$(BUILD) release --target all program-init-a64 program-workload-a64
 	test -f build/linux/Image || tests/linux/fetch build/linux
 	test -f build/linux/run || tests/linux/boot build/linux build
 	python3 -B -m unittest discover -v -s tests/linux

@@ -187,6 +187,13 @@ class PatchedSites(KernelCase):
         found = self.decode_dump(SYNC + visit(MOVED, level=1) + once, *self.placed(text))
         self.assertEqual([address - MOVED for address in addresses(found)], [0, 8, 12, 16, 20, 0])
 
+    def test_other_ways_to_the_third_instruction_are_not_taken_for_ftrace(self):
+        for body in "eret", "b start + 8":
+            text = function("start", f"nop\nnop\n{body}") + function("other", "key 0, 3f, 0\n3: ret")
+            trace = SYNC + b"\x04\x81\x31" + address_packet(MOVED) + b"\xf7" + address_packet(MOVED + 8) + b"\xf7"
+            found = self.decode_dump(trace, *self.placed(text))
+            self.assertEqual([address - MOVED for address in addresses(found)], [0, 4, 8, 8])
+
 
 class Names(KernelCase):
     def setUp(self):

@@ -102,7 +102,7 @@ static void put_prelude(struct recording *recording, const struct thread *thread
     size_t *mapped_images = &recording->mapped_images[thread - recording->machine.threads];
 
     if (*mapped_images == 0) {
-        struct perf_origin trace = {EVENT_TRACE, origin.thread_id, origin.cpu, origin.time};
+        struct perf_origin trace = {EVENT_TRACE, origin.thread_id, origin.cpu, .time = origin.time};
 
         put_exec(perf, &thread->run, &origin);
         put_ids(perf, origin.thread_id);
@@ -126,7 +126,7 @@ static struct perf_origin origin_of(const struct recording *recording, const str
                                     enum perf_event event, uint64_t time)
 {
     return (struct perf_origin){event, cpu->thread->id, (uint32_t)(cpu - recording->machine.cpus),
-                                time};
+                                .time = time};
 }
 
 /* Stops the trace unit and announces what it made. If `collect`, perf then reads the buffer. */

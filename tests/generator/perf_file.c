@@ -148,7 +148,7 @@ void perf_file_put_record(struct perf_file *perf, uint32_t type, uint16_t misc,
                           const struct perf_origin *origin)
 {
     if (origin) {
-        put_32(&perf->body, origin->thread_id);
+        put_32(&perf->body, origin->process_id ?: origin->thread_id);
         put_32(&perf->body, origin->thread_id);
         if (perf->cpu_wide) {
             put_64(&perf->body, origin->time);

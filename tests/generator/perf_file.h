@@ -22,6 +22,7 @@ struct perf_origin {
     enum perf_event event;
     uint32_t thread_id, cpu;
     uint64_t time;
+    uint32_t process_id; /* 0 if the thread is its process's first */
 };
 
 struct perf_file {

@@ -110,6 +110,10 @@ class WithKcore(unittest.TestCase):
         self.assertEqual([thread for thread in {*ran, *found} if found.get(thread) != ran.get(thread)], [])
         self.assertEqual(finding_codes(info(path, "--symfs", ROOT)), set())
 
+    def test_a_buffer_that_is_saved_in_pieces(self):
+        path = made("linux", "--aux-size=256K")
+        self.assertTrue(decoded_runs(path, "--symfs", ROOT) == truth_of(path).runs)
+
     def test_calls_last_as_long_as_they_did(self):
         """Calls nest, so if each has its length then so has every stack. The timeline keeps the
         longest 250,000, and shows a stub of three or four instructions beside its function."""

@@ -18,6 +18,7 @@ enum {
     PAGE = 4096,
     THREADS = 3,
     ROUNDS = 40,
+    ARCH_TIMESTAMP = 1, /* the generated trace's counter is CLOCK_MONOTONIC */
 };
 
 #define STEP __attribute__((noinline)) static
@@ -94,7 +95,7 @@ static FILE *create_jitdump(void)
     struct {
         uint32_t magic, version, size, machine, padding, pid;
         uint64_t time, flags;
-    } header = {0x4a695444, 1, sizeof header, EM_AARCH64, 0, getpid(), now(), 0};
+    } header = {0x4a695444, 1, sizeof header, EM_AARCH64, 0, getpid(), now(), ARCH_TIMESTAMP};
 
     snprintf(path, sizeof path, "/tmp/jit-%d.dump", getpid());
 

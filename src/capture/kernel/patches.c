@@ -29,8 +29,7 @@ struct patch_learner {
     uint64_t sequence_count;
     struct map seen; /* sequences that have nothing more to tell */
     ARRAY(struct atom_sequence) waiting;
-    struct map
-        entries; /* addresses after ftrace sites, to the branches there less the exceptions */
+    struct map entries; /* addresses after ftrace sites that were returned to */
     bool has_learnt, must_restart;
 };
 
@@ -139,18 +138,15 @@ static void learn_from(struct patch_learner *learner, const struct atom_sequence
 }
 
 /* A traced function begins with two NOPs, of which ftrace makes the second a call. That call shows
- * in the trace by its return. */
-static void count_entry(struct patch_learner *learner, const struct atom_sequence *sequence)
+ * in the trace by its return, unless a return stack predicts it. */
+static void note_entry(struct patch_learner *learner, const struct atom_sequence *sequence,
+                       const struct paths *paths)
 {
-    bool is_branch = sequence->ending == ENDS_AT_ADDRESS && sequence->atom_count;
-    if ((!is_branch && sequence->ending != ENDS_AT_EXCEPTION) ||
-        word_at(learner, sequence->end - 4) != A64_NOP ||
-        word_at(learner, sequence->end - 8) != A64_NOP)
-        return;
-    uint64_t *count = map_get(&learner->entries, sequence->end, 0);
-    learner->code.failed |= !count;
-    if (count)
-        *count += is_branch ? 1 : -1;
+    if (sequence->ending == ENDS_AT_ADDRESS && sequence->atom_count &&
+        !sequence->has_return_stack && !paths->may_end_without_return &&
+        word_at(learner, sequence->end - 4) == A64_NOP &&
+        word_at(learner, sequence->end - 8) == A64_NOP)
+        learner->code.failed |= !map_get(&learner->entries, sequence->end, 0);
 }
 
 static void mark_traced_functions(struct patch_learner *learner)
@@ -160,8 +156,7 @@ static void mark_traced_functions(struct patch_learner *learner)
         const struct map_entry *entry = &learner->entries.entries.items[i];
         cw_location place = image_locate(image, 0, entry->key[0] - 4);
         /* A BTI may come first. */
-        if ((int64_t)entry->value > 0 && place.function &&
-            place.address - place.function->start <= 8) {
+        if (place.function && place.address - place.function->start <= 8) {
             patch(learner, entry->key[0] - 4, A64_UNKNOWN_PATCH);
             learner->must_restart = true;
         }
@@ -181,27 +176,22 @@ static void visit_sequence(void *self, struct atom_sequence *sequence)
 {
     struct patch_learner *learner = self;
     uint64_t hash = hash_sequence(sequence);
-    const uint64_t *seen = map_find(&learner->seen, sequence->start, hash);
+    bool seen = map_find(&learner->seen, sequence->start, hash);
     learner->sequence_count++;
-    if (!seen || *seen)
-        count_entry(learner, sequence);
     if (seen && !sequence->has_return_stack)
         return;
 
     struct paths paths;
     learn_from(learner, sequence, &paths);
+    note_entry(learner, sequence, &paths);
     if (!paths.count)
         count_contradictions(learner, sequence);
     if (paths.count > 1 && paths.met_unknown && !seen && learner->waiting.count < MOST_WAITING)
         learner->code.failed |= !ARRAY_PUSH(learner->waiting, *sequence);
     sequence->returns = paths.returns;
     sequence->returns.count *= sequence->has_return_stack;
-    if (seen || !paths.count || learner->seen.entries.count == MOST_REMEMBERED)
-        return;
-    uint64_t *added = map_add(&learner->seen, sequence->start, hash);
-    learner->code.failed |= !added;
-    if (added)
-        *added = map_find(&learner->entries, sequence->end, 0) != NULL;
+    if (!seen && paths.count && learner->seen.entries.count < MOST_REMEMBERED)
+        learner->code.failed |= !map_add(&learner->seen, sequence->start, hash);
 }
 
 static cw_status read_trace(struct patch_learner *learner, const cw_capture *capture)

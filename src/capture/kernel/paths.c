@@ -3,6 +3,7 @@
 #include "capture/kernel/paths.h"
 
 #include "flow/code_bytes.h"
+#include "flow/encoding.h"
 
 enum {
     MOST_STEPS = 16 * SEQUENCE_ATOMS, /* for all paths of a sequence */
@@ -10,12 +11,15 @@ enum {
 };
 
 #define A64_RET_X30 0xd65f03c0
+#define A64_ADRP_X30 0x9000001e
+#define A64_ADD_TO_X30 0x910003de
 
 struct code_path {
     uint64_t address;
     uint32_t atom;
     bool awaits_target; /* of the indirect branch that it has just taken */
     bool is_return;     /* which was a RET to X30 */
+    bool is_exception_return;
     unsigned own_calls; /* how many of the returns were pushed within the sequence */
     struct return_addresses returns;
 };
@@ -111,10 +115,28 @@ static void push_return(struct code_path *path, uint64_t address)
     path->own_calls = MIN(path->own_calls + 1, returns->count);
 }
 
-/* Where the atoms run out, or an indirect branch has been taken. */
-static enum path_outcome settle_position(const struct atom_sequence *sequence,
-                                         struct code_path *path)
+/* The vectors that harden the kernel against Spectre put an address in X30 with an ADRP and some
+ * ADDs, and return to it. This gives that address for the RET before `next`, or else 0. */
+static uint64_t constant_return(const struct patched_code *code, uint64_t next)
 {
+    const uint8_t *bytes;
+    uint64_t sum = 0;
+    for (uint64_t at = next - 8; image_code(code->image, 0, at, &bytes) >= 4; at -= 4) {
+        uint32_t word = (uint32_t)load(bytes, 4);
+        if ((word & 0x9f00001f) == A64_ADRP_X30)
+            return sum + (at & ~UINT64_C(0xfff)) +
+                   (sign_extend(bits(word, 23, 5) << 2 | bits(word, 30, 29), 21) << 12);
+        if ((word & 0xffc003ff) != A64_ADD_TO_X30)
+            break;
+        sum += bits(word, 21, 10);
+    }
+    return 0;
+}
+
+/* Where the atoms run out, or an indirect branch has been taken. */
+static enum path_outcome settle_position(const struct path_search *search, struct code_path *path)
+{
+    const struct atom_sequence *sequence = search->sequence;
     struct return_addresses *returns = &path->returns;
     bool is_last = path->atom == sequence->atom_count;
     if (is_last && sequence->ending == ENDS_UNSEEN)
@@ -129,9 +151,11 @@ static enum path_outcome settle_position(const struct atom_sequence *sequence,
         return GOES_ON;
     if (!sequence->has_return_stack)
         return FAILS;
-    if (!returns->count)
+    uint64_t constant = path->is_return ? constant_return(search->code, path->address) : 0;
+    uint64_t predicted = returns->count ? returns->addresses[--returns->count] : 0;
+    path->address = constant ?: predicted;
+    if (!path->address)
         return MAY_FIT;
-    path->address = returns->addresses[--returns->count];
     path->own_calls -= path->own_calls > 0;
     path->awaits_target = false;
     return GOES_ON;
@@ -163,6 +187,7 @@ static enum path_outcome execute(const struct path_search *search, struct code_p
         path->address = instruction.target;
     path->awaits_target = waypoint_is_indirect(instruction.waypoint);
     path->is_return = word == A64_RET_X30;
+    path->is_exception_return = instruction.waypoint == CW_WAYPOINT_EXCEPTION_RETURN;
     return GOES_ON;
 }
 
@@ -207,10 +232,12 @@ static enum path_outcome step(struct path_search *search, struct code_path *path
 static void follow(struct path_search *search, struct code_path path)
 {
     enum path_outcome outcome = GOES_ON;
-    while (outcome == GOES_ON && (outcome = settle_position(search->sequence, &path)) == GOES_ON)
+    while (outcome == GOES_ON && (outcome = settle_position(search, &path)) == GOES_ON)
         outcome = step(search, &path);
     if (outcome == MAY_FIT)
         path.returns.count = 0;
+    if (outcome == FITS && (!path.awaits_target || path.is_exception_return))
+        search->found->may_end_without_return = true;
     if (outcome != FAILS)
         keep_common(search, &path.returns);
 }
@@ -221,6 +248,6 @@ void paths_find(struct patched_code *code, const struct atom_sequence *sequence,
     struct path_search search = {
         code, sequence, paths, {.waits = sequence->waits_are_waypoints}, .doubts_all = doubts_all};
     paths->count = paths->common_count = paths->returns.count = 0;
-    paths->met_unknown = false;
+    paths->met_unknown = paths->may_end_without_return = false;
     follow(&search, (struct code_path){sequence->start, .returns = sequence->returns});
 }

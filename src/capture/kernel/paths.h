@@ -42,6 +42,7 @@ struct patched_code {
 struct paths {
     unsigned count; /* that fit */
     bool met_unknown;
+    bool may_end_without_return; /* one reaches the end by an ERET, or by no indirect branch */
     /* What all of them assume, of the conditions that are not known. */
     struct assumption common[MOST_ASSUMPTIONS];
     unsigned common_count;

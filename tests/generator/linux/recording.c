@@ -18,6 +18,7 @@
 
 enum {
     PAGE = 4096,
+    THREADS = 4096,
     MMAP2_NAME_OFFSET = 72, /* in that record */
     AUX_FLAG_RAW = 0x100,
 };
@@ -28,6 +29,7 @@ struct recording {
     struct formatter formatters[SYSTEM_CPUS];
     uint64_t offsets[SYSTEM_CPUS]; /* in each CPU's AUX buffer */
     bool has_started[SYSTEM_CPUS];
+    uint32_t processes[THREADS]; /* by thread ID */
 };
 
 /* `file` is the boot's copy of what the guest calls `name`. */
@@ -128,6 +130,10 @@ static void copy_record(struct recording *recording, const struct perf_event_hea
     put_bytes(&perf->body, record + 1, record->size - sizeof *record - sizeof(uint64_t));
     put_64(&perf->body, EVENT_SIDEBAND);
     perf_file_put_record(perf, record->type, record->misc, NULL);
+    if (record->type == PERF_RECORD_FORK) {
+        const uint32_t *ids = (const void *)(record + 1); /* pid, ppid, tid */
+        recording->processes[ids[2] % THREADS] = ids[0];
+    }
     if (record->type == PERF_RECORD_MMAP2)
         list_guest_file(recording, (const char *)record + MMAP2_NAME_OFFSET, PERF_RECORD_MISC_USER);
 }
@@ -137,7 +143,8 @@ static void put_trace_record(struct recording *recording, unsigned cpu, uint32_t
     const struct source *source = &recording->system.cpus[cpu].etm->source;
 
     perf_file_put_record(&recording->perf, type, 0,
-                         &(struct perf_origin){EVENT_TRACE, source->context_id, cpu, source->time});
+                         &(struct perf_origin){EVENT_TRACE, source->context_id, cpu, source->time,
+                                               recording->processes[source->context_id % THREADS]});
 }
 
 static void collect_trace(struct recording *recording, unsigned index)
