@@ -116,14 +116,26 @@ void fuzz_hex(struct bytes input)
 /* The first byte picks an image and the second an option. */
 void fuzz_dump(struct bytes input)
 {
-    static const char *const images[] = {NULL, "demo-a64", "demo-t32", "demo-a32",
-                                         "library-pie-a64"};
+    static const char *const images[] = {NULL,       "demo-a64",        "demo-t32",
+                                         "demo-a32", "library-pie-a64", "fan.elf"};
     static const cw_setting settings[] = {
-        {NULL, NULL},          {"id", "16"},           {"write-pointer", "100"},
-        {"swap-words", "yes"}, {"frame-offset", "5"},  {"framing", "bare"},
-        {"framing", "tpiu"},   {"framing", "dstream"}, {"protocol", "ete"},
-        {"protocol", "ptm"},   {"protocol", "etm3"},   {"protocol", "itm"},
-        {"protocol", "mtb"},   {"core", "Cortex-M7"},
+        {NULL, NULL},
+        {"id", "16"},
+        {"write-pointer", "100"},
+        {"swap-words", "yes"},
+        {"frame-offset", "5"},
+        {"framing", "bare"},
+        {"framing", "tpiu"},
+        {"framing", "dstream"},
+        {"protocol", "ete"},
+        {"protocol", "ptm"},
+        {"protocol", "etm3"},
+        {"protocol", "itm"},
+        {"protocol", "mtb"},
+        {"core", "Cortex-M7"},
+        {"framing", "orbflow"},
+        {"framing", "tpiu-bits"},
+        {"framing", "tpiu-nibbles"},
     };
     const char *image = images[take_number(&input, 1) % COUNT_OF(images)];
     cw_setting setting = settings[take_number(&input, 1) % COUNT_OF(settings)];
@@ -162,6 +174,42 @@ void fuzz_perf(struct bytes input)
     }
 }
 
+/* A jitdump file and a map of names, each after its size, and then their recording. */
+void fuzz_jit(struct bytes input)
+{
+    write_file("jit-7.dump", take_bytes(&input, take_number(&input, 2)));
+    write_file("perf-7.map", take_bytes(&input, take_number(&input, 2)));
+    fuzz_perf(input);
+}
+
+/* A zip archive, after its size, and then a recording that maps it as an APK. */
+void fuzz_archive(struct bytes input)
+{
+    write_file("base.apk", take_bytes(&input, take_number(&input, 2)));
+    fuzz_perf(input);
+    /* Given as the input, it may be a logic analyser's session. */
+    check_and_free(new_capture(), "base.apk", input.size);
+}
+
+/* An ELF file's functions and lines must be in order, whatever it holds. */
+void fuzz_symbols(struct bytes input)
+{
+    cw_capture *capture = new_capture();
+    write_file("image", input);
+    if (cw_capture_add_image(capture, "image", CW_NO_ADDRESS) == CW_OK) {
+        const cw_module *module = capture->given.items[0].module;
+        const cw_function *functions;
+        for (size_t i = 0, count = cw_module_functions(module, &functions); i < count; i++) {
+            REQUIRE(!i || functions[i].start >= functions[i - 1].start);
+            cw_module_lines(module, functions[i].start, (cw_line[4]){0}, 4);
+        }
+        const cw_line_range *ranges;
+        for (size_t i = 1, count = cw_module_line_table(module, &ranges); i < count; i++)
+            REQUIRE(ranges[i].start >= ranges[i - 1].start);
+    }
+    cw_capture_free(capture);
+}
+
 static cw_status write_to_file(void *file, const void *bytes, size_t size)
 {
     return fwrite(bytes, 1, size, file) == size ? CW_OK : CW_ERROR_IO;
@@ -183,6 +231,27 @@ void fuzz_autofdo(struct bytes input)
 {
     write_file("profile", input);
     REQUIRE(!merge_or_refuse("profile", "merged") || merge_or_refuse("merged", "merged-again"));
+}
+
+/* A list that opens is counted, and written again. */
+void fuzz_branch_list(struct bytes input)
+{
+    cw_capture *capture = new_capture();
+    REQUIRE(cw_capture_set(capture, "symfs", ".") == CW_OK);
+    write_file("list", input);
+    if (open_or_refuse(capture, "list") && cw_capture_is_branch_list(capture)) {
+        struct decoding counts = decode_capture(capture, (struct manner){.mode = CW_DECODE_COUNTS});
+        decoding_free(&counts);
+        FILE *file = fopen("list-again", "wb");
+        cw_exporter *exporter = cw_exporter_new(write_to_file, file);
+        REQUIRE(file && exporter);
+        cw_status status =
+            cw_exporter_add_branches(exporter, capture, NULL) ?: cw_export_branch_list(exporter);
+        REQUIRE(status == CW_OK || *cw_exporter_error(exporter));
+        cw_exporter_free(exporter);
+        REQUIRE(!fclose(file));
+    }
+    cw_capture_free(capture);
 }
 
 /* A kernel or a module, then a list of symbols, each after its size; and then bare ETMv4. */

@@ -19,6 +19,10 @@ static const struct target {
     {"--target=dump", .run = fuzz_dump},
     {"--target=snapshot", .run = fuzz_snapshot},
     {"--target=perf", .run = fuzz_perf},
+    {"--target=jit", .run = fuzz_jit},
+    {"--target=archive", .run = fuzz_archive},
+    {"--target=symbols", .run = fuzz_symbols},
+    {"--target=branch-list", .run = fuzz_branch_list},
     {"--target=kernel", .run = fuzz_kernel},
     {"--target=autofdo", .run = fuzz_autofdo},
 };

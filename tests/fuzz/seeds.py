@@ -1,20 +1,25 @@
 """Makes each fuzz target's first inputs, from generated trace. trace.c and files.c say their forms."""
 import configparser
+import io
 import itertools
 import random
 import shutil
 import struct
+import zipfile
 
 import printers
 import recordings
+import test_android
+import test_jit
 import test_kernel
-from support import run
+import test_ports
+from support import ROOT, run
 from generator import PROGRAMS, Truth, generate, recorded
 
 PROTOCOLS = ["etm4", "ete", "etm3", "ptm", "stm", "itm", "mtb"]
 REGISTERS = ["TRCCONFIGR", "TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8", "TRCDEVARCH", "ETMCR", "ETMIDR",
              "ETMCCER", "STMTCSR", "ITMTCR"]
-IMAGES = [None, "demo-a64", "demo-t32", "demo-a32", "library-pie-a64"]
+IMAGES = [None, "demo-a64", "demo-t32", "demo-a32", "library-pie-a64", "fan.elf"]
 SNAPSHOT_FILES = ["snapshot.ini", "trace.ini", "cpu_0.ini", "source_0.ini", "cpu_1.ini", "source_1.ini",
                   "trace.bin"]
 MANNERS = [bytes(manner) for manner in [(0, 1, 7, 0), (1, 0, 33, 0), (2, 130, 0, 2), (0, 0, 0, 2), (3, 1, 1, 0)]]
@@ -162,6 +167,10 @@ def perf_seeds(scratch):
     yield "perf", made.file()
 
 
+def sized(*files):
+    return b"".join(struct.pack("<H", len(each)) + each for each in files)
+
+
 def kernel_seeds(scratch):
     text = test_kernel.function("start", "nop\nnop\nkey 0, 3f, 0\nalternative 3, 3f, 0\nbl start\n3: ret")
     start = test_kernel.MOVED
@@ -172,8 +181,53 @@ def kernel_seeds(scratch):
             (test_kernel.Modules.MODULE, "-c", f"{start:x} t fat_read\t[fat_fs]\n")):
         run("aarch64-linux-gnu-gcc", "-nostdlib", "-Wa,--defsym,RUNNING=0", *flags.split(), "-o", scratch,
             "-xassembler", "-", input=source)
-        files = scratch.read_bytes(), symbols.encode()
-        yield "kernel", b"".join(struct.pack("<H", len(each)) + each for each in files) + trace
+        yield "kernel", sized(scratch.read_bytes(), symbols.encode()) + trace
+
+
+def jit_seeds():
+    base, dump = test_jit.BASE, test_jit.Jitdump()
+    dump.lines(base, (0, b"Main.java", 10), (2, b"\xff", 11))
+    dump.load(0, base, "Main::run", 4)
+    dump.load(1, base + 64, "other", 3)
+    dump.move(2, 2, base + 128)
+    for marker in "/jit-7.dump", "/other":
+        made = recordings.Recording(clock_id=test_jit.MONOTONIC)
+        made.mmap(7, base, "//anon")
+        made.mmap(7, test_jit.OTHER, marker, offset=0)
+        made.trace(recordings.visit(base, 7) + recordings.visit(base + 128, 7))
+        yield "jit", sized(dump.data, f"{base:x} 40 first\n{base + 64:x} 40 a\n{base + 64:x} 20 b\n".encode()) + made.file()
+
+
+def archive_seeds():
+    made = recordings.Recording()
+    made.mmap(7, 0x10000, "/base.apk!/lib/libone.so")
+    made.mmap(7, 0x20000, "/base.apk", offset=43 + recordings.CODE_OFFSET)
+    made.trace(recordings.visit(0x10000, 7) + recordings.visit(0x20000, 7))
+    session = {"metadata": "[device 1]\nsamplerate=24 MHz\nunitsize=1\nprobe1=SWO\n", "logic-1-1": b"\0\0\1\1\1\1" * 50}
+    for members, method in (({"lib/libone.so": recordings.program(3)}, zipfile.ZIP_STORED),
+                            ({"lib/libone.so": recordings.program(3)}, zipfile.ZIP_DEFLATED),
+                            ({"version": "2", **session}, zipfile.ZIP_STORED)):
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w", method) as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+        yield "archive", sized(data.getvalue()) + made.file()
+
+
+def branch_list_seeds():
+    part = test_android.binary("/demo-a64", {(0x400244, "ENE"): 3, (0x400144, "E"): 1})
+    older = test_android.field(1, test_android.MAGIC) + part
+    for data in older, recordings.zstd(older), test_android.newer_form(part, part):
+        yield "branch-list", data
+
+
+def sample_seeds():
+    yield "symbols", (ROOT / "examples/thermostat/thermostat.elf").read_bytes()
+    yield "symbols", (ROOT / "examples/fan/boot.elf").read_bytes()
+    for name in "trace.bin", "swo.bin":
+        trace, image = (ROOT / "examples/fan" / name).read_bytes()[:4000], bytes([IMAGES.index("fan.elf"), 0])
+        yield "dump", image + trace
+        yield "dump", image + b"".join(test_ports.orbflow(1, piece) for piece in pieces(trace, 200))
 
 
 AUTOFDO = b"1\n1000-1004:1\n1\n1000:2\n1\n1004->100c:3\n// build_id: 0x0c9a20bf\n// /bin/app\n\n"
@@ -185,7 +239,8 @@ def make(corpora, files):
         shutil.copy(PROGRAMS / image, files)
     seeds = itertools.chain([("autofdo", AUTOFDO), ("autofdo", AUTOFDO * 2)],
                             trace_seeds(files / "generated"), perf_seeds(files / "generated.data"),
-                            kernel_seeds(files / "generated.elf"))
+                            kernel_seeds(files / "generated.elf"), jit_seeds(), archive_seeds(),
+                            branch_list_seeds(), sample_seeds())
     for number, (target, seed) in enumerate(seeds):
         (corpora / target).mkdir(parents=True, exist_ok=True)
         (corpora / target / f"seed-{number}").write_bytes(seed)

@@ -17,6 +17,10 @@ void fuzz_hex(struct bytes input);
 void fuzz_dump(struct bytes input);
 void fuzz_snapshot(struct bytes input);
 void fuzz_perf(struct bytes input);
+void fuzz_jit(struct bytes input);
+void fuzz_archive(struct bytes input);
+void fuzz_symbols(struct bytes input);
+void fuzz_branch_list(struct bytes input);
 void fuzz_kernel(struct bytes input);
 void fuzz_autofdo(struct bytes input);
 
