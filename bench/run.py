@@ -19,7 +19,8 @@ from measure import Command, Result, Word, measure, measure_peer, peak_megabytes
 from workloads import BUILD, Workload
 
 COREWALK = BUILD / "corewalk"
-FLAT_OUTPUTS = [("coverage", 100), ("profile --format=autofdo", 100), ("profile --format=bolt", 100)]
+FLAT_OUTPUTS = [("coverage", 100), ("profile --format=autofdo", 100), ("profile --format=bolt", 100),
+                ("coverage --format=counts", 100)]
 STACK_OUTPUTS = [("profile --format=folded", 30), ("profile --format=callgrind", 30), ("report", 30),
                  ("crash", 30)]
 PYTHON = os.environ.get("COREWALK_PYTHON", "/usr/bin/python3")  # one that has NumPy
@@ -249,6 +250,19 @@ def real_profile(workload: Workload, target: float) -> Figure:
     return profile(workload, *workload.with_images(), target=target)
 
 
+def diff_of_equal_runs(workload: Workload, target: float) -> Figure:
+    """Equal runs are the slowest case, as all is compared. OpenCSD's time is for both traces."""
+    ours = corewalk("diff", workload.path(), *workload.with_images(), "--format=json", keeps_output=True)
+    check(ours, Result(0, json.dumps({"first_difference": None, "complete": True})),
+          "first_difference", "complete")
+    return ratio(ours, Result(2 * opencsd(workload).seconds, ""), target)
+
+
+def diff_memory() -> Figure:
+    with w.repeated(w.LIBRARY.trace(), 500e6) as trace:
+        return memory([COREWALK, "diff", trace, *library_dump(trace)])
+
+
 def real_two_threads() -> Figure:
     words = ["profile", *w.CC1.with_images()]
     return ratio(corewalk(*words, threads=2), corewalk(*words), 1.8)
@@ -298,6 +312,7 @@ def real_rows() -> Iterator[Row]:
                               partial(real_analysis, each, command, target))
             yield Row("stand-in: a callback client", each.title,
                       partial(callback_client, each, 20 * share))
+    yield Row("`diff`", w.CC1.title, partial(diff_of_equal_runs, w.CC1, 30))
     yield Row("`profile`, two threads beside one", w.CC1.title, real_two_threads)
     yield Row("`profile`, peak memory on 128 threads", f"{w.CC1.title}, 2 GB",
               partial(real_memory, 128))
@@ -358,11 +373,16 @@ def rows() -> Iterator[Row]:
     yield Row("`profile`", "MTB, 1 MB of one loop", micro_trace_buffer)
     yield Row("`merge`", "100 AutoFDO profiles", partial(merge, 100))
     for command in ("info", "profile --lines", "profile --format=autofdo", "profile --format=llvm",
-                    "profile --format=bolt", "coverage", "coverage --format=lcov"):
+                    "profile --format=bolt", "coverage", "coverage --format=lcov",
+                    "coverage --format=counts"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 100))
     for command in ("profile --totals", "profile --format=folded", "profile --format=callgrind",
                     "calls", "calls --format=perfetto", "report", "crash"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 30))
+    # Listing each instruction of a program takes a time that does not depend on the trace.
+    for command in ("profile --asm", "coverage --asm"):
+        yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 30))
+    yield Row("`diff`", w.LIBRARY.title, partial(diff_of_equal_runs, w.LIBRARY, 30))
     for command in ("decode", "decode --format=json", "decode --source"):
         yield Row(f"`{command}`, beside `trc_pkt_lister`", w.SHORT.title,
                   partial(listing, command, "-decode_only"))
@@ -390,6 +410,7 @@ def rows() -> Iterator[Row]:
                   partial(memory_on_500_megabytes, command, each))
     yield Row("`profile`, peak memory", w.CPU_WIDE.title,
               lambda: memory([COREWALK, "profile", w.CPU_WIDE.path()]))
+    yield Row("`diff`, peak memory", f"{w.LIBRARY.title}, 500 MB", diff_memory)
     yield Row("`profile`, peak memory", "5 GB file", partial(memory_on_5_gigabytes, False))
     yield Row("`profile`, peak memory", "5 GB pipe", partial(memory_on_5_gigabytes, True))
     yield Row("a step back: a seek, and the events since that sync", "5 GB file", stepping_back)

@@ -44,10 +44,10 @@ void annotation_writer_start(struct annotation_writer *writer, const struct load
 bool annotation_writer_wants(const struct annotation_writer *writer, const cw_routine *routine)
 {
     const char *name = option_value(writer->loaded->options, OPTION_FUNCTION);
-    size_t length = name ? strlen(name) : 0;
-    return routine->module &&
-           (!name || (routine->function && !strcmp(name, routine->function->symbol)) ||
-            (!strncmp(name, routine->name, length) && strchr("(<", routine->name[length])));
+    if (!routine->module || !name)
+        return routine->module;
+    return routine->function ? cw_function_is_named(routine->module, routine->function, name)
+                             : strcmp(name, routine->name) == 0;
 }
 
 void annotation_writer_add(struct annotation_writer *writer, const cw_routine *routine,

@@ -116,6 +116,8 @@ void write_annotation_rows(struct annotation_writer *writer, const cw_routine *r
     if (is_json) {
         row_begin(&writer->rows);
         cell_routine(&writer->rows, routine);
+        if (routine->function)
+            cell_hex(&writer->rows, "address", routine->function->start);
     }
     if (is_json && writer->for_coverage)
         json_coverage_counts(text, annotation);

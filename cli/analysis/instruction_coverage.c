@@ -45,11 +45,8 @@ static void add_routine(struct annotation_writer *writer, const cw_routine *rout
         !annotation.executed.covered && !option_value(writer->loaded->options, OPTION_FUNCTION);
     annotation_writer_add(writer, routine, &annotation, describe(&summary, &annotation), is_brief);
     text_free(&summary);
-    if (!routine->function) {
-        say("%s has code with no symbol. Only what ran of it is known, so the sums leave it out",
-            cw_module_path(routine->module));
+    if (!routine->function)
         return;
-    }
     add_to(&sum->executed, annotation.executed);
     add_to(&sum->branches, annotation.branches);
     add_to(&sum->conditions, annotation.conditions);
@@ -65,6 +62,7 @@ void write_instruction_coverage(const struct loaded_profile *loaded, const cw_mo
     size_t count;
     check(cw_profile_modules(loaded->profile, &modules, &count));
     cw_annotation sum = {0};
+    bool has_unnamed_code = false;
     struct text text = {0};
     for (size_t i = 0; i < count; i++) {
         const cw_module *module = modules[i].module;
@@ -79,9 +77,14 @@ void write_instruction_coverage(const struct loaded_profile *loaded, const cw_mo
                         &sum);
         text.size = 0;
         text_printf(&text, "[%s]", basename(cw_module_path(module)));
+        size_t before = writer.functions;
         add_routine(&writer, &(cw_routine){text_terminated(&text), module, NULL, 0}, &sum);
+        has_unnamed_code |= writer.functions > before;
     }
     annotation_writer_end(&writer);
+    if (has_unnamed_code)
+        say("code with no symbol is listed only as far as it ran, and the sums leave it out; give "
+            "files that are not stripped, or choose one with --module");
     if (writer.is_text && sum.executed.all) {
         text_printf(&output->text, "In all: %s\n", describe(&text, &sum));
     } else if (!writer.is_text && !writer.rows.columns) {

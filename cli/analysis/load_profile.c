@@ -43,16 +43,56 @@ __attribute__((format(printf, 2, 3))) static void tell_limit(struct loaded_profi
     text_free(&sentence);
 }
 
+static void add_events(struct loaded_profile *loaded, struct input *input)
+{
+    cw_event events[EVENT_BATCH];
+    for (size_t count; (count = input_read(input, events, EVENT_BATCH));) {
+        check(cw_profile_add(loaded->profile, input->capture, events, count));
+        if (loaded->take_steps)
+            loaded->take_steps(loaded->self);
+    }
+}
+
+static bool has_cycles(const struct input *input)
+{
+    cw_totals totals = {.cycles = 0};
+    for (size_t i = 0; !totals.cycles && i < cw_capture_source_count(input->capture); i++)
+        cw_decoder_totals(input->decoder, i, &totals);
+    return totals.cycles;
+}
+
+/* A dump does not say whether it has cycle counts, so it is first counted, which is several times
+ * faster. False if it is to be decoded again. */
+static bool try_flat(struct loaded_profile *loaded, struct input *input)
+{
+    cw_profile *detailed = loaded->profile;
+    check(cw_profile_new(CW_PROFILE_FLAT, &loaded->profile));
+    input_start(input, cw_profile_mode(loaded->profile));
+    add_events(loaded, input);
+    if (input->stopped || !has_cycles(input)) {
+        cw_profile_free(detailed);
+        return true;
+    }
+    cw_profile_free(loaded->profile);
+    cw_decoder_free(input->decoder);
+    loaded->profile = detailed;
+    return false;
+}
+
 static void add_input(struct loaded_profile *loaded, const char *path, struct output *output,
                       bool is_last)
 {
+    const struct options *options = loaded->options;
     struct input input;
-    input_open_and_start(&input, loaded->options, path, output, cw_profile_mode(loaded->profile));
-    cw_event events[EVENT_BATCH];
-    for (size_t count; (count = input_read(&input, events, EVENT_BATCH));) {
-        check(cw_profile_add(loaded->profile, input.capture, events, count));
-        if (loaded->take_steps)
-            loaded->take_steps(loaded->self);
+    if (loaded->follows_for_cycles && options->input_count == 1) {
+        input_open(&input, options, path, output);
+        if (input.live || !try_flat(loaded, &input)) {
+            input_start(&input, cw_profile_mode(loaded->profile));
+            add_events(loaded, &input);
+        }
+    } else {
+        input_open_and_start(&input, options, path, output, cw_profile_mode(loaded->profile));
+        add_events(loaded, &input);
     }
     bool needs_capture;
     check(cw_profile_end_capture(loaded->profile, &needs_capture));

@@ -12,6 +12,8 @@ struct loaded_profile {
 
     void (*take_steps)(void *self); /* if set, it is called whenever there may be some */
     void *self;
+    /* Only cycles need the detail, so a lone input that has none gets a faster, flat profile. */
+    bool follows_for_cycles;
 
     const struct options *options;
     uint64_t gaps;         /* in all that was decoded */

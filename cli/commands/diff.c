@@ -5,6 +5,7 @@
 #include "analysis/columns.h"
 #include "analysis/frames.h"
 #include "common/command.h"
+#include "format/short_name.h"
 
 enum {
     FORMAT_TEXT,
@@ -107,7 +108,8 @@ static void add_changes(const struct diff_result *result, struct text *text)
         add_change(text, change->instructions, width);
         column_number(text, change->calls[0], width);
         column_number(text, change->calls[1], width);
-        text_escaped(text, change->name);
+        add_function_name(text, change->name,
+                          option_value(result->inputs->options, OPTION_FULL_NAMES));
         text_char(text, '\n');
     }
     add_change(text, all, width);
@@ -151,6 +153,7 @@ static void json_difference(const struct diff_result *result, struct text *text)
     linked.address = linked.module_address;
     json_frame(text, &linked);
     json_processor(text, result->capture, difference->source, difference->view);
+    json_bool(text, "precedes_gap", difference->precedes_gap);
     json_array(text, "next");
     for (int run = 0; run < 2; run++) {
         if (!cw_diff_next(result->diff, run)) {
@@ -229,6 +232,8 @@ static bool write_result(cw_diff *diff, struct input inputs[2], struct output *o
         write_rows(&result, output, inputs->options->format == FORMAT_JSON);
     if (result.difference.met_gap)
         say("a thread was compared only up to a loss of trace, and may differ after that");
+    if (result.difference.precedes_gap)
+        say("trace is lost just after this difference, which may only be the start of that damage");
     if (result.difference.met_limit)
         say("a thread was over %d branches ahead in one run, and was compared no further; choose "
             "threads with --tid or --pid",
@@ -288,7 +293,7 @@ const struct command diff_command = {
         "line and stack, and the functions whose counts differ most. Load addresses and\n"
         "interrupts do not count as differences.",
     .formats = (const char *const[]){"text", "json", "csv", NULL},
-    .options = INPUT_OPTIONS | OPTION_BIT(OPTION_SECOND_IMAGE),
+    .options = INPUT_OPTIONS | OPTION_BIT(OPTION_SECOND_IMAGE) | OPTION_BIT(OPTION_FULL_NAMES),
     .many_inputs = true,
     .run = run,
 };

@@ -227,7 +227,9 @@ static int run(const struct options *options, struct output *output)
     if (option_value(options, OPTION_TOTALS))
         detail = option_value(options, OPTION_LINES) ? CW_PROFILE_LINE_TOTALS : CW_PROFILE_TOTALS;
     struct loaded_profile loaded;
-    load_profile(&loaded, options, output, detail);
+    loaded_profile_new(&loaded, options, detail);
+    loaded.follows_for_cycles = is_listing;
+    loaded_profile_read(&loaded, output);
     if (is_listing)
         write_annotated(&loaded, output);
     else

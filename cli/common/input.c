@@ -116,6 +116,8 @@ static void open_input(struct input *input, const struct options *options, const
 {
     *input = (struct input){
         .path = path, .capture = capture_of_images(options), .options = options, .output = output};
+    if (cw_is_saved_coverage(path))
+        fail(EXIT_FAILURE, "%s is saved coverage, not trace; give it to coverage or merge", path);
     if (part_size)
         check_capture(input, cw_capture_set(input->capture, "part-size", part_size));
     check_capture(input, cw_capture_open(input->capture, path));

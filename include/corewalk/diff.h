@@ -47,6 +47,7 @@ typedef struct cw_difference {
     /* Some thread was not compared to its end, because trace was lost or the runs were further out
      * of step than the limit. With no difference, the runs are then not known to be the same. */
     bool met_gap, met_limit;
+    bool precedes_gap;   /* trace is lost soon after it, so it may be an effect of damage */
     bool has_other_code; /* the runs began in different builds or programs */
     uint64_t branches;   /* how many were taken alike before it, by all threads */
     /* The rest is of the last instruction that both ran. Run-time addresses are those of `run`. */

@@ -60,6 +60,10 @@ CW_API uint64_t cw_module_text_address(const cw_module *module);
 CW_API size_t cw_module_functions(const cw_module *module, const cw_function **functions);
 /* The name to show: C++ and Rust symbols demangled. */
 CW_API const char *cw_function_name(const cw_module *module, const cw_function *function);
+/* Whether a name that a user typed means this function: as linked, or demangled with or without its
+ * types. A template's arguments may be left out. */
+CW_API bool cw_function_is_named(const cw_module *module, const cw_function *function,
+                                 const char *name);
 
 typedef struct cw_line {
     const char *file, *function;

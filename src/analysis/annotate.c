@@ -204,16 +204,16 @@ static void add_instruction(cw_annotator *annotator, const struct module_sums *s
     annotator->failed |= !ARRAY_PUSH(annotator->instructions, row);
 }
 
-static bool is_nop(const struct function_reader *reader)
+static bool may_be_padding(const struct function_reader *reader)
 {
     uint32_t opcode = reader->opcode;
     if (reader->isa == CW_ISA_T32)
         return opcode == 0xbf00 || opcode == 0x46c0 || opcode == 0x8000f3af;
     return reader->isa == CW_ISA_A32 ? opcode == 0xe320f000 || opcode == 0xe1a00000
-                                     : opcode == 0xd503201f;
+                                     : opcode == 0xd503201f || !opcode;
 }
 
-/* Padding is NOPs that nothing runs into or branches to. */
+/* Padding is NOPs, or in A64 zeros, that nothing runs into or branches to. */
 static void add_code(cw_annotator *annotator, const struct module_sums *sums,
                      const cw_module *module, const cw_function *function)
 {
@@ -225,7 +225,7 @@ static void add_code(cw_annotator *annotator, const struct module_sums *sums,
         if (count->reached)
             function_reader_add_entry(reader, count->address);
     for (bool is_cut_off = false; function_reader_next(reader);) {
-        if (is_cut_off && is_nop(reader) && !map_find(&targets, reader->address, 0) &&
+        if (is_cut_off && may_be_padding(reader) && !map_find(&targets, reader->address, 0) &&
             !address_counts_at(&sums->counts, reader->address)->reached)
             continue;
         bool has_table = table_finder_step(&annotator->finder, reader, function);

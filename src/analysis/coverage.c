@@ -182,13 +182,14 @@ static bool add_module(struct coverage_builder *builder)
     return done;
 }
 
-/* Items that tie are the same thing compiled more than once. */
+/* Items that tie are the same thing compiled more than once. Modules are numbered as they were
+ * met, so addresses come first to give every run the same order. */
 static int compare_items(const void *left, const void *right)
 {
     const struct coverage_item *a = left, *b = right;
     return compare_names(a->path, b->path) ?: COMPARE(a->line, b->line) ?: COMPARE(a->kind, b->kind)
-           ?: compare_names(a->symbol, b->symbol) ?: COMPARE(a->module, b->module)
-           ?: COMPARE(a->address, b->address);
+           ?: compare_names(a->symbol, b->symbol) ?: COMPARE(a->address, b->address)
+           ?: COMPARE(a->module, b->module);
 }
 
 static void count_in(cw_ratio *ratio, bool is_covered)

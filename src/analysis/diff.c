@@ -9,6 +9,7 @@ enum {
     GRANULE_BITS = 8,
     GRANULE_SLOT_BITS = 15,
     COPIED_EVENTS = 64,
+    WATCHED_JUMPS = 64,
 };
 
 cw_status cw_diff_new(const cw_capture *first, const cw_capture *second, cw_diff **result)
@@ -90,19 +91,20 @@ NEVER_INLINE static uint64_t fill_granule(cw_diff *diff, struct compared_run *ru
         is_uniform = end - ends[i] == offset || !(end >> PLACE_ADDRESS_BITS);
     }
     if (is_uniform)
-        *granule = (struct granule){address >> GRANULE_BITS, offset, view, true};
-    return place;
+        *granule = (struct granule){address >> GRANULE_BITS, offset, view + UINT64_C(1)};
+    return offset;
 }
 
-ALWAYS_INLINE uint64_t place_of(cw_diff *diff, struct compared_run *run, uint32_t view,
-                                uint64_t address)
+/* What to add to an address to make it a place. */
+ALWAYS_INLINE uint64_t offset_at(cw_diff *diff, struct compared_run *run, struct granule *granules,
+                                 uint32_t view, uint64_t address)
 {
     uint64_t number = address >> GRANULE_BITS;
     struct granule *granule =
-        &run->granules[(number + (number >> 14) * 0x9e37 + view * UINT64_C(0x3779)) %
-                       (1 << GRANULE_SLOT_BITS)];
-    if (LIKELY(granule->number == number && granule->view == view && granule->is_valid))
-        return address + granule->offset;
+        &granules[(number + (number >> GRANULE_SLOT_BITS) * 0x9e37 + view * UINT64_C(0x3779)) %
+                  (1 << GRANULE_SLOT_BITS)];
+    if (LIKELY(granule->number == number && granule->view_from_1 == view + UINT64_C(1)))
+        return granule->offset;
     return fill_granule(diff, run, granule, view, address);
 }
 
@@ -123,20 +125,24 @@ NEVER_INLINE static void give_up_a_path(cw_diff *diff)
     diff->difference.met_limit = true;
 }
 
-/* Takes a jump, unless it differs from the one that waits for it. */
-ALWAYS_INLINE bool try_jump(cw_diff *diff, int side, struct path_comparison *path,
-                            struct path_jump jump)
+/* Takes all of some jumps; or none, if one differs from the jump that waits for it. */
+static bool try_jumps(cw_diff *diff, int side, struct path_comparison *path,
+                      const struct path_jump *jumps, size_t count)
 {
-    if (path_lead(path) && path->leader != side) {
-        const struct path_jump *other = &path->waiting.items[path->first];
-        if (UNLIKELY(other->from != jump.from || other->to != jump.to || jump.to == PLACE_LOST))
+    size_t paired = path->leader != side ? MIN(path_lead(path), count) : 0;
+    if (paired) {
+        if (jumps->to == PLACE_LOST ||
+            memcmp(jumps, &path->waiting.items[path->first], paired * sizeof *jumps) != 0)
             return false;
-        path->first++;
-        diff->waiting--;
-        diff->difference.branches += jump.from != PLACE_NONE && jump.to != PLACE_NONE;
-    } else if (!path->is_closed) {
-        diff->failed |= !path_wait(path, side, jump);
-        if (UNLIKELY(++diff->waiting > CW_DIFF_LEAD_LIMIT))
+        path_take(path, paired);
+        diff->waiting -= paired;
+        diff->difference.branches +=
+            paired - (jumps->from == PLACE_NONE || jumps->to == PLACE_NONE);
+    }
+    if (paired < count && !path->is_closed) {
+        diff->failed |= !path_wait(path, side, jumps + paired, count - paired);
+        diff->waiting += count - paired;
+        if (diff->waiting > CW_DIFF_LEAD_LIMIT)
             give_up_a_path(diff);
     }
     return true;
@@ -149,11 +155,19 @@ static void take_jump(cw_diff *diff, int side, struct run_thread *thread, const 
     struct path_comparison *path = &diff->paths.items[thread->path];
     struct path_jump jump = {thread->place, to};
     thread->place = to;
-    if (diff->difference.kind || try_jump(diff, side, path, jump))
+    diff->difference.precedes_gap |= to == PLACE_LOST && path->watched[side];
+    if (diff->difference.kind || try_jumps(diff, side, path, &jump, 1))
         return;
-    diff->difference.met_gap |=
-        !diff_record(diff, side, thread, next, jump, path->waiting.items[path->first]);
+    const struct path_jump *others = &path->waiting.items[path->first];
+    bool is_difference = diff_record(diff, side, thread, next, jump, *others);
+    diff->difference.met_gap |= !is_difference;
+    /* Damaged trace can decode to a few wrong branches before it is noticed. */
+    size_t seen = MIN(path_lead(path), WATCHED_JUMPS);
+    for (size_t i = 0; is_difference && i < seen; i++)
+        diff->difference.precedes_gap |= others[i].to == PLACE_LOST;
     close_path(diff, path);
+    path->watched[side] = is_difference ? WATCHED_JUMPS : 0;
+    path->watched[!side] = is_difference ? WATCHED_JUMPS - seen : 0;
 }
 
 static void track(cw_diff *diff, struct compared_run *run, const cw_event *events, size_t count)
@@ -199,8 +213,9 @@ static struct run_thread *find_thread(cw_diff *diff, struct compared_run *run,
             TABLE_GET(run->threads, known.tid, can_migrate ? 0 : event->source + 1,
                       new_thread(diff, run, known.name));
         diff->failed |= !thread;
-        *source = (struct run_source){thread ? thread - run->threads.items + 1 : 0, event->view,
-                                      .is_settled = false};
+        source->thread = thread ? thread - run->threads.items + 1 : 0;
+        source->view = event->view;
+        source->is_settled = false;
     }
     return diff->failed ? NULL : &run->threads.items[source->thread - 1];
 }
@@ -213,6 +228,26 @@ static bool is_interrupted(const struct compared_run *run, size_t source)
         if (frame->head.kind == FRAME_EXCEPTION && !frame_is_system_call(&run->table, frame))
             return true;
     return false;
+}
+
+/* Code that goes on exactly where an interrupt stopped it is the same thread, even under another
+ * context ID. The tracker would give it a new stack, so the context waits for the next address. */
+static void hold_context(struct run_source *source, const cw_event *event)
+{
+    source->held_context = *event;
+    source->has_held_context = !source->has_alias || source->alias != event->context.context_id;
+}
+
+static void release_context(cw_diff *diff, struct compared_run *run, struct run_source *source,
+                            uint64_t address)
+{
+    if (source->has_held_context) {
+        source->has_alias = source->awaits_return && address == source->return_address;
+        source->alias = source->held_context.context.context_id;
+        if (!source->has_alias)
+            track(diff, run, &source->held_context, 1);
+    }
+    source->awaits_return = source->has_held_context = false;
 }
 
 /* Whether an exception has returned shows only at the next address. An empty range takes the
@@ -234,30 +269,55 @@ static void note_loss(cw_diff *diff, int side, struct run_thread *thread)
     thread->has_lost_trace = false;
 }
 
+/* Moves `place` past some ranges of one view, and returns how many jumps that took. Whether a range
+ * follows a jump cannot be predicted, so the loop has no branch on that. */
+static size_t list_jumps(cw_diff *diff, struct compared_run *run, const cw_event *events,
+                         size_t count, uint64_t *place, struct path_jump *jumps)
+{
+    struct granule *granules = run->granules;
+    struct path_jump *next = jumps;
+    uint64_t from = *place;
+    uint32_t view = events->view;
+    for (const cw_event *event = events; event < events + count; event++) {
+        uint64_t offset = offset_at(diff, run, granules, view, event->range.start);
+        uint64_t to = event->range.start + offset;
+        *next = (struct path_jump){from, to};
+        next += to != from;
+        from = event->range.end + offset;
+    }
+    *place = from;
+    return next - jumps;
+}
+
+/* Ranges among which the runs may part are taken singly, so that the stack is right for each. */
 static void compare_ranges(cw_diff *diff, int side, struct run_thread *thread,
-                           const cw_event *first, const cw_event *end)
+                           const cw_event *events, size_t count)
 {
     struct compared_run *run = &diff->runs[side];
     struct path_comparison *path = &diff->paths.items[thread->path];
-    const cw_event *event = first;
+    struct path_jump *jumps = diff->jumps;
     note_loss(diff, side, thread);
-    uint64_t place = thread->place;
-    for (; event < end && !diff->difference.kind; event++) {
-        uint64_t start = place_of(diff, run, event->view, event->range.start);
-        if (start != place && !try_jump(diff, side, path, (struct path_jump){place, start}))
-            break;
-        run->jumps += start != place;
-        place = start + (event->range.end - event->range.start);
+    for (size_t most = COMPARED_RANGES; count;) {
+        size_t taken = path->watched[side] ? 1 : MIN(count, most), found = 0;
+        uint64_t place = thread->place;
+        if (path->watched[side])
+            path->watched[side] -= events->range.start != thread->last.range.end;
+        if (!diff->difference.kind)
+            found = list_jumps(diff, run, events, taken, &place, jumps);
+        if (found && taken == 1) {
+            take_jump(diff, side, thread, events, jumps->to);
+        } else if (found && !try_jumps(diff, side, path, jumps, found)) {
+            most = 1;
+            continue;
+        }
+        run->jumps += found;
+        track(diff, run, events, taken);
+        thread->place = place;
+        thread->last = events[taken - 1];
+        thread->tracked = diff->failed ? 0 : run->tracker.sources[events->source].last_thread;
+        events += taken;
+        count -= taken;
     }
-    thread->place = place;
-    track(diff, run, first, event - first);
-    if (event > first) {
-        thread->last = event[-1];
-        thread->tracked = run->tracker.sources[first->source].last_thread;
-    }
-    if (event < end && !diff->difference.kind)
-        take_jump(diff, side, thread, event, place_of(diff, run, event->view, event->range.start));
-    track(diff, run, event, end - event);
 }
 
 /* Takes ranges up to a change of source or view, or a return from an exception. */
@@ -274,12 +334,13 @@ static const cw_event *add_ranges(cw_diff *diff, int side, const cw_event *first
     struct run_thread *thread = find_thread(diff, run, first);
     if (!thread)
         return end;
+    release_context(diff, run, source, first->range.start);
     if (!source->is_settled)
         settle(diff, run, first, first->range.start);
     if (source->is_interrupted || first->type != CW_EVENT_RANGE)
         track_unselected(diff, run, first, event - first);
     else
-        compare_ranges(diff, side, thread, first, event);
+        compare_ranges(diff, side, thread, first, event - first);
     source->is_settled = event[-1].range.waypoint != CW_WAYPOINT_EXCEPTION_RETURN;
     return event;
 }
@@ -293,22 +354,29 @@ static void add_exception(cw_diff *diff, int side, const cw_event *event)
     struct run_thread *thread = find_thread(diff, run, event);
     uint64_t address = event->exception.return_address;
     const uint8_t *code;
+    release_context(diff, run, source, address);
     bool is_counted = source->is_settled && !source->is_interrupted;
     if (thread && is_counted && event->type == CW_EVENT_EXCEPTION && !thread->has_lost_trace &&
         thread->place != PLACE_NONE &&
         cw_capture_code(run->table.capture, event->view, address, &code)) {
-        uint64_t place = place_of(diff, run, event->view, address);
+        uint64_t place = address + offset_at(diff, run, run->granules, event->view, address);
         run->jumps += place != thread->place;
         if (place != thread->place)
             take_jump(diff, side, thread, event, place);
     }
     (is_counted ? track : track_unselected)(diff, run, event, 1);
     source->is_settled = false;
+    source->return_address = address;
+    source->awaits_return = !diff->failed && is_interrupted(run, event->source);
 }
 
 static void add_other(cw_diff *diff, struct compared_run *run, const cw_event *event)
 {
     cw_event_type type = event->type & ~CW_EVENT_UNSELECTED;
+    if (type == CW_EVENT_CONTEXT && event->context.flags & CW_CONTEXT_HAS_CONTEXT_ID) {
+        hold_context(&run->sources[event->source], event);
+        return;
+    }
     track(diff, run, event, 1);
     if (event->source == CW_NO_SOURCE)
         return;
@@ -357,7 +425,9 @@ cw_status cw_diff_add(cw_diff *diff, int run, const cw_event *events, size_t cou
         end_run(diff, run);
     for (const cw_event *event = events; count && !diff->failed && event < events + count;) {
         cw_event_type type = event->type & ~CW_EVENT_UNSELECTED;
-        if (event->source >= sources && event->source != CW_NO_SOURCE)
+        bool needs_source =
+            type == CW_EVENT_RANGE || type == CW_EVENT_EXCEPTION || type == CW_EVENT_CONTEXT;
+        if (event->source >= sources && (needs_source || event->source != CW_NO_SOURCE))
             return CW_ERROR_ARGUMENT;
         if (type == CW_EVENT_RANGE)
             event = add_ranges(diff, run, event, events + count);

@@ -22,13 +22,17 @@ struct run_source {
     uint32_t view;
     bool is_settled;     /* the next range is of the same thread, in or out of the same interrupt */
     bool is_interrupted; /* if it is settled */
+    /* For contexts that change at an interrupt; see hold_context. */
+    bool awaits_return, has_held_context, has_alias;
+    uint64_t return_address;
+    cw_event held_context;
+    uint32_t alias;
 };
 
 /* What to add to the addresses in one granule of a view to make them places. */
 struct granule {
     uint64_t number, offset;
-    uint32_t view;
-    bool is_valid;
+    uint64_t view_from_1; /* 0 if it is empty */
 };
 
 struct compared_run {
@@ -48,11 +52,16 @@ struct diff_module {
     const cw_module *module;
 };
 
+enum {
+    COMPARED_RANGES = 256 /* at a time */
+};
+
 struct cw_diff {
     struct compared_run runs[2];
     TABLE(struct diff_module) modules; /* of both runs, by identity */
     TABLE(struct path_comparison) paths;
     size_t waiting; /* in all paths */
+    struct path_jump jumps[COMPARED_RANGES];
     bool failed;
 
     cw_difference difference;

@@ -193,7 +193,7 @@ uint32_t function_table_label(struct function_table *table, const char *name)
 bool routine_is_named(const cw_routine *routine, const char *name)
 {
     if (routine->function)
-        return function_is_named(routine->module, routine->function, name);
+        return cw_function_is_named(routine->module, routine->function, name);
     size_t length = strlen(name);
     return strcmp(routine->name, name) == 0 ||
            (*routine->name == '[' && strncmp(routine->name + 1, name, length) == 0 &&

@@ -12,7 +12,8 @@
 #define PLACE_LOST (UINT64_MAX - 1) /* trace was lost */
 
 enum {
-    PLACE_ADDRESS_BITS = 48
+    PLACE_ADDRESS_BITS = 48,
+    KEPT_JUMPS = 4096, /* the room that an empty queue may keep, as there can be many threads */
 };
 
 struct path_jump {
@@ -25,7 +26,8 @@ struct path_comparison {
     ARRAY(struct path_jump) waiting; /* of the run that is ahead, from `first` on */
     size_t first;
     int leader;
-    bool is_closed; /* nothing more is compared */
+    unsigned watched[2]; /* after the difference, how many more jumps of each run may show damage */
+    bool is_closed;      /* nothing more is compared */
 };
 
 static inline size_t path_lead(const struct path_comparison *path)
@@ -34,17 +36,30 @@ static inline size_t path_lead(const struct path_comparison *path)
 }
 
 /* False if out of memory. */
-static inline bool path_wait(struct path_comparison *path, int run, struct path_jump jump)
+static inline bool path_wait(struct path_comparison *path, int run, const struct path_jump *jumps,
+                             size_t count)
 {
-    if (path->waiting.count == path->waiting.capacity && path->first &&
-        path->first >= path->waiting.count / 2) {
+    if (path->first && path->first >= path_lead(path)) {
         path->waiting.count -= path->first;
         memmove(path->waiting.items, path->waiting.items + path->first,
-                path->waiting.count * sizeof jump);
+                path->waiting.count * sizeof *jumps);
         path->first = 0;
     }
+    if (!ARRAY_RESERVE(path->waiting, path->waiting.count + count))
+        return false;
+    memcpy(path->waiting.items + path->waiting.count, jumps, count * sizeof *jumps);
+    path->waiting.count += count;
     path->leader = run;
-    return ARRAY_PUSH(path->waiting, jump);
+    return true;
+}
+
+static inline void path_take(struct path_comparison *path, size_t count)
+{
+    path->first += count;
+    if (!path_lead(path) && path->waiting.capacity > KEPT_JUMPS) {
+        free(path->waiting.items);
+        *path = (struct path_comparison){0};
+    }
 }
 
 static inline void path_close(struct path_comparison *path)

@@ -19,7 +19,7 @@ bool name_matches(const char *shown, const char *name)
     return matches;
 }
 
-bool function_is_named(const cw_module *module, const cw_function *function, const char *name)
+bool cw_function_is_named(const cw_module *module, const cw_function *function, const char *name)
 {
     if (strcmp(function->symbol, name) == 0)
         return true;

@@ -1,5 +1,6 @@
 """The samples that `make demo` and the examples decode."""
 import json
+import struct
 
 from generator import PROGRAMS, Truth, generate, joined, needs_firmware, needs_generator, recorded
 from support import ROOT, Case, corewalk, events
@@ -24,6 +25,14 @@ class Sample(Case):
                    each["instructions"])
                   for each in events(TRACE, "--image", ELF) if each["type"] == "range"]
         self.assertEqual(joined(ranges), Truth(self.scratch / "made/truth.txt").runs)
+
+    def test_the_second_trace_is_of_the_program_with_one_hot_reading(self):
+        hot = self.scratch / "hot.elf"
+        hot.write_bytes(ELF.read_bytes().replace(struct.pack("<2i", 23, 22), struct.pack("<2i", 23, 45)))
+        hot.chmod(0o755)
+        generate("record", "-o", self.scratch / "run", hot)
+        generate("snapshot", "-o", self.scratch / "made", self.scratch / "run")
+        self.assertEqual(TRACE.with_name("hot.bin").read_bytes(), (self.scratch / "made/trace.bin").read_bytes())
 
     def test_the_program_does_what_its_source_does_today(self):
         """Compilers differ in their instructions, but not in the calls."""

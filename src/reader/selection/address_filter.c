@@ -89,7 +89,7 @@ static uint64_t end_of_function(const cw_module *module, const char *name, uint6
     const cw_function *functions;
     size_t count = module ? cw_module_functions(module, &functions) : 0;
     for (size_t i = 0; i < count; i++)
-        if (functions[i].end > start && function_is_named(module, &functions[i], name))
+        if (functions[i].end > start && cw_function_is_named(module, &functions[i], name))
             return functions[i].end;
     return 0;
 }
@@ -163,7 +163,7 @@ static cw_status add_functions(cw_selection *selection, const struct clause *cla
     size_t count = cw_module_functions(module, &functions), before = selection->rules.count;
     cw_status status = CW_OK;
     for (size_t i = 0, namesakes = 0; status == CW_OK && i < count; i++)
-        if (function_is_named(module, &functions[i], clause->start) &&
+        if (cw_function_is_named(module, &functions[i], clause->start) &&
             (++namesakes == clause->ordinal || !clause->ordinal))
             status = add_rule(selection, clause, module, functions[i].start,
                               functions[i].end - functions[i].start);

@@ -219,7 +219,7 @@ static bool find_function(const cw_capture *capture, struct chosen_function *cho
             const cw_function *functions;
             for (size_t j = cw_module_functions(module, &functions); j--;)
                 if (is_symbol ? strcmp(functions[j].symbol, chosen->name) == 0
-                              : function_is_named(module, &functions[j], chosen->name))
+                              : cw_function_is_named(module, &functions[j], chosen->name))
                     return true;
         }
     }
