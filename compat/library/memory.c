@@ -206,18 +206,18 @@ static struct memory_view *view_for(struct tree_memory *memory, unsigned number,
     return view;
 }
 
-static struct selection select_code(void *self, const struct circumstances *circumstances)
+static struct code_view select_code(void *self, const struct code_query *query)
 {
     struct tree_memory *memory = self;
-    struct memory_view *view = view_for(memory, circumstances->source, circumstances->context);
-    memory->by_number[circumstances->source]->selected = view;
+    struct memory_view *view = view_for(memory, query->source, query->context);
+    memory->by_number[query->source]->selected = view;
     memory->needs_update = true;
     /* A client may change what its memory holds when it is given the context. */
     tree_pause(memory->tree);
-    return (struct selection){view->index, view->space, UINT64_MAX};
+    return (struct code_view){view->index, view->space, UINT64_MAX};
 }
 
-static bool find_code(void *self, const struct selection *selection, uint64_t address,
+static bool find_code(void *self, const struct code_view *selection, uint64_t address,
                       struct region *region)
 {
     struct tree_memory *memory = self;

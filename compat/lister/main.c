@@ -10,16 +10,16 @@ enum {
 };
 
 /* Maps the tree's decoder number to the capture's source, and selects that source's code. */
-static struct selection select_code(void *self, const struct circumstances *circumstances)
+static struct code_view select_code(void *self, const struct code_query *query)
 {
     const struct lister *lister = self;
-    struct circumstances own = *circumstances;
+    struct code_query own = *query;
     own.buffer = lister->buffer;
-    own.source = lister->decoders[circumstances->source].source_index;
+    own.source = lister->decoders[query->source].source_index;
     return lister->code.select(lister->code.self, &own);
 }
 
-static bool find_code(void *self, const struct selection *selection, uint64_t address,
+static bool find_code(void *self, const struct code_view *selection, uint64_t address,
                       struct region *region)
 {
     const struct lister *lister = self;
@@ -127,7 +127,7 @@ static bool add_decoder(struct lister *lister, struct listed_decoder *decoder)
         flags |= DECODER_NEEDS_NO_SYNC;
     if (!tree_add_decoder(lister->tree, decoder->source, flags))
         return false;
-    decoder->view = select_code(lister, &(struct circumstances){.source = decoder->number}).view;
+    decoder->view = select_code(lister, &(struct code_query){.source = decoder->number}).view;
     if (options->decode_only)
         return true;
     if (options->decode || options->monitor)

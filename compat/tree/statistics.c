@@ -10,9 +10,9 @@ static bool has_decoder(const struct decode_tree *tree, unsigned id)
 
 void statistics_collect(struct decode_tree *tree)
 {
-    struct ledger *ledger = pipeline_ledger(tree->pipeline);
+    struct statistics *statistics = pipeline_statistics(tree->pipeline);
     for (unsigned id = 0; id < CW_TRACE_ID_COUNT; id++) {
-        uint64_t bytes = ledger->bytes_by_id[id];
+        uint64_t bytes = statistics->bytes_by_id[id];
         tree->bytes_by_id[id] += bytes;
         *(has_decoder(tree, id)     ? &tree->frames.decoded
           : id >= FIRST_RESERVED_ID ? &tree->frames.reserved
@@ -20,7 +20,7 @@ void statistics_collect(struct decode_tree *tree)
 
         struct id_decoder *decoder = tree_decoder(tree, id);
         if (decoder) {
-            cw_totals totals = ledger_totals(ledger, id);
+            cw_totals totals = statistics_totals(statistics, id);
             decoder->had_bytes |= totals.bytes > 0;
             decoder->had_packets |= totals.packets > 0;
             decoder->statistics.bytes += totals.bytes;
@@ -29,7 +29,7 @@ void statistics_collect(struct decode_tree *tree)
                                                   totals.losses[CW_GAP_SEAM].bytes;
         }
     }
-    ledger_clear(ledger);
+    statistics_clear(statistics);
 }
 
 struct decoder_statistics tree_decoder_statistics(struct decode_tree *tree, unsigned number)

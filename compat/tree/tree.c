@@ -205,7 +205,7 @@ static size_t take_piece(struct decode_tree *tree, uint64_t index, const uint8_t
     pipeline_feed(tree->pipeline, tree->piece, taken, index);
     /* The last frame need not wait unless a barrier, of bytes 0xff and 0x7f, may run on from it. */
     if (taken == size || (by_frame && bits(bytes[taken], 6, 0) != 0x7f))
-        pipeline_hasten(tree->pipeline);
+        pipeline_flush_frames(tree->pipeline);
     if (tree->frame_output.take)
         tree->frame_output.take(tree->frame_output.self, index, NO_ID, tree->piece, taken);
     tree->bytes_in += taken;

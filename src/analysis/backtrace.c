@@ -1,4 +1,4 @@
-/* Turns the stack follower's frames into those that a debugger would show. */
+/* Turns the call stack's frames into those that a debugger would show. */
 #include "analysis/backtrace.h"
 
 #include "image/functions.h"

@@ -71,20 +71,20 @@ static uint32_t context_of_stack(struct contexts *contexts, struct function_tabl
     return context;
 }
 
-static struct stretch locate_stretch(struct function_table *table, uint32_t view,
-                                     const cw_range *range)
+static struct context_range locate_stretch(struct function_table *table, uint32_t view,
+                                           const cw_range *range)
 {
     cw_location place = cw_capture_locate(table->capture, view, range->start);
     uint64_t end = place.address + (range->end - range->start);
-    return (struct stretch){place.address, end - range->last_size, end,
-                            function_table_module(table, place.module), range->waypoint};
+    return (struct context_range){place.address, end - range->last_size, end,
+                                  function_table_module(table, place.module), range->waypoint};
 }
 
 static bool count_stretch(struct contexts *contexts, struct function_table *table,
                           struct thread_contexts *thread)
 {
     const cw_range *range = &thread->open;
-    const struct stretch *stretch =
+    const struct context_range *stretch =
         TABLE_GET(contexts->stretches, range->start,
                   pair(thread->view, (range->end - range->start) << 4 | range->waypoint),
                   locate_stretch(table, thread->view, range));

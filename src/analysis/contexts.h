@@ -20,7 +20,7 @@ struct calling_context {
     uint32_t module, caller;
 };
 
-struct stretch {
+struct context_range {
     uint64_t first, last, end; /* of its first and last instructions, and after the last */
     uint32_t module;
     uint8_t waypoint; /* the branch that was taken at its end, or CW_WAYPOINT_NONE */
@@ -35,7 +35,7 @@ struct context_count {
 /* Zeroed, it is empty. */
 struct contexts {
     TABLE(struct calling_context) contexts;
-    TABLE(struct stretch) stretches;
+    TABLE(struct context_range) stretches;
     TABLE(struct context_count) counts;
     bool met_limit;
 

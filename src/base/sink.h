@@ -4,7 +4,7 @@
 #define BASE_SINK_H
 
 #include "base/compiler.h"
-#include "base/ledger.h"
+#include "base/statistics.h"
 
 /* A sink with this much room left is full. A hot loop may write that many events per packet. */
 enum {
@@ -37,10 +37,10 @@ static inline cw_event *sink_slot(struct sink *sink)
     return LIKELY(sink->next < sink->end) ? sink->next++ : sink_spill(sink);
 }
 
-/* One source's way to the sink and the ledger. */
+/* One source's way to the sink and the statistics. */
 struct emitter {
     struct sink *sink;
-    struct ledger *ledger;
+    struct statistics *statistics;
     cw_totals *totals;
     cw_event stamp; /* the ID, source, view and offset for the next event; the rest is zero */
     bool counting;  /* CW_DECODE_COUNTS: only emit_always gets through */

@@ -32,10 +32,10 @@ struct given_image {
 };
 
 /* What a kind of input keeps for itself. Zeroed, every source sees view 0. */
-struct input {
+struct capture_input {
     void *self;
     /* As for a code provider. The space is one of the capture's image. */
-    struct selection (*select)(void *self, const struct circumstances *circumstances);
+    struct code_view (*select)(void *self, const struct code_query *query);
     void (*free)(void *self);
     /* For capture.h and the code provider. */
     uint64_t (*nanoseconds)(void *self, uint64_t timestamp);
@@ -56,7 +56,7 @@ struct kernel_anchor {
 };
 
 struct cw_capture {
-    struct options options;
+    struct capture_options options;
     ARRAY(struct given_image) given, symbols;
     ARRAY(struct context_image) context_images;
     struct map context_views; /* the ID of each of those contexts to its view */
@@ -64,7 +64,7 @@ struct cw_capture {
     struct text_pokes text_pokes;
     struct image image;
     struct changing_code code;
-    struct input input;
+    struct capture_input input;
     struct parts parts;
 
     ARRAY(cw_source) sources;

@@ -159,10 +159,10 @@ size_t capture_notes(const cw_capture *capture, const cw_finding **notes)
 
 /* The selection is made again at each timestamp, until the last change has been made. */
 static void select_poked_kernel(const cw_capture *capture, uint64_t timestamp,
-                                struct selection *selection)
+                                struct code_view *selection)
 {
     const struct text_pokes *pokes = &capture->text_pokes;
-    const struct input *input = &capture->input;
+    const struct capture_input *input = &capture->input;
     bool has_clock = pokes->are_timed && input->nanoseconds;
     uint64_t time = has_clock && timestamp ? input->nanoseconds(input->self, timestamp) : 0;
     selection->space = text_pokes_space(pokes, time);
@@ -170,20 +170,20 @@ static void select_poked_kernel(const cw_capture *capture, uint64_t timestamp,
         selection->until = timestamp + 1;
 }
 
-static struct selection select_code(void *self, const struct circumstances *circumstances)
+static struct code_view select_code(void *self, const struct code_query *query)
 {
     const cw_capture *capture = self;
-    const struct input *input = &capture->input;
-    struct selection selection = input->select ? input->select(input->self, circumstances)
-                                               : (struct selection){.until = UINT64_MAX};
-    context_images_select(capture, circumstances->context, &selection);
+    const struct capture_input *input = &capture->input;
+    struct code_view selection =
+        input->select ? input->select(input->self, query) : (struct code_view){.until = UINT64_MAX};
+    context_images_select(capture, query->context, &selection);
     /* In a recording, space 0 is the kernel's. */
     if (capture->text_pokes.times.count && selection.space == 0)
-        select_poked_kernel(capture, circumstances->timestamp, &selection);
+        select_poked_kernel(capture, query->timestamp, &selection);
     return selection;
 }
 
-static bool find_code(void *self, const struct selection *selection, uint64_t address,
+static bool find_code(void *self, const struct code_view *selection, uint64_t address,
                       struct region *region)
 {
     const cw_capture *capture = self;
@@ -195,7 +195,7 @@ static bool find_code(void *self, const struct selection *selection, uint64_t ad
 
 static uint64_t tell_time(void *self, uint64_t timestamp)
 {
-    const struct input *input = &((const cw_capture *)self)->input;
+    const struct capture_input *input = &((const cw_capture *)self)->input;
     return input->nanoseconds ? input->nanoseconds(input->self, timestamp) : timestamp;
 }
 

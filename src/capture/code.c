@@ -15,7 +15,7 @@ cw_status cw_capture_add_callback(cw_capture *capture, cw_code_callback *callbac
     return capture->code.pages ? CW_OK : capture_out_of_memory(capture);
 }
 
-static bool find_real_code(const cw_capture *capture, const struct selection *selection,
+static bool find_real_code(const cw_capture *capture, const struct code_view *selection,
                            uint64_t address, struct region *region)
 {
     if (image_find(&capture->image, selection->space, address, region))
@@ -88,7 +88,7 @@ void capture_relocation(const cw_capture *capture, struct relocation *relocation
     relocation->count = count;
 }
 
-bool capture_find_code(const cw_capture *capture, const struct selection *selection,
+bool capture_find_code(const cw_capture *capture, const struct code_view *selection,
                        uint64_t address, struct region *region)
 {
     if (!capture->code.version.relocations || !can_have_home(capture, image_at_home(address)))
@@ -107,7 +107,7 @@ bool capture_find_code(const cw_capture *capture, const struct selection *select
 size_t cw_capture_code(const cw_capture *capture, uint32_t view, uint64_t address,
                        const uint8_t **bytes)
 {
-    struct selection selection = {.view = view, .space = image_view(&capture->image, view).space};
+    struct code_view selection = {.view = view, .space = image_view(&capture->image, view).space};
     struct region region;
     *bytes = NULL;
     if (!find_real_code(capture, &selection, address, &region))

@@ -29,7 +29,7 @@ struct code_version capture_code_version(const cw_capture *capture);
 void capture_relocation(const cw_capture *capture, struct relocation *relocation);
 
 /* The region that holds an address, as for a code provider. */
-bool capture_find_code(const cw_capture *capture, const struct selection *selection,
+bool capture_find_code(const cw_capture *capture, const struct code_view *selection,
                        uint64_t address, struct region *region);
 
 #endif

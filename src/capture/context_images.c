@@ -53,7 +53,7 @@ cw_status context_images_add_views(cw_capture *capture)
 
 /* A kernel that runs at EL2 has its thread IDs traced as the VMID. */
 void context_images_select(const cw_capture *capture, const cw_context *context,
-                           struct selection *selection)
+                           struct code_view *selection)
 {
     const uint64_t *view = NULL;
     if (context && context->flags & CW_CONTEXT_HAS_CONTEXT_ID)

@@ -9,6 +9,6 @@ cw_status context_images_add_views(cw_capture *capture);
 
 /* Changes a selection to that view, if the context has one. */
 void context_images_select(const cw_capture *capture, const cw_context *context,
-                           struct selection *selection);
+                           struct code_view *selection);
 
 #endif

@@ -29,7 +29,7 @@ enum {
  * less any flag of an MTB's. */
 static cw_status find_file_layout(struct inference *inference, struct file *file)
 {
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     uint64_t pointer = options->write_pointer_limit.given ? options->write_pointer_limit.value
                                                           : options->write_pointer.value;
     pointer = pointer < file->size ? pointer - pointer % MTB_RECORD_SIZE : 0;
@@ -55,7 +55,7 @@ static bool is_noise(const struct inference *inference)
 /* Whether to start on a live stream with what has come. */
 static bool is_enough(const struct inference *inference, int looks)
 {
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     const struct layout_fit *layout_fit = &inference->layout_fit;
     struct optional protocol = options_find(options, EVERY_ID, SETTING_PROTOCOL);
     bool is_described = options->framing.given && protocol.given;
@@ -259,7 +259,7 @@ cw_status dump_open(cw_capture *capture, struct file *file)
 
 cw_status dump_add_buffer(cw_capture *capture, struct file *file, cw_buffer buffer)
 {
-    const struct options *options = &capture->options;
+    const struct capture_options *options = &capture->options;
     file->swapped = options->swap_words.value;
     bool frames = buffer.framing == CW_FRAMING_FRAMES && file->size != SIZE_OF_STREAM;
     if (frames && (options->write_pointer.given || options->frame_offset.given ||

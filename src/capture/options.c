@@ -50,7 +50,7 @@ cw_register register_named(const char *name, size_t length)
     return index;
 }
 
-struct optional options_find(const struct options *options, int id, unsigned kind)
+struct optional options_find(const struct capture_options *options, int id, unsigned kind)
 {
     struct optional own = {0}, general = {0};
     for (size_t i = 0; i < options->settings.count; i++) {
@@ -61,7 +61,7 @@ struct optional options_find(const struct options *options, int id, unsigned kin
     return own.given ? own : general;
 }
 
-bool options_name(const struct options *options, int id)
+bool options_name(const struct capture_options *options, int id)
 {
     for (size_t i = 0; i < options->settings.count; i++)
         if (options->settings.items[i].id == id)
@@ -69,7 +69,7 @@ bool options_name(const struct options *options, int id)
     return false;
 }
 
-void options_apply(const struct options *options, cw_source *source)
+void options_apply(const struct capture_options *options, cw_source *source)
 {
     struct optional said = options_find(options, source->id, SETTING_PROTOCOL);
     if (said.given)
@@ -84,7 +84,7 @@ void options_apply(const struct options *options, cw_source *source)
     }
 }
 
-void options_free(struct options *options)
+void options_free(struct capture_options *options)
 {
     free(options->settings.items);
     free(options->symfs);
@@ -96,7 +96,7 @@ void options_free(struct options *options)
 
 static const char out_of_memory[] = "";
 
-static const char *add_setting(struct options *options, struct setting setting)
+static const char *add_setting(struct capture_options *options, struct setting setting)
 {
     return ARRAY_PUSH(options->settings, setting) ? NULL : out_of_memory;
 }
@@ -114,7 +114,7 @@ static int take_id(const char **value)
     return (int)id;
 }
 
-static const char *set_id(struct options *options, const char *value)
+static const char *set_id(struct capture_options *options, const char *value)
 {
     uint64_t id;
     if (!parse_number(value, &id) || id >= CW_TRACE_ID_COUNT)
@@ -124,7 +124,7 @@ static const char *set_id(struct options *options, const char *value)
     return NULL;
 }
 
-static const char *set_protocol(struct options *options, const char *value)
+static const char *set_protocol(struct capture_options *options, const char *value)
 {
     int id = take_id(&value);
     for (cw_protocol protocol = 0; protocol < CW_PROTOCOL_COUNT; protocol++)
@@ -133,7 +133,7 @@ static const char *set_protocol(struct options *options, const char *value)
     return "one of" CW_PROTOCOLS(LISTED);
 }
 
-static const char *set_core(struct options *options, const char *value)
+static const char *set_core(struct capture_options *options, const char *value)
 {
     int id = take_id(&value);
     if (!isalpha((unsigned char)value[0]))
@@ -141,7 +141,7 @@ static const char *set_core(struct options *options, const char *value)
     return add_setting(options, (struct setting){id, SETTING_CORE, core_profile_named(value)});
 }
 
-static const char *set_register(struct options *options, const char *value)
+static const char *set_register(struct capture_options *options, const char *value)
 {
     int id = take_id(&value);
     size_t length = strcspn(value, "=");
@@ -153,7 +153,7 @@ static const char *set_register(struct options *options, const char *value)
     return add_setting(options, (struct setting){id, SETTING_REGISTER + index, (uint32_t)number});
 }
 
-static const char *set_framing(struct options *options, const char *value)
+static const char *set_framing(struct capture_options *options, const char *value)
 {
     for (cw_framing framing = 0; framing < CW_FRAMING_COUNT; framing++) {
         if (strcasecmp(value, cw_framing_name(framing)) == 0) {
@@ -170,12 +170,12 @@ static const char *set_offset(struct optional *offset, const char *value)
     return offset->given ? NULL : "an offset in the dump, such as 4096 or 0x1000";
 }
 
-static const char *set_frame_offset(struct options *options, const char *value)
+static const char *set_frame_offset(struct capture_options *options, const char *value)
 {
     return set_offset(&options->frame_offset, value);
 }
 
-static const char *set_write_pointer(struct options *options, const char *value)
+static const char *set_write_pointer(struct capture_options *options, const char *value)
 {
     const char *dots = strstr(value, "..");
     char *first = strndup(value, dots ? (size_t)(dots - value) : strlen(value));
@@ -194,7 +194,7 @@ static const char *set_switch(bool *is_on, const char *value)
     return *is_on || strcasecmp(value, "no") == 0 ? NULL : "yes or no";
 }
 
-static const char *set_swap_words(struct options *options, const char *value)
+static const char *set_swap_words(struct capture_options *options, const char *value)
 {
     bool yes;
     const char *wanted = set_switch(&yes, value);
@@ -203,24 +203,24 @@ static const char *set_swap_words(struct options *options, const char *value)
     return wanted;
 }
 
-static const char *set_other_builds(struct options *options, const char *value)
+static const char *set_other_builds(struct capture_options *options, const char *value)
 {
     return set_switch(&options->allows_other_builds, value);
 }
 
-static const char *set_debuginfod(struct options *options, const char *value)
+static const char *set_debuginfod(struct capture_options *options, const char *value)
 {
     return set_switch(&options->uses_debuginfod, value);
 }
 
-static const char *set_part_size(struct options *options, const char *value)
+static const char *set_part_size(struct capture_options *options, const char *value)
 {
     return parse_number(value, &options->part_size) && options->part_size ? NULL
                                                                           : "a number of bytes";
 }
 
 /* As 2250000, 2,250,000, 2250k or 2.25M. */
-static const char *set_baud(struct options *options, const char *value)
+static const char *set_baud(struct capture_options *options, const char *value)
 {
     double baud = 0, place = 1;
     const char *next = value;
@@ -244,7 +244,7 @@ static const char *set_baud(struct options *options, const char *value)
     return NULL;
 }
 
-static const char *set_follow(struct options *options, const char *value)
+static const char *set_follow(struct capture_options *options, const char *value)
 {
     options->follow = strcasecmp(value, "no") != 0;
     return !options->follow || !*value || strcasecmp(value, "yes") == 0 ? NULL : "yes or no";
@@ -257,7 +257,7 @@ static const char *set_directory(char **directory, const char *value)
     return *directory ? NULL : out_of_memory;
 }
 
-static const char *set_symfs(struct options *options, const char *value)
+static const char *set_symfs(struct capture_options *options, const char *value)
 {
     struct stat status;
     if (stat(value, &status) != 0 || !S_ISDIR(status.st_mode))
@@ -265,20 +265,20 @@ static const char *set_symfs(struct options *options, const char *value)
     return set_directory(&options->symfs, value);
 }
 
-static const char *set_source_map(struct options *options, const char *value)
+static const char *set_source_map(struct capture_options *options, const char *value)
 {
     if (!strchr(value, '='))
         return "OLD=NEW, such as 'C:\\work\\app=/home/me/app'";
     return source_map_add(&options->source_map, value) ? NULL : out_of_memory;
 }
 
-static const char *set_build_id_cache(struct options *options, const char *value)
+static const char *set_build_id_cache(struct capture_options *options, const char *value)
 {
     return set_directory(&options->build_id_cache, value);
 }
 
 /* strtod would depend on the caller's locale. */
-static const char *set_clock(struct options *options, const char *value)
+static const char *set_clock(struct capture_options *options, const char *value)
 {
     double hertz = 0, scale = 1;
     bool has_point = false;
@@ -303,7 +303,7 @@ cw_status cw_capture_set(cw_capture *capture, const char *option, const char *va
 {
     static const struct {
         const char *name;
-        const char *(*set)(struct options *options, const char *value);
+        const char *(*set)(struct capture_options *options, const char *value);
     } setters[] = {
         {"id", set_id},
         {"protocol", set_protocol},
@@ -338,7 +338,7 @@ cw_status cw_capture_set(cw_capture *capture, const char *option, const char *va
     return capture_fail(capture, CW_ERROR_ARGUMENT, "there is no option --%s", option);
 }
 
-bool options_say_how_to_read(const struct options *options)
+bool options_say_how_to_read(const struct capture_options *options)
 {
     return options->settings.count || options->framing.given || options->id_count;
 }

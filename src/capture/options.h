@@ -25,7 +25,7 @@ struct optional {
 };
 
 /* Zeroed, nothing is said. */
-struct options {
+struct capture_options {
     ARRAY(struct setting) settings;
     bool ids[CW_TRACE_ID_COUNT];
     size_t id_count;
@@ -41,15 +41,15 @@ struct options {
 };
 
 /* What was said of a source. A setting for its ID beats one for all, and a later an earlier. */
-struct optional options_find(const struct options *options, int id, unsigned kind);
+struct optional options_find(const struct capture_options *options, int id, unsigned kind);
 
 /* Whether a setting was given for this very ID; or, for EVERY_ID, for all. */
-bool options_name(const struct options *options, int id);
+bool options_name(const struct capture_options *options, int id);
 
 /* Overrides a source's description with what was said. */
-void options_apply(const struct options *options, cw_source *source);
+void options_apply(const struct capture_options *options, cw_source *source);
 
-void options_free(struct options *options);
+void options_free(struct capture_options *options);
 
 /* A whole string as a number: hex after 0x, and otherwise decimal. */
 bool parse_number(const char *text, uint64_t *value);
@@ -61,6 +61,6 @@ cw_core_profile core_profile_named(const char *name);
 cw_register register_named(const char *name, size_t length);
 
 /* Whether the user gave a framing, an ID or a setting, and so vouches that the input is trace. */
-bool options_say_how_to_read(const struct options *options);
+bool options_say_how_to_read(const struct capture_options *options);
 
 #endif

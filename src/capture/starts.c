@@ -35,7 +35,8 @@ bool starts_near_end(struct starts *starts, const cw_capture *capture, uint64_t 
         uint64_t before = later[sink];
         later[sink] += capture->buffers.items[i].description.size;
         if (before < size && later[sink] >= size)
-            starts->by_sink[sink].place = (struct place){i, aligned_position(later[sink] - size)};
+            starts->by_sink[sink].place =
+                (struct capture_position){i, aligned_position(later[sink] - size)};
     }
     starts->is_tail = made;
     free(later);

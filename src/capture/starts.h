@@ -7,14 +7,14 @@
 #include <corewalk/capture.h>
 
 /* A place in a capture. The place after its last byte is {buffer count, 0}. */
-struct place {
+struct capture_position {
     size_t buffer;
     uint64_t position;
 };
 
 struct start {
-    struct place place; /* the sink's bytes before this are skipped */
-    bool has_sync;      /* and so are those of `source` before the file offset `sync` */
+    struct capture_position place; /* the sink's bytes before this are skipped */
+    bool has_sync;                 /* and so are those of `source` before the file offset `sync` */
     uint16_t source;
     uint64_t sync;
 };

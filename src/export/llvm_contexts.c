@@ -55,7 +55,7 @@ static void add_sample(struct text *text, const struct contexts *all, const cw_m
                        const struct context_count *counted)
 {
     const struct calling_context *contexts = all->contexts.items;
-    const struct stretch *stretch = &all->stretches.items[counted->stretch - 1];
+    const struct context_range *stretch = &all->stretches.items[counted->stretch - 1];
     uint32_t context = counted->context;
     if (context && contexts[context - 1].module != stretch->module)
         context = 0;
@@ -74,7 +74,7 @@ static void add_sample(struct text *text, const struct contexts *all, const cw_m
         add_frame(text, contexts[context - 1].return_address);
     add_frame(text, OUTSIDE);
 
-    const struct stretch *previous =
+    const struct context_range *previous =
         counted->previous ? &all->stretches.items[counted->previous - 1] : NULL;
     add_branch(text, stretch->last, target);
     add_branch(text, previous && previous->module == stretch->module ? previous->last : OUTSIDE,

@@ -131,7 +131,7 @@ static int32_t add_region(struct block_cache *cache, const struct region *region
 /* False if there is no code at the address. */
 static NEVER_INLINE bool ask_provider(struct block_cache *cache,
                                       const struct code_provider *provider,
-                                      const struct selection *selection, uint64_t address,
+                                      const struct code_view *selection, uint64_t address,
                                       struct known_region *known)
 {
     struct region region;
@@ -151,7 +151,7 @@ static NEVER_INLINE bool ask_provider(struct block_cache *cache,
 }
 
 uint32_t block_cache_find(struct block_cache *cache, const struct code_provider *provider,
-                          const struct selection *selection, uint64_t location, bool aarch64)
+                          const struct code_view *selection, uint64_t location, bool aarch64)
 {
     uint64_t address = location_address(location);
     struct known_region *known =

@@ -73,11 +73,11 @@ void block_cache_forget_spaces(struct block_cache *cache);
 /* The block at a location, scanned if it is new. 0 if the code there does not reach a waypoint
  * within its region. */
 uint32_t block_cache_find(struct block_cache *cache, const struct code_provider *provider,
-                          const struct selection *selection, uint64_t location, bool aarch64);
+                          const struct code_view *selection, uint64_t location, bool aarch64);
 
 /* Whether block_cache_find has lately found no code at an address. */
 static inline bool block_cache_knows_hole(const struct block_cache *cache,
-                                          const struct selection *selection, uint64_t address)
+                                          const struct code_view *selection, uint64_t address)
 {
     const struct hole *hole = &cache->holes[address / 4 % KNOWN_HOLES];
     return hole->address == address && hole->tag == selection->space + 1;

@@ -12,14 +12,14 @@ struct region {
 };
 
 /* What a source is running. */
-struct selection {
+struct code_view {
     uint32_t view;  /* for events */
     uint32_t space; /* below 2^31; views with one space have the same code at every address */
     uint64_t until; /* select again at a timestamp of this or more */
 };
 
 /* What the trace has said of it. */
-struct circumstances {
+struct code_query {
     const void *buffer; /* as given to pipeline_start */
     uint16_t source;
     const cw_context *context; /* NULL before the first; IDs stay until replaced */
@@ -29,9 +29,9 @@ struct circumstances {
 struct code_provider {
     void *self;
     /* Called when a source starts, at each context element, and when `until` has passed. */
-    struct selection (*select)(void *self, const struct circumstances *circumstances);
+    struct code_view (*select)(void *self, const struct code_query *query);
     /* The region that holds an address, if any. The answer is remembered for the space. */
-    bool (*find)(void *self, const struct selection *selection, uint64_t address,
+    bool (*find)(void *self, const struct code_view *selection, uint64_t address,
                  struct region *region);
     /* What an event is to give for a timestamp. May be NULL, for the timestamp itself. */
     uint64_t (*time)(void *self, uint64_t timestamp);

@@ -46,7 +46,7 @@ enum {
 
 struct scanner {
     const struct code_provider *provider; /* NULL to stay within `region` */
-    const struct selection *selection;
+    const struct code_view *selection;
     struct region region; /* the last one read; may start empty */
     struct waypoint_options waypoints;
     bool pass_undefined;

@@ -7,13 +7,13 @@ static void select_code(struct walker *walker)
 {
     struct walker_state *state = &walker->state;
     const struct code_provider *provider = &walker->cache->provider;
-    struct circumstances circumstances = {
+    struct code_query query = {
         .buffer = walker->buffer,
         .source = walker->emitter->stamp.source,
         .context = state->has_context ? &state->context : NULL,
         .timestamp = state->timestamp,
     };
-    state->selection = provider->select(provider->self, &circumstances);
+    state->selection = provider->select(provider->self, &query);
     walker->emitter->stamp.view = state->selection.view;
 }
 

@@ -42,7 +42,7 @@ struct walker_state {
     uint64_t missing_address;
     uint64_t timestamp;
     cw_context context;
-    struct selection selection;
+    struct code_view selection;
     struct return_stack return_stack;
 };
 
@@ -131,8 +131,8 @@ static inline void walker_charge(struct walker *walker, size_t bytes)
         return;
     walker->emitter->totals->losses[state->loss].bytes += bytes;
     if (state->loss == CW_GAP_NO_IMAGE)
-        ledger_add_missing(walker->emitter->ledger, state->missing_view, state->missing_address,
-                           bytes);
+        statistics_add_missing(walker->emitter->statistics, state->missing_view,
+                               state->missing_address, bytes);
 }
 
 static inline bool walker_in_aarch64(const struct walker *walker)

@@ -339,7 +339,7 @@ size_t deformatter_take(struct deformatter *deformatter, const uint8_t *bytes, s
     return deformatter->demultiplexer.failed ? SIZE_MAX : taken;
 }
 
-void deformatter_hasten(struct deformatter *deformatter, struct chunk *chunk)
+void deformatter_flush_frame(struct deformatter *deformatter, struct chunk *chunk)
 {
     *chunk = (struct chunk){0};
     while (deformatter->held_count >= FRAME_SIZE && release_padding(deformatter))
@@ -356,7 +356,7 @@ size_t deformatter_finish(struct deformatter *deformatter, struct chunk *chunk)
 {
     while (release_padding(deformatter))
         continue;
-    deformatter_hasten(deformatter, chunk);
+    deformatter_flush_frame(deformatter, chunk);
     size_t left_over = deformatter->held_count + deformatter->orbflow.size;
     deformatter->held_count = deformatter->orbflow.size = 0;
     return left_over;

@@ -51,7 +51,7 @@ size_t deformatter_take(struct deformatter *deformatter, const uint8_t *bytes, s
                         uint64_t offset, struct chunk *chunk);
 
 /* Gives in `chunk` a whole frame that was held back because a barrier might start inside it. */
-void deformatter_hasten(struct deformatter *deformatter, struct chunk *chunk);
+void deformatter_flush_frame(struct deformatter *deformatter, struct chunk *chunk);
 
 /* Ends the buffer, giving in `chunk` what was held back. Returns how many bytes were left over,
  * short of a frame. */

@@ -20,14 +20,14 @@ struct view image_view(const struct image *image, uint32_t view)
 }
 
 /* A search through layers of mappings, each of which hides those after it. */
-struct search {
+struct mapping_search {
     uint64_t address;
     uint64_t start, end; /* the hole around the address in the layers so far */
     struct mapping found;
 };
 
 /* `mapping` is a layer's first that ends above the address, or NULL. */
-static bool try_mapping(struct search *search, const struct mapping *mapping)
+static bool try_mapping(struct mapping_search *search, const struct mapping *mapping)
 {
     if (mapping && mapping->start > search->address)
         search->end = MIN(search->end, mapping->start);
@@ -36,7 +36,7 @@ static bool try_mapping(struct search *search, const struct mapping *mapping)
     return search->found.size;
 }
 
-static bool try_tree(struct search *search, const struct image *image, mapping_tree tree)
+static bool try_tree(struct mapping_search *search, const struct image *image, mapping_tree tree)
 {
     if (try_mapping(search, mapping_tree_seek(&image->nodes, tree, search->address)))
         return true;
@@ -46,7 +46,7 @@ static bool try_tree(struct search *search, const struct image *image, mapping_t
     return false;
 }
 
-static bool try_process(struct search *search, const struct image *image, size_t index)
+static bool try_process(struct mapping_search *search, const struct image *image, size_t index)
 {
     if (index >= image->process_spaces.count)
         return false;
@@ -66,7 +66,7 @@ static bool try_process(struct search *search, const struct image *image, size_t
 static struct mapping find_mapping(const struct image *image, uint32_t space, uint64_t address,
                                    uint64_t *span)
 {
-    struct search search = {.address = address, .end = UINT64_MAX};
+    struct mapping_search search = {.address = address, .end = UINT64_MAX};
     bool is_own = space < image->spaces.count
                       ? try_mapping(&search, space_seek(&image->spaces.items[space], address))
                       : try_process(&search, image, space - image->spaces.count);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "pipeline/parts.h"
+#include "pipeline/internal.h"
 
 struct checkpoint {
     struct deformatter *deformatter;
@@ -92,8 +92,8 @@ static void take_over(struct pipeline *pipeline, struct pipeline *before, uint8_
     deformatter_swap_stream(pipeline->deformatter, before->deformatter, id);
     struct emitter *emitter = &route->source->emitter;
     emitter->sink = &pipeline->sink;
-    emitter->ledger = &pipeline->ledger;
-    emitter->totals = ledger_source(&pipeline->ledger, route->index);
+    emitter->statistics = &pipeline->statistics;
+    emitter->totals = statistics_source(&pipeline->statistics, route->index);
     pipeline->sink.failed |= !emitter->totals;
     route->active = emitter->totals;
 }

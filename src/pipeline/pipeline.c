@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "frame/demultiplexer.h"
-#include "pipeline/parts.h"
+#include "pipeline/internal.h"
 
 struct pipeline *pipeline_new(struct code_cache *cache)
 {
@@ -27,7 +27,7 @@ void pipeline_free(struct pipeline *pipeline)
         free(pipeline->routes[id].source);
     deformatter_free(pipeline->deformatter);
     rewind_free(pipeline->rewind);
-    ledger_free(&pipeline->ledger);
+    statistics_free(&pipeline->statistics);
     free(pipeline->sink.spill.items);
     free(pipeline);
 }
@@ -96,9 +96,9 @@ void pipeline_feed(struct pipeline *pipeline, const uint8_t *bytes, size_t size,
     pipeline->work.offset = offset;
 }
 
-void pipeline_hasten(struct pipeline *pipeline)
+void pipeline_flush_frames(struct pipeline *pipeline)
 {
-    pipeline->work.hasten = true;
+    pipeline->work.flush_frames = true;
 }
 
 void pipeline_seam(struct pipeline *pipeline, const char *detail)
@@ -130,8 +130,9 @@ bool pipeline_idle(const struct pipeline *pipeline)
 {
     const struct work *work = &pipeline->work;
     return work->run == work->chunk.run_count && !work->ending.active && !work->size &&
-           !work->hasten && !work->seam && !work->finish && !work->release && !work->releasing &&
-           !pipeline->sink.spill.count && pipeline->staged == pipeline->staged_taken;
+           !work->flush_frames && !work->seam && !work->finish && !work->release &&
+           !work->releasing && !pipeline->sink.spill.count &&
+           pipeline->staged == pipeline->staged_taken;
 }
 
 bool pipeline_failed(const struct pipeline *pipeline)
@@ -139,9 +140,9 @@ bool pipeline_failed(const struct pipeline *pipeline)
     return pipeline->sink.failed || code_cache_failed(pipeline->cache);
 }
 
-struct ledger *pipeline_ledger(struct pipeline *pipeline)
+struct statistics *pipeline_statistics(struct pipeline *pipeline)
 {
-    return &pipeline->ledger;
+    return &pipeline->statistics;
 }
 
 static struct emitter emitter_for(struct pipeline *pipeline, cw_totals *totals, uint16_t index,
@@ -149,7 +150,7 @@ static struct emitter emitter_for(struct pipeline *pipeline, cw_totals *totals, 
 {
     return (struct emitter){
         .sink = &pipeline->sink,
-        .ledger = &pipeline->ledger,
+        .statistics = &pipeline->statistics,
         .totals = totals,
         .stamp = {.id = id, .source = index},
         .counting = pipeline->cache->counts,
@@ -162,7 +163,7 @@ static bool route_activate(struct pipeline *pipeline, uint8_t id)
     struct route *route = &pipeline->routes[id];
     const struct protocol *protocol = protocol_for(route->description->protocol);
     struct source *source = realloc(route->source, sizeof *source + protocol->state_size);
-    cw_totals *totals = ledger_source(&pipeline->ledger, route->index);
+    cw_totals *totals = statistics_source(&pipeline->statistics, route->index);
     route->source = source ? source : route->source;
     if (!source || !totals) {
         pipeline->sink.failed = true;
@@ -191,7 +192,7 @@ static void report_triggers(struct pipeline *pipeline, uint32_t end)
 {
     const struct stream *stream = deformatter_stream(pipeline->deformatter, TRIGGER_ID);
     struct emitter emitter =
-        emitter_for(pipeline, &pipeline->ledger.framing, CW_NO_SOURCE, TRIGGER_ID);
+        emitter_for(pipeline, &pipeline->statistics.framing, CW_NO_SOURCE, TRIGGER_ID);
     for (uint32_t at = pipeline->routes[TRIGGER_ID].counted; at < end; at++) {
         emitter.stamp.offset = stream_offset(stream, at);
         emit(&emitter, CW_EVENT_TRIGGER)->trigger.events = stream->bytes[at];
@@ -228,7 +229,7 @@ static bool decode_run(struct pipeline *pipeline, struct run run)
         if (run.id == TRIGGER_ID)
             report_triggers(pipeline, run.end);
         else if (pipeline->framing != CW_FRAMING_BARE)
-            pipeline->ledger.bytes_by_id[run.id] += run.end - route->counted;
+            pipeline->statistics.bytes_by_id[run.id] += run.end - route->counted;
         route->counted = run.end;
     }
     if (!route->active) {
@@ -303,7 +304,7 @@ static void take_last_chunk(struct pipeline *pipeline)
 static void report_framing_gap(struct pipeline *pipeline, cw_gap_reason reason, uint64_t offset,
                                const char *detail)
 {
-    struct emitter emitter = emitter_for(pipeline, &pipeline->ledger.framing, CW_NO_SOURCE, 0);
+    struct emitter emitter = emitter_for(pipeline, &pipeline->statistics.framing, CW_NO_SOURCE, 0);
     emitter.stamp.offset = offset;
     emit_gap(&emitter, reason, CW_NO_ADDRESS, detail);
 }
@@ -361,7 +362,7 @@ static bool end_sources(struct pipeline *pipeline)
     if (!ending->seam && ending->left_over) {
         report_framing_gap(pipeline, CW_GAP_TRUNCATED, ending->offset - ending->left_over,
                            "the buffer ends within a frame");
-        pipeline->ledger.framing.losses[CW_GAP_TRUNCATED].bytes += ending->left_over;
+        pipeline->statistics.framing.losses[CW_GAP_TRUNCATED].bytes += ending->left_over;
     }
     if (ending->restarts)
         deformatter_start(pipeline->deformatter, pipeline->framing, 0);
@@ -384,9 +385,9 @@ static void work(struct pipeline *pipeline)
             work->releasing = !code_cache_release(pipeline->cache, &pipeline->sink);
         } else if (work->size) {
             take_chunk(pipeline);
-        } else if (work->hasten) {
-            work->hasten = false;
-            deformatter_hasten(pipeline->deformatter, &work->chunk);
+        } else if (work->flush_frames) {
+            work->flush_frames = false;
+            deformatter_flush_frame(pipeline->deformatter, &work->chunk);
             begin_chunk(pipeline);
         } else if (work->seam || work->finish) {
             take_last_chunk(pipeline);

@@ -42,7 +42,7 @@ void pipeline_feed(struct pipeline *pipeline, const uint8_t *bytes, size_t size,
 
 /* Has every whole frame among the bytes fed decoded, without waiting to see whether a barrier
  * starts inside the last. For callers that never say where their buffer ends. */
-void pipeline_hasten(struct pipeline *pipeline);
+void pipeline_flush_frames(struct pipeline *pipeline);
 
 /* Tells every source, after the bytes fed, that trace was lost there. `detail` is static. */
 void pipeline_seam(struct pipeline *pipeline, const char *detail);
@@ -70,6 +70,6 @@ bool pipeline_idle(const struct pipeline *pipeline);
 bool pipeline_failed(const struct pipeline *pipeline);
 
 /* What has been seen, over all buffers. */
-struct ledger *pipeline_ledger(struct pipeline *pipeline);
+struct statistics *pipeline_statistics(struct pipeline *pipeline);
 
 #endif

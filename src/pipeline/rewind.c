@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "pipeline/parts.h"
+#include "pipeline/internal.h"
 
 /* One ID's state before a read changed it. */
 struct route_backup {
@@ -57,8 +57,8 @@ void rewind_save(struct pipeline *pipeline, uint8_t id)
     backup->id = id;
     backup->route = *route;
     backup->stream_next = deformatter_stream(pipeline->deformatter, id)->next;
-    backup->bytes = pipeline->ledger.bytes_by_id[id];
-    backup->totals = ledger_totals(&pipeline->ledger, route->index);
+    backup->bytes = pipeline->statistics.bytes_by_id[id];
+    backup->totals = statistics_totals(&pipeline->statistics, route->index);
     if (route->active) {
         backup->source = *route->source;
         copy_state(route->source->protocol, backup->state.items, route->source->state);
@@ -74,7 +74,7 @@ static void restore(struct pipeline *pipeline, const struct route_backup *backup
     *route = backup->route;
     route->source = source;
     deformatter_stream(pipeline->deformatter, backup->id)->next = backup->stream_next;
-    pipeline->ledger.bytes_by_id[backup->id] = backup->bytes;
+    pipeline->statistics.bytes_by_id[backup->id] = backup->bytes;
     if (route->active) {
         *source = backup->source;
         copy_state(source->protocol, source->state, backup->state.items);

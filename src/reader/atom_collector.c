@@ -24,7 +24,7 @@ struct run_start {
 struct collected_source {
     cw_context context;
     bool has_context, is_selected;
-    struct selection selection; /* its `until` is 0 when it must be made again */
+    struct code_view selection; /* its `until` is 0 when it must be made again */
     uint64_t timestamp;
     uint64_t location; /* of the next run, or CW_NO_ADDRESS */
     uint32_t view, length;
@@ -146,8 +146,8 @@ static void select_view(const struct collector *collector, uint16_t index)
     struct code_provider provider = capture_code_provider(collection->capture);
     source->selection = provider.select(
         provider.self,
-        &(struct circumstances){collector->buffer, index,
-                                source->has_context ? &source->context : NULL, source->timestamp});
+        &(struct code_query){collector->buffer, index,
+                             source->has_context ? &source->context : NULL, source->timestamp});
     source->view = source->selection.view;
     const cw_selection *selection = collection->selection;
     source->is_selected =
@@ -234,7 +234,8 @@ static cw_status collect_buffer(struct collector *collector, struct reader *read
     for (size_t i = 0; i < buffer->source_count; i++)
         sources[i] =
             (struct collected_source){.location = CW_NO_ADDRESS, .atoms = sources[i].atoms};
-    reader_seek(reader, (struct place){index, 0}, (struct place){index + 1, 0});
+    reader_seek(reader, (struct capture_position){index, 0},
+                (struct capture_position){index + 1, 0});
     cw_status status = CW_OK;
     while (!status && !collector->failed && !reader_done(reader)) {
         cw_event gaps[4 * SINK_MARGIN];

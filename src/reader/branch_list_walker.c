@@ -20,7 +20,7 @@ struct list_walker {
     const struct branch_list *list;
     ARRAY(struct listed_block) blocks;
     struct map numbers; /* (view, address) to one more than an index */
-    struct ledger ledger;
+    struct statistics statistics;
     size_t runs_walked, counts_given;
     bool is_stopped;
 };
@@ -82,12 +82,12 @@ static bool fits(const cw_range *range, bool is_taken, uint32_t index, uint32_t 
 
 static void add_loss(struct list_walker *walker, cw_gap gap, uint32_t view, uint64_t bytes)
 {
-    cw_loss *loss = &walker->ledger.sources.items[0]->losses[gap.reason];
+    cw_loss *loss = &walker->statistics.sources.items[0]->losses[gap.reason];
     if (!loss->gaps++)
         loss->first = gap;
     loss->bytes += bytes;
     if (gap.reason == CW_GAP_NO_IMAGE)
-        ledger_add_missing(&walker->ledger, view, gap.address, bytes);
+        statistics_add_missing(&walker->statistics, view, gap.address, bytes);
 }
 
 /* Adds `count` to each block on the way, and stores the block at which a run stopped short. False
@@ -116,7 +116,7 @@ static bool walk(struct list_walker *walker, const struct atom_run *run, uint64_
 /* A run that the code contradicts may have gone astray anywhere, so none of it counts. */
 static bool add_run(struct list_walker *walker, const struct atom_run *run)
 {
-    cw_totals *totals = walker->ledger.sources.items[0];
+    cw_totals *totals = walker->statistics.sources.items[0];
     uint64_t bytes = atom_bytes(run->length);
     totals->packets++;
     totals->bytes += bytes;
@@ -155,7 +155,7 @@ static cw_status read_counts(struct stage *stage, cw_event *events, size_t capac
                                     .range = block->range};
         events[*count].range.flags |= is_taken ? CW_RANGE_TAKEN : 0;
         *count += block->counts[is_taken] != 0;
-        walker->ledger.sources.items[0]->instructions +=
+        walker->statistics.sources.items[0]->instructions +=
             block->counts[is_taken] * block->range.instructions;
     }
     return CW_OK;
@@ -166,14 +166,14 @@ static void stop(struct stage *stage)
     ((struct list_walker *)stage)->is_stopped = true;
 }
 
-static struct ledger *ledger_of(struct stage *stage)
+static struct statistics *statistics_of(struct stage *stage)
 {
-    return &((struct list_walker *)stage)->ledger;
+    return &((struct list_walker *)stage)->statistics;
 }
 
 static uint64_t progress_of(const struct stage *stage)
 {
-    return ((const struct list_walker *)stage)->ledger.sources.items[0]->bytes;
+    return ((const struct list_walker *)stage)->statistics.sources.items[0]->bytes;
 }
 
 static void free_walker(struct stage *stage)
@@ -181,7 +181,7 @@ static void free_walker(struct stage *stage)
     struct list_walker *walker = (struct list_walker *)stage;
     free(walker->blocks.items);
     map_free(&walker->numbers);
-    ledger_free(&walker->ledger);
+    statistics_free(&walker->statistics);
     free(walker);
 }
 
@@ -189,7 +189,7 @@ struct stage *branch_list_walker_new(const cw_capture *capture)
 {
     static const struct stage_kind kind = {.read = read_counts,
                                            .stop = stop,
-                                           .ledger = ledger_of,
+                                           .statistics = statistics_of,
                                            .progress = progress_of,
                                            .free = free_walker};
     struct list_walker *walker = malloc(sizeof *walker);
@@ -197,7 +197,7 @@ struct stage *branch_list_walker_new(const cw_capture *capture)
         return NULL;
     *walker = (struct list_walker){
         .stage = {&kind}, .capture = capture, .list = capture_branch_list(capture)};
-    if (ledger_source(&walker->ledger, 0))
+    if (statistics_source(&walker->statistics, 0))
         return &walker->stage;
     free_walker(&walker->stage);
     return NULL;

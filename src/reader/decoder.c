@@ -251,7 +251,7 @@ uint64_t cw_decoder_progress(const cw_decoder *decoder)
 void cw_decoder_totals_sized(const cw_decoder *decoder, size_t source, cw_totals *totals,
                              size_t totals_size)
 {
-    cw_totals own = ledger_totals(decoder->top->kind->ledger(decoder->top), source);
+    cw_totals own = statistics_totals(decoder->top->kind->statistics(decoder->top), source);
     copy_sized(totals, totals_size, &own, sizeof own);
 }
 
@@ -259,7 +259,7 @@ cw_status cw_decoder_findings_sized(cw_decoder *decoder, const cw_finding **find
                                     size_t finding_size)
 {
     bool made = findings_make(&decoder->findings, decoder->capture, decoder->options.mode,
-                              decoder->top->kind->ledger(decoder->top));
+                              decoder->top->kind->statistics(decoder->top));
     made = made && plan_explain(&decoder->plan, &decoder->findings);
     made &= ARRAY_GIVE(decoder->findings.list, finding_size, findings, count);
     return made ? CW_OK : CW_ERROR_MEMORY;

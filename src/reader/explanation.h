@@ -10,7 +10,7 @@
 struct explanation {
     struct findings *findings;
     const cw_capture *capture;
-    const struct ledger *ledger;
+    const struct statistics *statistics;
     cw_totals sum;       /* of every source and the framing */
     uint64_t flow_bytes; /* of the sources that trace instructions */
     FILE *message;       /* of the finding being written */

@@ -49,10 +49,10 @@ static bool traces_instructions(const cw_source *source)
 static void add_up(struct explanation *explanation, struct id_use *uses)
 {
     cw_totals *sum = &explanation->sum;
-    *sum = explanation->ledger->framing;
+    *sum = explanation->statistics->framing;
     for (size_t i = 0; i < cw_capture_source_count(explanation->capture); i++) {
         const cw_source *source = cw_capture_source(explanation->capture, i);
-        cw_totals totals = ledger_totals(explanation->ledger, i);
+        cw_totals totals = statistics_totals(explanation->statistics, i);
         uses[source->id].bytes += totals.bytes;
         uses[source->id].described = true;
         if (source_has_data_stream(source))
@@ -102,7 +102,7 @@ static void explain_absent(struct explanation *explanation, const struct id_use 
     uint64_t absent[CW_TRACE_ID_COUNT] = {0}, present[CW_TRACE_ID_COUNT] = {0};
     bool asked = capture_asks_for(explanation->capture, EVERY_ID);
     for (int id = 0; id < CW_TRACE_ID_COUNT; id++) {
-        present[id] = is_source_id(id) ? explanation->ledger->bytes_by_id[id] : 0;
+        present[id] = is_source_id(id) ? explanation->statistics->bytes_by_id[id] : 0;
         bool wanted = asked ? capture_asks_for(explanation->capture, id)
                             : uses[id].described && !explanation->sum.bytes;
         absent[id] = wanted && !present[id] && !uses[id].bytes;
@@ -133,12 +133,12 @@ static void explain_strangers(struct explanation *explanation, const struct id_u
     uint64_t unknown[CW_TRACE_ID_COUNT] = {0}, data[CW_TRACE_ID_COUNT] = {0};
     bool asked = capture_asks_for(explanation->capture, EVERY_ID);
     for (int id = 0; id < CW_TRACE_ID_COUNT; id++) {
-        uint64_t bytes = explanation->ledger->bytes_by_id[id];
+        uint64_t bytes = explanation->statistics->bytes_by_id[id];
         if (!asked || capture_asks_for(explanation->capture, id))
             (uses[id].is_data_stream ? data : unknown)[id] = bytes - MIN(bytes, uses[id].bytes);
     }
     if (unknown[TI_SEQUENCE_ID] <=
-        2 * sum_of(explanation->ledger->bytes_by_id) / TI_SEQUENCE_PERIOD + 1)
+        2 * sum_of(explanation->statistics->bytes_by_id) / TI_SEQUENCE_PERIOD + 1)
         unknown[TI_SEQUENCE_ID] = 0;
     /* Inference gives no source to an ID that never synchronises. */
     const cw_setting *settings;
@@ -170,7 +170,7 @@ static void explain_strangers(struct explanation *explanation, const struct id_u
 static void explain_unsynchronised(struct explanation *explanation, uint64_t *bytes)
 {
     for (size_t i = 0; i < cw_capture_source_count(explanation->capture); i++) {
-        cw_totals totals = ledger_totals(explanation->ledger, i);
+        cw_totals totals = statistics_totals(explanation->statistics, i);
         if (never_synchronised(&totals))
             bytes[cw_capture_source(explanation->capture, i)->id] += totals.bytes;
     }
@@ -219,7 +219,7 @@ static bool has_only(const struct explanation *explanation, cw_protocol protocol
 {
     for (size_t i = 0; i < cw_capture_source_count(explanation->capture); i++)
         if (cw_capture_source(explanation->capture, i)->protocol != protocol &&
-            ledger_totals(explanation->ledger, i).bytes)
+            statistics_totals(explanation->statistics, i).bytes)
             return false;
     return explanation->sum.bytes;
 }
@@ -291,7 +291,7 @@ static void explain_loss(struct explanation *explanation, size_t row)
         return;
     uint64_t gaps[CW_TRACE_ID_COUNT] = {0};
     for (size_t i = 0; i < cw_capture_source_count(explanation->capture); i++) {
-        cw_totals totals = ledger_totals(explanation->ledger, i);
+        cw_totals totals = statistics_totals(explanation->statistics, i);
         if (!never_synchronised(&totals))
             gaps[cw_capture_source(explanation->capture, i)->id] += totals.losses[reason].gaps;
     }
@@ -308,8 +308,8 @@ static void explain_loss(struct explanation *explanation, size_t row)
     if (loss->bytes) {
         explain(explanation, ", which cost ");
         explain_share(explanation, loss->bytes,
-                      MAX(explanation->sum.bytes, sum_of(explanation->ledger->bytes_by_id)) +
-                          explanation->ledger->framing.losses[reason].bytes);
+                      MAX(explanation->sum.bytes, sum_of(explanation->statistics->bytes_by_id)) +
+                          explanation->statistics->framing.losses[reason].bytes);
     }
     if (reason != CW_GAP_NO_SYNC) {
         explain(explanation, ". %s at offset 0x%" PRIx64, loss->gaps > 1 ? "One is" : "It is",
@@ -339,7 +339,7 @@ static void explain_nothing(struct explanation *explanation, cw_decode_mode mode
 {
     const cw_totals *sum = &explanation->sum;
     if (!sum->bytes && !explained) {
-        bool padded = sum_of(explanation->ledger->bytes_by_id);
+        bool padded = sum_of(explanation->statistics->bytes_by_id);
         bool is_port = !padded && awaits_frame_sync(explanation->capture);
         explain(explanation, "The input holds no trace%s.",
                 padded    ? ", only padding"
@@ -370,10 +370,10 @@ static void clear(struct findings *findings)
 }
 
 bool findings_make(struct findings *findings, const cw_capture *capture, cw_decode_mode mode,
-                   const struct ledger *ledger)
+                   const struct statistics *statistics)
 {
     clear(findings);
-    struct explanation explanation = {findings, capture, ledger, .failed = false};
+    struct explanation explanation = {findings, capture, statistics, .failed = false};
     const cw_finding *notes;
     size_t note_count = capture_notes(capture, &notes);
     for (size_t i = 0; i < note_count; i++)

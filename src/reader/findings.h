@@ -2,7 +2,7 @@
 #ifndef READER_FINDINGS_H
 #define READER_FINDINGS_H
 
-#include "base/ledger.h"
+#include "base/statistics.h"
 
 /* Zeroed, it is empty. */
 struct wrong_code;
@@ -15,7 +15,7 @@ struct findings {
 
 /* Replaces the list. False if out of memory. */
 bool findings_make(struct findings *findings, const cw_capture *capture, cw_decode_mode mode,
-                   const struct ledger *ledger);
+                   const struct statistics *statistics);
 void findings_free(struct findings *findings);
 
 #endif

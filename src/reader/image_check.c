@@ -47,8 +47,8 @@ struct image_check {
     uint64_t others_given, others_to_skip; /* events other than counts, which are not held */
 
     struct lost_walk *walks; /* by source; NULL unless events are being taken out */
-    struct ledger added;     /* the gaps that stand for them */
-    struct ledger ledger;
+    struct statistics added; /* the gaps that stand for them */
+    struct statistics statistics;
 };
 
 static bool counts(const struct image_check *check)
@@ -69,7 +69,7 @@ static bool needs_verifying(struct image_check *check, bool has_ended)
     if (!is_stream(check))
         return true;
     uint64_t progress = below->kind->progress(below);
-    uint64_t contradictions = count_contradictions(check->capture, below->kind->ledger(below));
+    uint64_t contradictions = count_contradictions(check->capture, below->kind->statistics(below));
     if (contradictions <= check->contradictions ||
         (progress < check->next_verification && !has_ended))
         return false;
@@ -114,7 +114,7 @@ static cw_status start(struct image_check *check)
 }
 
 /* All of a tail is tried, for the sake of --last. A seek has to be quick. */
-static struct place end_of_head(const struct image_check *check)
+static struct capture_position end_of_head(const struct image_check *check)
 {
     const cw_capture *capture = check->capture;
     uint64_t left = MIN(MAX(SHORTEST_HEAD, check->size / HEAD_SHARE), LONGEST_HEAD);
@@ -124,10 +124,10 @@ static struct place end_of_head(const struct image_check *check)
         uint64_t skipped = starts_skipped(check->starts, capture, i);
         uint64_t size = cw_capture_buffer(capture, i)->size - skipped;
         if (left < size)
-            return (struct place){i, skipped + left};
+            return (struct capture_position){i, skipped + left};
         left -= size;
     }
-    return (struct place){cw_capture_buffer_count(capture), 0};
+    return (struct capture_position){cw_capture_buffer_count(capture), 0};
 }
 
 /* The blocks that this makes are needed anyway. */
@@ -144,7 +144,8 @@ static cw_status try_head(struct image_check *check, bool *is_contradicted)
         cw_event events[BATCH];
         size_t count;
         status = reader_read(reader, events, BATCH, &count);
-        *is_contradicted = count_contradictions(check->capture, pipeline_ledger(reader->pipeline));
+        *is_contradicted =
+            count_contradictions(check->capture, pipeline_statistics(reader->pipeline));
     }
     reader_free(reader);
     return status;
@@ -250,10 +251,10 @@ static bool take_out(struct image_check *check, cw_event *event)
         return false;
     event->type = CW_EVENT_GAP;
     event->gap = (cw_gap){range.start, WRONG_CODE_DETAIL, CW_GAP_NO_IMAGE};
-    cw_totals *totals = ledger_source(&check->added, event->source);
+    cw_totals *totals = statistics_source(&check->added, event->source);
     if (totals && !totals->losses[CW_GAP_NO_IMAGE].gaps++)
         totals->losses[CW_GAP_NO_IMAGE] = (cw_loss){1, 0, event->offset, event->gap};
-    ledger_add_missing(&check->added, event->view, range.end - 1, 0);
+    statistics_add_missing(&check->added, event->view, range.end - 1, 0);
     return true;
 }
 
@@ -262,7 +263,8 @@ static bool is_contradiction(struct image_check *check, const cw_event *event)
     if (event->type != CW_EVENT_GAP || event->source == CW_NO_SOURCE ||
         event->gap.reason == CW_GAP_NO_IMAGE)
         return false;
-    cw_totals totals = ledger_totals(check->below->kind->ledger(check->below), event->source);
+    cw_totals totals =
+        statistics_totals(check->below->kind->statistics(check->below), event->source);
     return gap_contradicts(cw_capture_source(check->capture, event->source), &totals,
                            event->gap.reason);
 }
@@ -324,21 +326,23 @@ static void stop(struct stage *stage)
         check->below->kind->stop(check->below);
 }
 
-static struct ledger *ledger_of(struct stage *stage)
+static struct statistics *statistics_of(struct stage *stage)
 {
     struct image_check *check = (struct image_check *)stage;
-    struct ledger *below = check->below ? check->below->kind->ledger(check->below) : &check->added;
+    struct statistics *below =
+        check->below ? check->below->kind->statistics(check->below) : &check->added;
     if (!check->walks)
         return below;
-    ledger_clear(&check->ledger);
-    if (!ledger_merge(&check->ledger, below) || !ledger_merge(&check->ledger, &check->added))
+    statistics_clear(&check->statistics);
+    if (!statistics_merge(&check->statistics, below) ||
+        !statistics_merge(&check->statistics, &check->added))
         return below;
-    for (size_t i = 0; i < check->ledger.sources.count; i++) {
-        cw_totals *totals = check->ledger.sources.items[i];
+    for (size_t i = 0; i < check->statistics.sources.count; i++) {
+        cw_totals *totals = check->statistics.sources.items[i];
         if (totals)
             totals->instructions -= MIN(totals->instructions, check->walks[i].dropped_instructions);
     }
-    return &check->ledger;
+    return &check->statistics;
 }
 
 static uint64_t progress_of(const struct stage *stage)
@@ -355,8 +359,8 @@ static void free_check(struct stage *stage)
     free(check->wrong.parts.items);
     held_counts_free(&check->held);
     free(check->walks);
-    ledger_free(&check->added);
-    ledger_free(&check->ledger);
+    statistics_free(&check->added);
+    statistics_free(&check->statistics);
     free(check);
 }
 
@@ -388,7 +392,7 @@ cw_status image_check_start_again(struct stage *stage)
     cw_status status = check->walks || !check->cache ? new_code_cache(check) : CW_OK;
     free(check->walks);
     check->walks = NULL;
-    ledger_clear(&check->added);
+    statistics_clear(&check->added);
     return status == CW_OK ? try_and_start(check) : status;
 }
 
@@ -398,7 +402,7 @@ cw_status image_check_new(const cw_capture *capture, const struct starts *starts
 {
     static const struct stage_kind kind = {.read = read_checked,
                                            .stop = stop,
-                                           .ledger = ledger_of,
+                                           .statistics = statistics_of,
                                            .progress = progress_of,
                                            .free = free_check};
     struct image_check *check = malloc(sizeof *check);

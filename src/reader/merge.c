@@ -22,9 +22,9 @@ struct lane {
     size_t next_buffer;
     uint64_t passed; /* the bytes of the buffers before that */
     bool is_reading;
-    bool reports_framing; /* of this buffer; only one of its lanes does */
-    bool is_dated;        /* this buffer has given a timestamp */
-    struct ledger before; /* only the sums of the framing, as this buffer began */
+    bool reports_framing;     /* of this buffer; only one of its lanes does */
+    bool is_dated;            /* this buffer has given a timestamp */
+    struct statistics before; /* only the sums of the framing, as this buffer began */
 
     ARRAY(cw_event) events;
     size_t next, end; /* the events that have this time */
@@ -40,8 +40,8 @@ struct merge {
     ARRAY(struct lane *) heap; /* of those with events, the earliest first */
     struct contents *contents; /* by buffer */
     bool has_begun, is_stopped;
-    struct ledger ledger;
-    bool ledger_is_current;
+    struct statistics statistics;
+    bool statistics_are_current;
 };
 
 static size_t first_selected(const cw_capture *capture, size_t first, size_t end)
@@ -67,7 +67,7 @@ static bool holds(const struct contents *contents, unsigned id)
     return bit(contents->ids[id / 64], id % 64);
 }
 
-static void copy_framing(struct ledger *to, const struct ledger *from)
+static void copy_framing(struct statistics *to, const struct statistics *from)
 {
     to->framing = from->framing;
     memcpy(to->bytes_by_id, from->bytes_by_id, sizeof to->bytes_by_id);
@@ -89,8 +89,9 @@ static bool begin_buffer(struct merge *merge, struct lane *lane)
         if (!lane->reports_framing && holds(&merge->contents[index], CONTENTS_KNOWN) &&
             !holds(&merge->contents[index], id))
             continue;
-        reader_seek(lane->reader, (struct place){index, 0}, (struct place){index + 1, 0});
-        copy_framing(&lane->before, pipeline_ledger(lane->reader->pipeline));
+        reader_seek(lane->reader, (struct capture_position){index, 0},
+                    (struct capture_position){index + 1, 0});
+        copy_framing(&lane->before, pipeline_statistics(lane->reader->pipeline));
         lane->is_dated = false;
         return true;
     }
@@ -99,13 +100,13 @@ static bool begin_buffer(struct merge *merge, struct lane *lane)
 
 static void end_buffer(struct merge *merge, struct lane *lane)
 {
-    struct ledger *ledger = pipeline_ledger(lane->reader->pipeline);
+    struct statistics *statistics = pipeline_statistics(lane->reader->pipeline);
     struct contents *contents = &merge->contents[lane->next_buffer - 1];
     for (unsigned id = 0; id < CW_TRACE_ID_COUNT; id++)
-        if (id == CONTENTS_KNOWN || ledger->bytes_by_id[id] != lane->before.bytes_by_id[id])
+        if (id == CONTENTS_KNOWN || statistics->bytes_by_id[id] != lane->before.bytes_by_id[id])
             contents->ids[id / 64] |= UINT64_C(1) << id % 64;
     if (!lane->reports_framing)
-        copy_framing(ledger, &lane->before);
+        copy_framing(statistics, &lane->before);
     lane->is_reading = false;
 }
 
@@ -209,7 +210,7 @@ static cw_status read_lanes(struct stage *stage, cw_event *events, size_t capaci
     struct merge *merge = (struct merge *)stage;
     cw_status status = merge->has_begun ? CW_OK : begin(merge);
     merge->has_begun = true;
-    merge->ledger_is_current = false;
+    merge->statistics_are_current = false;
     for (*count = 0; !status && merge->heap.count && *count < capacity;) {
         struct lane *lane = merge->heap.items[0];
         size_t taken = MIN(capacity - *count, lane->end - lane->next);
@@ -234,17 +235,17 @@ static void stop(struct stage *stage)
         reader_stop(merge->lanes[i].reader);
 }
 
-static struct ledger *ledger_of(struct stage *stage)
+static struct statistics *statistics_of(struct stage *stage)
 {
     struct merge *merge = (struct merge *)stage;
-    if (merge->ledger_is_current)
-        return &merge->ledger;
-    ledger_clear(&merge->ledger);
-    merge->ledger_is_current = true;
+    if (merge->statistics_are_current)
+        return &merge->statistics;
+    statistics_clear(&merge->statistics);
+    merge->statistics_are_current = true;
     for (size_t i = 0; i < merge->lane_count; i++)
-        merge->ledger_is_current &=
-            ledger_merge(&merge->ledger, pipeline_ledger(merge->lanes[i].reader->pipeline));
-    return &merge->ledger;
+        merge->statistics_are_current &= statistics_merge(
+            &merge->statistics, pipeline_statistics(merge->lanes[i].reader->pipeline));
+    return &merge->statistics;
 }
 
 /* That of the hindmost lane. */
@@ -254,7 +255,7 @@ static uint64_t progress_of(const struct stage *stage)
     uint64_t least = UINT64_MAX;
     for (size_t i = 0; i < merge->lane_count; i++) {
         const struct lane *lane = &merge->lanes[i];
-        struct place at = lane->reader->at;
+        struct capture_position at = lane->reader->at;
         bool is_within = at.buffer < lane->next_buffer && lane->is_reading;
         uint64_t left =
             is_within ? cw_capture_buffer(merge->capture, at.buffer)->size - at.position : 0;
@@ -281,7 +282,7 @@ static void free_merge(struct stage *stage)
         reader_free(merge->lanes[i].reader);
         free(merge->lanes[i].events.items);
     }
-    ledger_free(&merge->ledger);
+    statistics_free(&merge->statistics);
     free(merge->contents);
     free(merge->heap.items);
     free(merge->lanes);
@@ -298,7 +299,7 @@ bool merge_is_needed(const cw_capture *capture)
 struct stage *merge_new(const cw_capture *capture, const struct starts *starts,
                         struct code_cache *cache)
 {
-    static const struct stage_kind kind = {read_lanes,  stop,       ledger_of,
+    static const struct stage_kind kind = {read_lanes,  stop,       statistics_of,
                                            progress_of, free_merge, is_contradicted};
     struct merge *merge = malloc(sizeof *merge);
     if (!merge)

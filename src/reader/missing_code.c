@@ -41,7 +41,7 @@ static int by_cost(const void *first, const void *second)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-/* The code that was judged wrong in a page of the ledger, or NULL. */
+/* The code that was judged wrong in a page of the statistics, or NULL. */
 static const struct wrong_part *wrong_part_at(const struct explanation *explanation,
                                               const struct map_entry *page)
 {
@@ -85,7 +85,7 @@ static bool has_unknown_patch(const cw_capture *capture, uint32_t view, uint64_t
 /* The costliest first. False if out of memory. */
 static bool gather(struct clusters *clusters, const struct explanation *explanation)
 {
-    const struct map *missing = &explanation->ledger->missing;
+    const struct map *missing = &explanation->statistics->missing;
     for (size_t i = 0; i < missing->entries.count; i++) {
         const struct map_entry *page = &missing->entries.items[i];
         uint64_t start = page->key[1], last = start + MISSING_PAGE_SIZE - 1;
@@ -131,7 +131,7 @@ static bool is_kernel(const cw_source *source, uint64_t address)
 static const cw_source *first_without_code(const struct explanation *explanation)
 {
     size_t index = 0;
-    while (!ledger_totals(explanation->ledger, index).losses[CW_GAP_NO_IMAGE].gaps)
+    while (!statistics_totals(explanation->statistics, index).losses[CW_GAP_NO_IMAGE].gaps)
         index++;
     return cw_capture_source(explanation->capture, index);
 }
@@ -243,7 +243,7 @@ static void explain_place(struct explanation *explanation, const cw_module *modu
 static void explain_wrong_code(struct explanation *explanation)
 {
     struct findings *findings = explanation->findings;
-    const struct map *missing = &explanation->ledger->missing;
+    const struct map *missing = &explanation->statistics->missing;
     size_t count = MIN(findings->wrong->parts.count, MODULES_SHOWN), first = findings->list.count;
     uint64_t bytes[MODULES_SHOWN] = {0};
     for (size_t i = 0; count && i < missing->entries.count; i++) {

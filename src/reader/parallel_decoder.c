@@ -23,7 +23,7 @@ enum {
 };
 
 struct job {
-    struct place from, end;
+    struct capture_position from, end;
     uint64_t size, warm_up;
     struct reader *reader;
     struct checkpoint *checkpoint; /* NULL if it starts with a buffer */
@@ -44,7 +44,7 @@ struct parallel_decoder {
     const cw_capture *capture;
     struct code_cache *cache;
     uint64_t job_size, full_job_size, warm_up;
-    struct place unplanned;
+    struct capture_position unplanned;
 
     struct worker workers[THREAD_LIMIT];
     unsigned worker_count;
@@ -60,7 +60,7 @@ struct parallel_decoder {
     struct reader *serial; /* has the state that a single pass would */
     struct job *current;
     bool stopped;
-    struct ledger ledger;
+    struct statistics statistics;
     uint64_t progress, joins;
 };
 
@@ -83,7 +83,7 @@ static cw_status store(struct job *job, const struct code_cache *cache, size_t b
 
 static cw_status warm_up(struct job *job, const struct code_cache *cache)
 {
-    struct place early = {job->from.buffer, job->from.position - job->warm_up};
+    struct capture_position early = {job->from.buffer, job->from.position - job->warm_up};
     reader_seek(job->reader, early, job->from);
     cw_status status = CW_OK;
     while (status == CW_OK && !reader_done(job->reader)) {
@@ -115,7 +115,7 @@ static cw_status run(struct job *job, struct code_cache *cache, size_t budget)
     reader_seek(job->reader, job->from, job->from);
     pipeline_adopt(job->reader->pipeline, cache);
     cw_status status = job->from.position ? warm_up(job, cache) : CW_OK;
-    ledger_clear(pipeline_ledger(job->reader->pipeline));
+    statistics_clear(pipeline_statistics(job->reader->pipeline));
     reader_extend(job->reader, job->end);
     if (status == CW_OK)
         status = store(job, cache, budget);
@@ -159,7 +159,7 @@ static void *work(void *argument)
 /* Cuts the next job off what is unplanned. A buffer is cut only if much of it is left over. */
 static void cut(struct parallel_decoder *parallel, struct job *job)
 {
-    struct place *at = &parallel->unplanned;
+    struct capture_position *at = &parallel->unplanned;
     job->from = *at;
     job->warm_up = MIN(parallel->warm_up, at->position);
     for (job->size = 0; job->size < parallel->job_size &&
@@ -169,7 +169,7 @@ static void cut(struct parallel_decoder *parallel, struct job *job)
             at->position += parallel->job_size;
             job->size += parallel->job_size;
         } else {
-            *at = (struct place){at->buffer + 1, 0};
+            *at = (struct capture_position){at->buffer + 1, 0};
             job->size += left;
         }
     }
@@ -255,7 +255,7 @@ static void destroy(struct stage *stage)
         free(parallel->jobs[i].events.items);
     }
     reader_free(parallel->serial);
-    ledger_free(&parallel->ledger);
+    statistics_free(&parallel->statistics);
     free(parallel->jobs);
     free(parallel);
 }
@@ -289,9 +289,9 @@ static cw_status take_job(struct parallel_decoder *parallel)
 
 static cw_status retire_job(struct parallel_decoder *parallel)
 {
-    struct ledger *ledger = pipeline_ledger(parallel->serial->pipeline);
-    bool merged = ledger_merge(&parallel->ledger, ledger);
-    ledger_clear(ledger);
+    struct statistics *statistics = pipeline_statistics(parallel->serial->pipeline);
+    bool merged = statistics_merge(&parallel->statistics, statistics);
+    statistics_clear(statistics);
     parallel->progress += parallel->current->size;
     struct job *job = parallel->current;
     job->events.count = 0;
@@ -340,9 +340,9 @@ static void stop(struct stage *stage)
         reader_stop(parallel->serial);
 }
 
-static struct ledger *ledger_of(struct stage *stage)
+static struct statistics *statistics_of(struct stage *stage)
 {
-    return &((struct parallel_decoder *)stage)->ledger;
+    return &((struct parallel_decoder *)stage)->statistics;
 }
 
 static uint64_t progress_of(const struct stage *stage)
@@ -353,8 +353,8 @@ static uint64_t progress_of(const struct stage *stage)
 static bool is_contradicted(struct stage *stage)
 {
     struct parallel_decoder *parallel = (struct parallel_decoder *)stage;
-    return count_contradictions(parallel->capture, &parallel->ledger) ||
-           count_contradictions(parallel->capture, pipeline_ledger(parallel->serial->pipeline));
+    return count_contradictions(parallel->capture, &parallel->statistics) ||
+           count_contradictions(parallel->capture, pipeline_statistics(parallel->serial->pipeline));
 }
 
 uint64_t parallel_decoder_joins(const struct stage *stage)
@@ -384,7 +384,7 @@ static bool gains_by_threads(const cw_capture *capture, bool makes_few_events)
 struct stage *parallel_decoder_new(const cw_capture *capture, struct code_cache *cache,
                                    cw_decode_mode mode, unsigned threads, uint64_t job_size)
 {
-    static const struct stage_kind kind = {read_jobs,   stop,    ledger_of,
+    static const struct stage_kind kind = {read_jobs,   stop,    statistics_of,
                                            progress_of, destroy, is_contradicted};
     if (threads < 2 || !gains_by_threads(capture, cache->counts || job_size))
         return NULL;

@@ -10,7 +10,7 @@ struct part_reader {
     struct stage_maker maker;
     /* NULL between parts. Each has its own address spaces, so no blocks are kept for the next. */
     struct stage *part;
-    struct ledger past, all;
+    struct statistics past, all;
     struct wrong_code wrong;
     uint64_t past_progress;
     bool is_last, is_stopping;
@@ -57,7 +57,7 @@ static bool end_part(struct part_reader *parts)
 {
     struct stage *part = parts->part;
     parts->past_progress += part->kind->progress(part);
-    bool done = ledger_merge(&parts->past, part->kind->ledger(part)) &&
+    bool done = statistics_merge(&parts->past, part->kind->statistics(part)) &&
                 add_wrong_code(&parts->wrong, image_check_result(part));
     stage_free(part);
     parts->part = NULL;
@@ -91,14 +91,14 @@ static void stop(struct stage *stage)
     ((struct part_reader *)stage)->is_stopping = true;
 }
 
-static struct ledger *ledger_of(struct stage *stage)
+static struct statistics *statistics_of(struct stage *stage)
 {
     struct part_reader *parts = (struct part_reader *)stage;
     if (!parts->part)
         return &parts->past;
-    ledger_clear(&parts->all);
-    ledger_merge(&parts->all, &parts->past);
-    ledger_merge(&parts->all, parts->part->kind->ledger(parts->part));
+    statistics_clear(&parts->all);
+    statistics_merge(&parts->all, &parts->past);
+    statistics_merge(&parts->all, parts->part->kind->statistics(parts->part));
     return &parts->all;
 }
 
@@ -112,8 +112,8 @@ static void free_parts(struct stage *stage)
 {
     struct part_reader *parts = (struct part_reader *)stage;
     stage_free(parts->part);
-    ledger_free(&parts->past);
-    ledger_free(&parts->all);
+    statistics_free(&parts->past);
+    statistics_free(&parts->all);
     free(parts->wrong.parts.items);
     free(parts);
 }
@@ -129,7 +129,7 @@ cw_status parts_new(const cw_capture *capture, const struct starts *starts,
 {
     static const struct stage_kind kind = {.read = read_parts,
                                            .stop = stop,
-                                           .ledger = ledger_of,
+                                           .statistics = statistics_of,
                                            .progress = progress_of,
                                            .free = free_parts};
     struct part_reader *parts = malloc(sizeof *parts);

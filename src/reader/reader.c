@@ -10,7 +10,7 @@ enum {
     PIECE_SIZE = 1 << 16
 };
 
-void reader_seek(struct reader *reader, struct place from, struct place end)
+void reader_seek(struct reader *reader, struct capture_position from, struct capture_position end)
 {
     reader->at = from;
     reader->started = false;
@@ -18,7 +18,7 @@ void reader_seek(struct reader *reader, struct place from, struct place end)
     reader_extend(reader, end);
 }
 
-void reader_extend(struct reader *reader, struct place end)
+void reader_extend(struct reader *reader, struct capture_position end)
 {
     reader->end = end;
     reader->released = false;
@@ -26,11 +26,11 @@ void reader_extend(struct reader *reader, struct place end)
 
 static void restore_first_gaps(struct reader *reader)
 {
-    const struct ledger *ledger = pipeline_ledger(reader->pipeline);
-    for (size_t i = 0; reader->relocation.count && i < ledger->sources.count; i++) {
-        for (size_t reason = 0; ledger->sources.items[i] && reason < CW_GAP_REASON_COUNT;
+    const struct statistics *statistics = pipeline_statistics(reader->pipeline);
+    for (size_t i = 0; reader->relocation.count && i < statistics->sources.count; i++) {
+        for (size_t reason = 0; statistics->sources.items[i] && reason < CW_GAP_REASON_COUNT;
              reason++) {
-            cw_gap *gap = &ledger->sources.items[i]->losses[reason].first;
+            cw_gap *gap = &statistics->sources.items[i]->losses[reason].first;
             gap->address = real_address(&reader->relocation, gap->address);
         }
     }
@@ -85,7 +85,7 @@ static bool at_end(const struct reader *reader)
 
 static void next_buffer(struct reader *reader)
 {
-    reader->at = (struct place){reader->at.buffer + 1, 0};
+    reader->at = (struct capture_position){reader->at.buffer + 1, 0};
     reader->started = false;
     /* The file may have shrunk. */
     if (reader->at.buffer > reader->end.buffer)
@@ -95,7 +95,7 @@ static void next_buffer(struct reader *reader)
 static void enter_buffer(struct reader *reader)
 {
     const cw_capture *capture = reader->capture;
-    struct place *at = &reader->at;
+    struct capture_position *at = &reader->at;
     if (starts_pass_over(reader->starts, capture, at->buffer)) {
         next_buffer(reader);
         return;
@@ -115,7 +115,7 @@ static void enter_buffer(struct reader *reader)
 
 static cw_status feed(struct reader *reader)
 {
-    struct place *at = &reader->at;
+    struct capture_position *at = &reader->at;
     if (!reader->started) {
         enter_buffer(reader);
         return CW_OK;
@@ -180,10 +180,10 @@ static void stop_stage(struct stage *stage)
     reader_stop((struct reader *)stage);
 }
 
-static struct ledger *ledger_of(struct stage *stage)
+static struct statistics *statistics_of(struct stage *stage)
 {
     restore_first_gaps((struct reader *)stage);
-    return pipeline_ledger(((struct reader *)stage)->pipeline);
+    return pipeline_statistics(((struct reader *)stage)->pipeline);
 }
 
 static uint64_t progress_of(const struct stage *stage)
@@ -193,7 +193,7 @@ static uint64_t progress_of(const struct stage *stage)
 
 static bool is_contradicted(struct stage *stage)
 {
-    return count_contradictions(((struct reader *)stage)->capture, ledger_of(stage));
+    return count_contradictions(((struct reader *)stage)->capture, statistics_of(stage));
 }
 
 static void free_stage(struct stage *stage)
@@ -203,7 +203,7 @@ static void free_stage(struct stage *stage)
 
 struct reader *reader_new(const cw_capture *capture, struct code_cache *cache)
 {
-    static const struct stage_kind kind = {read_stage,  stop_stage, ledger_of,
+    static const struct stage_kind kind = {read_stage,  stop_stage, statistics_of,
                                            progress_of, free_stage, is_contradicted};
     struct reader *reader = malloc(sizeof *reader);
     if (!reader)

@@ -17,7 +17,7 @@ struct reader {
     uint64_t relocations;         /* as in the code version that this follows */
     size_t only_source;           /* the one to decode, or CW_NO_SOURCE for all */
     const struct starts *starts;  /* it skips what lies before them; may be NULL */
-    struct place at, end;
+    struct capture_position at, end;
     bool started;      /* the pipeline is in the buffer that `at` names */
     bool released;     /* the counts up to `end` have been asked for */
     uint64_t progress; /* bytes taken */
@@ -29,10 +29,10 @@ struct reader *reader_new(const cw_capture *capture, struct code_cache *cache);
 void reader_free(struct reader *reader);
 
 /* Starts afresh at `from`. Within a buffer, decoding begins at each source's next sync. */
-void reader_seek(struct reader *reader, struct place from, struct place end);
+void reader_seek(struct reader *reader, struct capture_position from, struct capture_position end);
 
 /* Goes on past the end that it has reached, to a later one. */
-void reader_extend(struct reader *reader, struct place end);
+void reader_extend(struct reader *reader, struct capture_position end);
 
 /* Ends the capture at the bytes taken so far. */
 void reader_stop(struct reader *reader);

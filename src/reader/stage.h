@@ -3,7 +3,7 @@
 #ifndef READER_STAGE_H
 #define READER_STAGE_H
 
-#include "base/ledger.h"
+#include "base/statistics.h"
 
 /* The first member of each kind of stage. */
 struct stage {
@@ -16,7 +16,7 @@ struct stage_kind {
     /* As cw_decoder_finish. */
     void (*stop)(struct stage *stage);
     /* What has been seen so far; it lasts until the stage's next call. */
-    struct ledger *(*ledger)(struct stage *stage);
+    struct statistics *(*statistics)(struct stage *stage);
     /* As cw_decoder_progress. */
     uint64_t (*progress)(const struct stage *stage);
     /* Frees the stages below too. */

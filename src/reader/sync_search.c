@@ -53,9 +53,9 @@ static cw_status scan(struct sync_search *search, uint64_t from, uint64_t to)
 {
     struct reader *reader = search->reader;
     bool to_end = to >= cw_capture_buffer(search->capture, search->buffer)->size;
-    reader_seek(reader, (struct place){search->buffer, from},
-                (struct place){search->buffer + to_end, to_end ? 0 : to});
-    ledger_clear(pipeline_ledger(reader->pipeline));
+    reader_seek(reader, (struct capture_position){search->buffer, from},
+                (struct capture_position){search->buffer + to_end, to_end ? 0 : to});
+    statistics_clear(pipeline_statistics(reader->pipeline));
     cw_status status = CW_OK;
     while (status == CW_OK && !has_answer(search) && !reader_done(reader)) {
         cw_event gaps[4 * SINK_MARGIN];
@@ -80,7 +80,7 @@ static cw_status lead_in(struct sync_search *search, uint64_t *position)
     for (bool is_known = false; *position && !is_known && status == CW_OK;) {
         status = scan(search, *position, wanted);
         for (size_t id = 0; id < CW_TRACE_ID_COUNT; id++)
-            is_known |= pipeline_ledger(search->reader->pipeline)->bytes_by_id[id] != 0;
+            is_known |= pipeline_statistics(search->reader->pipeline)->bytes_by_id[id] != 0;
         if (!is_known)
             *position = aligned_position(*position - MIN(*position, wanted - *position + 1));
     }
@@ -140,7 +140,7 @@ static bool may_hold(const cw_buffer *buffer, size_t source)
 }
 
 /* An offset between a source's buffers stands for the start of the next. */
-static struct place place_of(const cw_capture *capture, size_t source, uint64_t offset)
+static struct capture_position place_of(const cw_capture *capture, size_t source, uint64_t offset)
 {
     size_t count = cw_capture_buffer_count(capture), next = count;
     for (size_t i = 0; i < count; i++) {
@@ -149,11 +149,11 @@ static struct place place_of(const cw_capture *capture, size_t source, uint64_t 
         if (!may_hold(buffer, source))
             continue;
         if (capture_find_position(capture, i, offset, &position))
-            return (struct place){i, position};
+            return (struct capture_position){i, position};
         if (next == count && buffer->offset > offset)
             next = i;
     }
-    return (struct place){next, 0};
+    return (struct capture_position){next, 0};
 }
 
 cw_status find_sync(const cw_capture *capture, uint16_t source, uint64_t offset,
@@ -161,8 +161,9 @@ cw_status find_sync(const cw_capture *capture, uint16_t source, uint64_t offset,
 {
     bool is_forward = direction == CW_SEEK_FORWARD;
     size_t count = cw_capture_buffer_count(capture);
-    struct place from = offset == CW_NO_ADDRESS ? (struct place){is_forward ? 0 : count, 0}
-                                                : place_of(capture, source, offset);
+    struct capture_position from = offset == CW_NO_ADDRESS
+                                       ? (struct capture_position){is_forward ? 0 : count, 0}
+                                       : place_of(capture, source, offset);
     struct sync_search search;
     cw_status status = open_search(&search, capture, source, direction);
     for (size_t i = is_forward || from.buffer < count ? from.buffer : count - 1;

@@ -167,7 +167,7 @@ class Generated(Case):
                 self.check(f"--protocol etm3 {LIMIT} {options}", program)
 
     def test_long_traces_on_any_number_of_threads(self):
-        """These are long enough to be decoded by phrases."""
+        """These are long enough to be decoded by the fast path."""
         for protocol in "ptm", "etm3":
             truth = self.generated(f"--protocol {protocol} --bytes 3M --no-truth", "library-t32")
             profiles = [json.loads(corewalk("profile", self.scratch, "--format", "json", "--threads", threads).stdout)

@@ -64,7 +64,7 @@ static void read_totals(struct supply supply, size_t source_count, struct decodi
         size_t source = i < source_count ? i : CW_NO_SOURCE;
         cw_totals totals;
         if (supply.stage)
-            totals = ledger_totals(supply.stage->kind->ledger(supply.stage), source);
+            totals = statistics_totals(supply.stage->kind->statistics(supply.stage), source);
         else
             cw_decoder_totals(supply.decoder, source, &totals);
         REQUIRE(ARRAY_PUSH(decoding->totals, totals));

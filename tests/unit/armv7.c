@@ -1,5 +1,5 @@
-/* ETMv3 and PTM on seeded programs and traces, sound and damaged: phrases, strides and careful
- * steps must all give one result. Pieces of a few bytes are too short for phrases. */
+/* ETMv3 and PTM on seeded programs and traces, sound and damaged: the fast path and the careful
+ * walker must give one result. Pieces of a few bytes are too short for segments. */
 #include "base/compiler.h"
 #include "support/story.h"
 #include "support/testing.h"

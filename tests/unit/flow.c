@@ -9,7 +9,7 @@
 enum {
     BASE = 0x1000,
     SMALL = 600,
-    LARGE = 30000, /* more blocks than have shortcuts */
+    LARGE = 30000, /* more blocks than a small trace cache holds */
     TRACE_SIZE = 330 << 10,
 };
 
@@ -234,7 +234,7 @@ TEST(a_large_program_gives_what_ran)
     check(5, LARGE, true, false);
 }
 
-/* A shortcut's counter holds 65,535 uses. */
+/* One trace cache entry is used far more than 65,535 times. */
 TEST(a_tight_loop_is_counted_exactly)
 {
     enum {

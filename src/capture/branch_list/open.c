@@ -80,7 +80,7 @@ cw_status branch_list_open(cw_capture *capture, struct file *file, uint64_t offs
 {
     struct branch_list *list = calloc(1, sizeof *list);
     if (list)
-        capture->input = (struct input){.self = list, .free = free_list};
+        capture->input = (struct capture_input){.self = list, .free = free_list};
     cw_status status =
         list ? read_list(capture, file, offset, size) : capture_out_of_memory(capture);
     if (status)

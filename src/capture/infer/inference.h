@@ -121,7 +121,7 @@ cw_status report_alternative(cw_capture *capture, const cw_source *chosen,
 cw_status report_setting(cw_capture *capture, const char *option, const char *value);
 
 /* The trace ID of a bare dump, which only --id can give. */
-uint8_t bare_id(const struct options *options);
+uint8_t bare_id(const struct capture_options *options);
 
 static inline const struct id_stream *id_stream_of(const struct inference *inference, uint8_t id)
 {

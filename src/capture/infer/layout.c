@@ -44,7 +44,7 @@ bool layout_fit_is_conclusive(const struct layout_fit *layout_fit)
     return layout_fit->is_certain && is_long_and_sound(layout_fit);
 }
 
-uint8_t bare_id(const struct options *options)
+uint8_t bare_id(const struct capture_options *options)
 {
     const bool *first = memchr(options->ids, true, sizeof options->ids);
     return first ? (uint8_t)(first - options->ids) : 0;
@@ -161,7 +161,7 @@ bool layout_fit_is_better(const struct layout_fit *layout_fit, const struct layo
 
 static void consider(const struct layout_search *search, cw_framing framing, uint64_t frame_offset)
 {
-    const struct options *options = &search->inference->capture->options;
+    const struct capture_options *options = &search->inference->capture->options;
     struct layout_fit *best = &search->inference->layout_fit;
     bool is_mtb = options_find(options, EVERY_ID, SETTING_PROTOCOL).value == CW_PROTOCOL_MTB;
     bool is_ruled_out = framing == CW_FRAMING_BARE ? search->inference->known != NULL : is_mtb;
@@ -237,7 +237,7 @@ static void consider_shifted_ports(const struct layout_search *search)
 static void search_window(const struct layout_search *search)
 {
     struct inference *inference = search->inference;
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     inference->dump.file->swapped = search->swapped;
     if (options->framing.given || has_port_syncs(&inference->dump, search->window.position)) {
         consider(search, CW_FRAMING_TPIU, 0);
@@ -320,7 +320,7 @@ static bool are_branch_records(struct trial_decoder *decoder, const cw_source *s
 /* Any two words make an MTB record, so only the image can confirm them. */
 static void try_branch_records(struct inference *inference)
 {
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     uint8_t id = bare_id(options);
     cw_source source = first_guess(inference, CW_PROTOCOL_MTB, id);
     const struct layout_fit *layout_fit = &inference->layout_fit;
@@ -365,7 +365,7 @@ static size_t payload_at(const struct dump *dump, uint64_t position, uint64_t fi
 
 static void search_windows(struct inference *inference)
 {
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     const struct dump *dump = &inference->dump;
     uint64_t step = MAX((dump->size - inference->start) / MOST_WINDOWS, WINDOW_SIZE);
     step -= step % WINDOW_ALIGNMENT;
@@ -452,7 +452,7 @@ static void search_dump(struct inference *inference)
 
 void infer_layout(struct inference *inference)
 {
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     struct dump *dump = &inference->dump;
     inference->layout_fit =
         (struct layout_fit){.layout = {(cw_framing)options->framing.value,

@@ -14,7 +14,7 @@ struct reading {
 
 struct register_search {
     struct trial_decoder *decoder;
-    const struct options *options; /* settings that the user gave are never changed */
+    const struct capture_options *options; /* settings that the user gave are never changed */
     struct excerpt excerpt;
     bool core_is_known;
     bool has_itm;          /* among the dump's other sources */

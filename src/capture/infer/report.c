@@ -60,7 +60,7 @@ cw_status report_fill(const struct inference *inference, uint64_t head, uint64_t
 cw_status report_layout(const struct inference *inference)
 {
     cw_capture *capture = inference->capture;
-    const struct options *options = &capture->options;
+    const struct capture_options *options = &capture->options;
     const struct dump_layout *layout = &inference->layout_fit.layout;
     uint64_t offset = options->frame_offset.given ? 0 : inference->pieces.items[0].position;
     bool swapped = layout->swapped && !options->swap_words.given;

@@ -219,7 +219,7 @@ static void share_cycle_mode(struct inference *inference, uint8_t id)
 
 static cw_status find_registers(struct inference *inference)
 {
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     const cw_source *usual = usual_source(inference);
     cw_status status = CW_OK;
     trial_decoder_set_code(&inference->decoder, &inference->capture->image.spaces.items[0]);
@@ -246,7 +246,7 @@ static cw_status find_registers(struct inference *inference)
 /* Whether an ID that nothing fits should be decoded all the same. */
 static bool deserves_source(const struct inference *inference, uint8_t id, const cw_source *usual)
 {
-    const struct options *options = &inference->capture->options;
+    const struct capture_options *options = &inference->capture->options;
     if (inference->layout_fit.layout.framing == CW_FRAMING_BARE)
         return id == inference->ids[0];
     if (!is_source_id(id))

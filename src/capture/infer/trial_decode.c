@@ -42,13 +42,13 @@ struct trial {
     uint64_t seen[(1 << SEEN_BITS) / 64];
 };
 
-static struct selection select_code(void *self, const struct circumstances *circumstances)
+static struct code_view select_code(void *self, const struct code_query *query)
 {
-    (void)circumstances;
-    return (struct selection){0, ((const struct trial_decoder *)self)->space, UINT64_MAX};
+    (void)query;
+    return (struct code_view){0, ((const struct trial_decoder *)self)->space, UINT64_MAX};
 }
 
-static bool find_code(void *self, const struct selection *selection, uint64_t address,
+static bool find_code(void *self, const struct code_view *selection, uint64_t address,
                       struct region *region)
 {
     (void)selection;
@@ -199,7 +199,7 @@ static void drain(struct trial *trial, struct trial_limit limit)
                 decoder->observe && !decoder->observe(decoder->observer, &events[i]);
         }
     }
-    cw_totals totals = ledger_totals(pipeline_ledger(decoder->pipeline), 0);
+    cw_totals totals = statistics_totals(pipeline_statistics(decoder->pipeline), 0);
     result->packets = totals.packets;
     result->syncs = totals.syncs;
     result->bad_packets = totals.losses[CW_GAP_BAD_PACKET].gaps;
@@ -249,7 +249,7 @@ struct trial_result trial_decode(struct trial_decoder *decoder, const cw_source 
     struct trial trial = {
         .decoder = decoder, .source = source, .stream_size = excerpt.id_stream->bytes.count};
     struct trial_result *result = &trial.result;
-    ledger_clear(pipeline_ledger(decoder->pipeline));
+    statistics_clear(pipeline_statistics(decoder->pipeline));
     pipeline_start(decoder->pipeline, CW_FRAMING_BARE, excerpt.from, NULL);
     pipeline_route(decoder->pipeline, 0, source, &decoder->options);
     feed(&trial, excerpt, limit);
@@ -259,8 +259,9 @@ struct trial_result trial_decode(struct trial_decoder *decoder, const cw_source 
     result->digest += mix(result->packets);
     /* An excerpt may be cut anywhere, but a trace that was flushed ends with a whole packet. */
     if (excerpt.to == excerpt.id_stream->bytes.count && !decoder->is_open_ended)
-        result->cost +=
-            2 * ledger_totals(pipeline_ledger(decoder->pipeline), 0).losses[CW_GAP_TRUNCATED].bytes;
+        result->cost += 2 * statistics_totals(pipeline_statistics(decoder->pipeline), 0)
+                                .losses[CW_GAP_TRUNCATED]
+                                .bytes;
     if (source->protocol == CW_PROTOCOL_ETM4 && result->unannounced_returns > 0)
         result->cost += 1;
     /* Packets that yield no event explain little, unless they are only syncs. */

@@ -21,7 +21,7 @@ enum {
     REFUSAL_NOTE_LIMIT = 5,
 };
 
-struct search {
+struct file_search {
     struct binaries *binaries;
     const char *path;
     const char *file;     /* the same; or the path of its APK, or of the kernel's vmlinux */
@@ -32,7 +32,7 @@ struct search {
     const char *unopened; /* why the first file that is there could not be opened */
 };
 
-static bool consider(struct search *search, cw_module *module)
+static bool consider(struct file_search *search, cw_module *module)
 {
     if (module && search->member && is_archive(module->bytes, module->size))
         module =
@@ -48,7 +48,7 @@ static bool consider(struct search *search, cw_module *module)
 }
 
 /* NULL if the file cannot be opened. */
-PRINTF_LIKE(2) static cw_module *open_at(struct search *search, const char *format, ...)
+PRINTF_LIKE(2) static cw_module *open_at(struct file_search *search, const char *format, ...)
 {
     cw_capture *capture = search->binaries->capture;
     char path[PATH_MAX];
@@ -76,7 +76,7 @@ static const char *last_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool has_name(const struct search *search, const cw_module *module)
+static bool has_name(const struct file_search *search, const cw_module *module)
 {
     const char *name = last_name(module->path);
     const char *prefix = strcmp(search->path, KERNEL_NAME) == 0   ? "vmlinux"
@@ -94,7 +94,7 @@ static void mark_used(struct binaries *binaries, const cw_module *module)
     map_get(&binaries->used, (uintptr_t)module, 0);
 }
 
-static bool try_given(struct search *search)
+static bool try_given(struct file_search *search)
 {
     const cw_capture *capture = search->binaries->capture;
     for (size_t i = 0; i < capture->given.count; i++) {
@@ -113,7 +113,7 @@ static bool try_given(struct search *search)
 }
 
 /* An entry is the file itself, or a directory that holds it and perhaps its debug file. */
-static bool try_cache(struct search *search, const char *directory, const char *cache)
+static bool try_cache(struct file_search *search, const char *directory, const char *cache)
 {
     static const char *const members[] = {"/elf", "/vdso", ""};
     const char *id = search->build_id;
@@ -137,7 +137,7 @@ static bool try_cache(struct search *search, const char *directory, const char *
     return true;
 }
 
-static bool try_paths(struct search *search)
+static bool try_paths(struct file_search *search)
 {
     const char *symfs = search->binaries->capture->options.symfs, *file = search->file;
     if (strcmp(search->path, KERNEL_NAME) == 0 && symfs &&
@@ -156,7 +156,7 @@ static bool try_paths(struct search *search)
     return (!symfs || *search->build_id) && consider(search, open_at(search, "%s", file));
 }
 
-static bool try_indexed(struct search *search, enum file_key kind, const char *key)
+static bool try_indexed(struct file_search *search, enum file_key kind, const char *key)
 {
     const struct indexed_file *files;
     size_t count =
@@ -167,7 +167,7 @@ static bool try_indexed(struct search *search, enum file_key kind, const char *k
 }
 
 /* With no build ID to go by, a name serves only if all the files that have it are one build. */
-static bool is_ambiguous(struct search *search, const char *name)
+static bool is_ambiguous(struct file_search *search, const char *name)
 {
     const struct indexed_file *files;
     size_t count = file_index_find(&search->binaries->capture->image.modules.places.index, KEY_NAME,
@@ -188,7 +188,7 @@ static bool is_ambiguous(struct search *search, const char *name)
     return false;
 }
 
-static bool try_any_depth(struct search *search)
+static bool try_any_depth(struct file_search *search)
 {
     const char *name = strcmp(search->path, KERNEL_NAME) == 0 ? "vmlinux" : last_name(search->path);
     if (!*search->build_id)
@@ -199,7 +199,7 @@ static bool try_any_depth(struct search *search)
            try_indexed(search, KEY_NAME, name);
 }
 
-static bool try_other_build(struct search *search)
+static bool try_other_build(struct file_search *search)
 {
     cw_capture *capture = search->binaries->capture;
     const cw_module *refused = search->refused;
@@ -216,7 +216,7 @@ static bool try_other_build(struct search *search)
 }
 
 /* With --buildid-mmap, perf neither identifies the vDSO nor saves it. */
-static bool try_running_vdso(struct search *search)
+static bool try_running_vdso(struct file_search *search)
 {
     struct binaries *binaries = search->binaries;
     return strcmp(search->path, VDSO_NAME) == 0 &&
@@ -225,7 +225,7 @@ static bool try_running_vdso(struct search *search)
 }
 
 /* A phrase to follow the path. NULL if out of memory. */
-static const char *explain(const struct search *search)
+static const char *explain(const struct file_search *search)
 {
     cw_capture *capture = search->binaries->capture;
     const cw_module *refused = search->refused;
@@ -255,8 +255,9 @@ static const char *explain(const struct search *search)
 
 static cw_module *search_for(struct binaries *binaries, const char *path, const char *build_id)
 {
-    const struct options *options = &binaries->capture->options;
-    struct search search = {.binaries = binaries, .path = path, .file = path, .build_id = build_id};
+    const struct capture_options *options = &binaries->capture->options;
+    struct file_search search = {
+        .binaries = binaries, .path = path, .file = path, .build_id = build_id};
     if (strcmp(path, KERNEL_NAME) == 0) {
         search.file = binaries->recording->vmlinux_path ? binaries->recording->vmlinux_path : path;
         search.unopened = binaries->kcore_unopened;
@@ -349,7 +350,7 @@ static bool is_of_same_boot(const cw_module *kcore, uint64_t address)
 
 /* The cache has a directory for each time that the code was copied. The latest that fits is taken.
  */
-static cw_module *find_cached_kcore(struct search *search, uint64_t address)
+static cw_module *find_cached_kcore(struct file_search *search, uint64_t address)
 {
     const char *cache = search->binaries->capture->options.build_id_cache;
     const char *build_id = search->binaries->kernel_build_id;
@@ -372,7 +373,7 @@ static cw_module *find_cached_kcore(struct search *search, uint64_t address)
 
 cw_module *binaries_find_kcore(struct binaries *binaries, const char *directory, uint64_t address)
 {
-    struct search search = {.binaries = binaries, .path = KERNEL_NAME};
+    struct file_search search = {.binaries = binaries, .path = KERNEL_NAME};
     cw_module *kcore = NULL;
     for (size_t i = 0; i < binaries->capture->given.count && !is_core_file(kcore); i++)
         kcore = binaries->capture->given.items[i].module;

@@ -209,7 +209,7 @@ static void take_chunk(struct container *container, const struct record *record,
     uint64_t size = record_payload_size(record);
     int32_t cpu = (int32_t)record_field(record, CPU, 4),
             tid = (int32_t)record_field(record, TID, 4);
-    struct chunk chunk = {
+    struct aux_chunk chunk = {
         .ring = cpu == UNKNOWN ? ring_of_thread(tid) : ring_of_cpu(cpu),
         .position = record_field(record, POSITION, WORD),
         .bytes = {container->file, offset, MIN(size, container->file->size - offset), offset},

@@ -19,14 +19,14 @@ enum {
 
 static const char BUFFER_FULL[] = "the kernel's buffer was full";
 
-static uint64_t end_of(const struct chunk *chunk)
+static uint64_t end_of(const struct aux_chunk *chunk)
 {
     return chunk->position + chunk->bytes.size;
 }
 
 static int compare_chunks(const void *left, const void *right)
 {
-    const struct chunk *a = left, *b = right;
+    const struct aux_chunk *a = left, *b = right;
     if (a->ring != b->ring)
         return COMPARE(a->ring, b->ring);
     return a->position != b->position ? COMPARE(a->position, b->position)
@@ -38,7 +38,7 @@ static void order_chunks(struct recording *recording)
 {
     ARRAY_SORT(recording->chunks, compare_chunks);
     for (size_t i = 0; i + 1 < recording->chunks.count; i++) {
-        struct chunk *chunk = &recording->chunks.items[i];
+        struct aux_chunk *chunk = &recording->chunks.items[i];
         if (chunk[1].ring == chunk->ring)
             chunk->bytes.size = MIN(chunk->bytes.size, chunk[1].position - chunk->position);
     }
@@ -47,7 +47,7 @@ static void order_chunks(struct recording *recording)
 /* The index of the first chunk that ends after a position in a ring, or is of a later ring. */
 static size_t seek_chunk(const struct recording *recording, uint64_t ring, uint64_t position)
 {
-    const struct chunk *chunks = recording->chunks.items;
+    const struct aux_chunk *chunks = recording->chunks.items;
     return BISECT(i, 0, recording->chunks.count,
                   chunks[i].ring < ring ||
                       (chunks[i].ring == ring && end_of(&chunks[i]) <= position));
@@ -77,7 +77,7 @@ static bool adopt_orphans(struct assembly *assembly)
             *number = i + 1;
     }
     for (size_t i = 0; done && i < recording->chunks.count; i++) {
-        const struct chunk *chunk = &recording->chunks.items[i];
+        const struct aux_chunk *chunk = &recording->chunks.items[i];
         const uint64_t *number = map_find(&latest, chunk->ring, 0);
         struct fragment last = {.cpu = UNKNOWN, .tid = UNKNOWN};
         if (number)
@@ -116,7 +116,7 @@ static int compare_fragments(const void *left, const void *right)
 static cw_status add_buffer(struct assembly *assembly, const struct fragment *fragment,
                             const char *loss, bool is_empty)
 {
-    struct route route = routes_find(&assembly->routes, fragment->cpu);
+    struct cpu_route route = routes_find(&assembly->routes, fragment->cpu);
     bool is_alone = is_empty || is_bare(fragment);
     cw_buffer buffer = {
         .name = "AUX",
@@ -190,7 +190,7 @@ static cw_status add_fragment(struct assembly *assembly, const struct fragment *
     bool is_open = false;
     for (size_t i = seek_chunk(recording, ring, position); !status && i < recording->chunks.count;
          i++) {
-        const struct chunk *chunk = &recording->chunks.items[i];
+        const struct aux_chunk *chunk = &recording->chunks.items[i];
         if (position == end || chunk->ring != ring || chunk->position >= end)
             break;
         uint64_t start = MAX(position, chunk->position), stop = MIN(end, end_of(chunk));
@@ -329,7 +329,7 @@ static bool drop_settled(struct assembly *assembly, size_t count)
 
     kept = 0;
     for (size_t i = 0; i < recording->chunks.count; i++) {
-        const struct chunk *chunk = &recording->chunks.items[i];
+        const struct aux_chunk *chunk = &recording->chunks.items[i];
         const uint64_t *number = map_find(&marks, chunk->ring, 0);
         if (!number || end_of(chunk) >= fragments[*number - 1].position + CHUNK_ALIGNMENT)
             recording->chunks.items[kept++] = *chunk;

@@ -231,7 +231,7 @@ cw_status perf_open(cw_capture *capture, struct file *file, const char *director
         return capture_fail(capture, CW_ERROR_FORMAT,
                             "%s was recorded on a big-endian machine, which is not supported",
                             file->path);
-    const struct options *options = &capture->options;
+    const struct capture_options *options = &capture->options;
     if (options->write_pointer.given || options->frame_offset.given || options->swap_words.given ||
         options->framing.given)
         return capture_fail(capture, CW_ERROR_ARGUMENT,

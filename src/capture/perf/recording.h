@@ -30,7 +30,7 @@ struct announcement {
 #define ANY_SINK (UINT64_C(1) << 32)
 
 /* From AUXTRACE: a stretch of one AUX ring, copied into the file. */
-struct chunk {
+struct aux_chunk {
     uint64_t ring;     /* from ring_of_cpu or ring_of_thread */
     uint64_t position; /* in the ring, which never wraps */
     struct extent bytes;
@@ -87,7 +87,7 @@ struct change {
 struct recording {
     ARRAY(struct unit) units;
     ARRAY(struct announcement) announcements;
-    ARRAY(struct chunk) chunks;
+    ARRAY(struct aux_chunk) chunks;
     ARRAY(struct fragment) fragments;
     ARRAY(struct change) changes;
     struct kernel_records kernel_records;

@@ -239,10 +239,10 @@ static bool take_switch(struct record_reader *reader, const struct record *recor
 }
 
 /* NULL if out of memory. */
-static struct start *start_on(struct record_reader *reader, int32_t cpu)
+static struct fragment_start *start_on(struct record_reader *reader, int32_t cpu)
 {
     uint64_t *number = map_get(&reader->start_numbers, (uint32_t)cpu, 0);
-    if (number && !*number && ARRAY_PUSH(reader->starts, (struct start){.tid = UNKNOWN}))
+    if (number && !*number && ARRAY_PUSH(reader->starts, (struct fragment_start){.tid = UNKNOWN}))
         *number = reader->starts.count;
     return number && *number ? &reader->starts.items[*number - 1] : NULL;
 }
@@ -250,10 +250,10 @@ static struct start *start_on(struct record_reader *reader, int32_t cpu)
 static bool take_start(struct record_reader *reader, const struct record *record)
 {
     struct trailer trailer = read_trailer(reader, record);
-    struct start *start = start_on(reader, trailer.cpu);
+    struct fragment_start *start = start_on(reader, trailer.cpu);
     if (!start)
         return false;
-    *start = (struct start){trailer.time, (int32_t)record_field(record, 4, 4)};
+    *start = (struct fragment_start){trailer.time, (int32_t)record_field(record, 4, 4)};
     return sight(reader, (int32_t)record_field(record, 0, 4), start->tid, trailer.time);
 }
 
@@ -261,7 +261,7 @@ static bool take_aux(struct record_reader *reader, const struct record *record)
 {
     struct recording *recording = reader->recording;
     struct trailer trailer = read_trailer(reader, record);
-    struct start *start = start_on(reader, trailer.cpu);
+    struct fragment_start *start = start_on(reader, trailer.cpu);
     if (!start)
         return false;
     struct fragment fragment = {

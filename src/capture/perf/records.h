@@ -52,7 +52,7 @@ static inline uint64_t record_payload_size(const struct record *record)
 }
 
 /* When a CPU's latest fragment began, and in which thread. */
-struct start {
+struct fragment_start {
     uint64_t time;
     int32_t tid;
 };
@@ -66,7 +66,7 @@ struct record_reader {
     ARRAY(uint64_t) trailers; /* for each event, the PERF_SAMPLE_* that end its records */
     struct map events;        /* an ID to its event's index */
     bool trailers_differ;
-    ARRAY(struct start) starts;
+    ARRAY(struct fragment_start) starts;
     struct map start_numbers; /* a CPU to one more than an index in those */
     struct map sightings;     /* (pid, tid) */
     struct map announced;     /* (CPU, hardware ID) */

@@ -39,15 +39,15 @@ static cw_status save_until(struct spool *spool, cw_capture *capture, uint64_t e
 }
 
 /* Bytes of the file that were last read back. */
-struct window {
+struct spool_window {
     uint64_t offset;
     size_t size;
     uint8_t bytes[4096];
 };
 
 /* Saves `size` bytes of the next record, and gives their place; NULL if the stream ends first. */
-static cw_status peek(struct spool *spool, cw_capture *capture, struct window *window, size_t size,
-                      const uint8_t **bytes)
+static cw_status peek(struct spool *spool, cw_capture *capture, struct spool_window *window,
+                      size_t size, const uint8_t **bytes)
 {
     cw_status status = save_until(spool, capture, spool->end + size);
     if (!status && spool->end + size > window->offset + window->size) {
@@ -64,7 +64,7 @@ static cw_status peek(struct spool *spool, cw_capture *capture, struct window *w
 
 /* Moves `end` past one record and gives its type. If the record is damaged or cut short, the stream
  * ends, and the container says why. */
-static cw_status pass_record(struct spool *spool, cw_capture *capture, struct window *window,
+static cw_status pass_record(struct spool *spool, cw_capture *capture, struct spool_window *window,
                              uint32_t *type)
 {
     enum {
@@ -97,7 +97,7 @@ static time_t seconds(void)
 
 cw_status spool_fill(struct spool *spool, cw_capture *capture, const struct recording *recording)
 {
-    struct window window = {0};
+    struct spool_window window = {0};
     /* The first part is one round, so that the capture opens at once. */
     uint64_t least = spool->part_start
                          ? MAX(capture->parts.size, BYTES_PER_CHANGE * recording->changes.count)
@@ -119,7 +119,7 @@ cw_status spool_fill(struct spool *spool, cw_capture *capture, const struct reco
 
 static int compare_offsets(const void *left, const void *right)
 {
-    const struct chunk *a = left, *b = right;
+    const struct aux_chunk *a = left, *b = right;
     return COMPARE(a->bytes.shown_offset, b->bytes.shown_offset);
 }
 

@@ -86,14 +86,14 @@ static uint64_t timestamp_after(const struct perf_clock *clock, uint64_t timesta
 }
 
 /* Timestamps tell the time within a buffer. Without them its end stands for all of it. */
-static struct selection select_phase(const struct timeline *timeline, const struct stint *stint,
+static struct code_view select_phase(const struct timeline *timeline, const struct stint *stint,
                                      uint64_t timestamp, const struct phase *phases, size_t count)
 {
     uint64_t time = !timeline->follows_timestamps ? stint->end_time
                     : timestamp                   ? perf_clock_time(&timeline->clock, timestamp)
                                                   : stint->start_time;
     size_t next = BISECT(i, 1, count, phases[i].time <= time);
-    struct selection selection = {.view = phases[next - 1].view, .until = UINT64_MAX};
+    struct code_view selection = {.view = phases[next - 1].view, .until = UINT64_MAX};
     if (timeline->follows_timestamps && !timestamp)
         selection.until = 1;
     else if (timeline->follows_timestamps && next < count)
@@ -101,29 +101,29 @@ static struct selection select_phase(const struct timeline *timeline, const stru
     return selection;
 }
 
-static struct selection select_view(void *self, const struct circumstances *circumstances)
+static struct code_view select_view(void *self, const struct code_query *query)
 {
     const struct timeline *timeline = self;
     const cw_capture *capture = timeline->capture;
-    const cw_context *context = circumstances->context;
+    const cw_context *context = query->context;
     unsigned level =
         context && context->flags & CW_CONTEXT_HAS_LEVEL ? context->exception_level : 0;
     if (level == 1 && timeline->thread_source == THREAD_IN_VMID)
-        return (struct selection){VIEW_OF_GUEST, VIEW_OF_GUEST, UINT64_MAX};
+        return (struct code_view){VIEW_OF_GUEST, VIEW_OF_GUEST, UINT64_MAX};
 
-    const struct buffer *buffer = circumstances->buffer;
+    const struct buffer *buffer = query->buffer;
     const struct stint *stint = &timeline->stints.items[buffer - capture->buffers.items];
     int32_t tid;
     const uint64_t *run = find_thread(timeline, stint, context, level > 0, &tid);
     if (!run)
-        return (struct selection){tid < 0 ? VIEW_OF_KERNEL : VIEW_OF_STRANGER | (uint32_t)tid,
+        return (struct code_view){tid < 0 ? VIEW_OF_KERNEL : VIEW_OF_STRANGER | (uint32_t)tid,
                                   VIEW_OF_KERNEL, UINT64_MAX};
 
     const struct phase *phases = &timeline->phases.items[bits(*run, 31, 0)];
     size_t count = bits(*run, 63, 32);
-    struct selection selection =
-        count == 1 ? (struct selection){.view = phases->view, .until = UINT64_MAX}
-                   : select_phase(timeline, stint, circumstances->timestamp, phases, count);
+    struct code_view selection =
+        count == 1 ? (struct code_view){.view = phases->view, .until = UINT64_MAX}
+                   : select_phase(timeline, stint, query->timestamp, phases, count);
     /* One space serves the kernel in every process, so its blocks are found only once. */
     selection.space = level ? VIEW_OF_KERNEL : capture->image.views.items[selection.view].space;
     return selection;
@@ -174,7 +174,7 @@ struct timeline *timeline_new(cw_capture *capture, const struct recording *recor
         .follows_timestamps =
             has_timestamps && has_clock && recording->has_times && !recording->has_other_clock,
     };
-    capture->input = (struct input){
+    capture->input = (struct capture_input){
         .self = timeline,
         .select = select_view,
         .free = free_timeline,

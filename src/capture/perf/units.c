@@ -112,7 +112,7 @@ struct candidate {
     cw_source source;
 };
 
-struct candidates {
+struct sink_candidates {
     ARRAY(struct candidate) list;
 };
 
@@ -135,7 +135,7 @@ static bool has_fragments(const struct recording *recording, int32_t cpu)
 
 /* Where the kernel announces IDs, the metadata's may be wrong, and a CPU with no announcement was
  * never traced, unless the record was lost. False if out of memory. */
-static bool add_announced(struct candidates *candidates, const struct recording *recording,
+static bool add_announced(struct sink_candidates *candidates, const struct recording *recording,
                           cw_source source)
 {
     size_t before = candidates->list.count;
@@ -151,7 +151,7 @@ static bool add_announced(struct candidates *candidates, const struct recording 
            ARRAY_PUSH(candidates->list, (struct candidate){own_sink, source});
 }
 
-static bool find_candidates(struct candidates *candidates, const struct recording *recording)
+static bool find_candidates(struct sink_candidates *candidates, const struct recording *recording)
 {
     const struct unit *units = recording->units.items;
     size_t count = recording->units.count;
@@ -187,8 +187,8 @@ static cw_status add_sink(struct routes *routes, cw_capture *capture,
             return status;
         uint16_t own = first + i;
         uint64_t *index = map_get(&routes->by_cpu, (uint32_t)source.cpu, 0);
-        if (!index || !ARRAY_PUSH(routes->by_source,
-                                  (struct route){own, shared ? first : own, shared ? count : 1}))
+        if (!index || !ARRAY_PUSH(routes->by_source, (struct cpu_route){own, shared ? first : own,
+                                                                        shared ? count : 1}))
             return capture_out_of_memory(capture);
         *index = own;
     }
@@ -203,7 +203,7 @@ cw_status units_add_sources(struct routes *routes, cw_capture *capture,
     routes->first = (uint16_t)routes->by_source.count;
     routes->announcements = recording->announcements.count;
     map_free(&routes->by_cpu);
-    struct candidates found = {0};
+    struct sink_candidates found = {0};
     cw_status status = find_candidates(&found, recording) ? CW_OK : capture_out_of_memory(capture);
     ARRAY_SORT(found.list, compare_candidates);
     struct candidate *candidates = found.list.items;
@@ -216,12 +216,12 @@ cw_status units_add_sources(struct routes *routes, cw_capture *capture,
     return status;
 }
 
-struct route routes_find(const struct routes *routes, int32_t cpu)
+struct cpu_route routes_find(const struct routes *routes, int32_t cpu)
 {
     const uint64_t *index = map_find(&routes->by_cpu, (uint32_t)cpu, 0);
     return index ? routes->by_source.items[*index]
-                 : (struct route){routes->first, routes->first,
-                                  (uint16_t)(routes->by_source.count - routes->first)};
+                 : (struct cpu_route){routes->first, routes->first,
+                                      (uint16_t)(routes->by_source.count - routes->first)};
 }
 
 void routes_free(struct routes *routes)

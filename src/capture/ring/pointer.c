@@ -123,7 +123,7 @@ static cw_status take_range(const struct ring_dump *dump, uint64_t first, uint64
 
 cw_status ring_find(const struct ring_dump *dump, struct ring *ring)
 {
-    const struct options *options = &dump->capture->options;
+    const struct capture_options *options = &dump->capture->options;
     uint64_t value = options->write_pointer.value;
     if (!options->write_pointer.given)
         return ring_search(dump, ring) ? CW_OK : capture_out_of_memory(dump->capture);

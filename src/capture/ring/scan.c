@@ -23,7 +23,7 @@ enum {
     MOST_SHOWINGS = 4,
 };
 
-struct interval {
+struct sync_interval {
     uint64_t start;  /* of its sync */
     uint64_t length; /* in the source's bytes, up to the next sync */
     uint64_t first_shown[BREAK_SIGN_COUNT];
@@ -35,7 +35,7 @@ struct interval {
 };
 
 struct track {
-    struct interval interval;
+    struct sync_interval interval;
     uint64_t bytes;               /* since the last sync */
     uint64_t sync;                /* the last one, or 0 */
     uint64_t time, time_position; /* of the last timestamp */
@@ -43,7 +43,7 @@ struct track {
     uint64_t last_before_mark;    /* the offset of its last packet there */
     unsigned packets_to_close;    /* 0 unless a sync has just come */
     unsigned showings[BREAK_SIGN_COUNT];
-    struct interval marked; /* the one that holds the mark */
+    struct sync_interval marked; /* the one that holds the mark */
     bool marked_is_whole;
     bool is_mtb;
     uint32_t lengths[PERIOD_SAMPLES];
@@ -76,7 +76,7 @@ static uint64_t distance(uint64_t first, uint64_t second)
     return first > second ? first - second : second - first;
 }
 
-static void show(struct interval *interval, unsigned sign, uint64_t position)
+static void show(struct sync_interval *interval, unsigned sign, uint64_t position)
 {
     if (!(interval->signs & sign))
         interval->first_shown[__builtin_ctz(sign)] = position;
@@ -86,7 +86,7 @@ static void show(struct interval *interval, unsigned sign, uint64_t position)
 /* Lists each sign apart, as it is not yet known which of them are common. */
 static void list_breaks(struct ring_scanner *scanner, struct track *track, bool spans_mark)
 {
-    const struct interval *interval = &track->interval;
+    const struct sync_interval *interval = &track->interval;
     struct scan_result *result = &scanner->result;
     for (unsigned i = 0; i < BREAK_SIGN_COUNT; i++) {
         if (!bit(interval->signs, i) || ++track->showings[i] > MOST_SHOWINGS ||
@@ -103,7 +103,7 @@ static void list_breaks(struct ring_scanner *scanner, struct track *track, bool 
 /* `end` is the next sync, or UINT64_MAX if the scan ends first. */
 static void close_interval(struct ring_scanner *scanner, struct track *track, uint64_t end)
 {
-    struct interval *interval = &track->interval;
+    struct sync_interval *interval = &track->interval;
     struct period period = scanner->periods[track - scanner->tracks];
     bool is_whole = end != UINT64_MAX;
     bool spans_mark = interval->start < scanner->mark && end >= scanner->mark;
@@ -120,7 +120,7 @@ static void close_interval(struct ring_scanner *scanner, struct track *track, ui
         track->marked = *interval;
         track->marked_is_whole = is_whole;
     }
-    *interval = (struct interval){.start = end, .is_open = is_whole};
+    *interval = (struct sync_interval){.start = end, .is_open = is_whole};
     track->packets_to_close = 0;
 }
 
@@ -162,7 +162,7 @@ static void watch_packet(void *self, const struct parsed_packet *packet)
 
 static void watch_time(struct ring_scanner *scanner, struct track *track, const cw_event *event)
 {
-    struct interval *interval = &track->interval;
+    struct sync_interval *interval = &track->interval;
     if (!event->timestamp.value)
         return;
     if (event->timestamp.value < track->time) {
@@ -322,7 +322,7 @@ static unsigned telling_signs(const struct track *track)
 static void judge_crossing(struct ring_scanner *scanner, size_t id)
 {
     const struct track *track = &scanner->tracks[id];
-    const struct interval *interval = &track->marked;
+    const struct sync_interval *interval = &track->marked;
     struct ring_crossing *crossing = &scanner->result.crossing;
     unsigned signs = interval->signs & telling_signs(track);
     /* A packet that the mark cuts short is misread, and so is an exception that it belongs to. */

@@ -19,7 +19,7 @@ enum {
     LEAST_MTB_RECORDS = 8,
 };
 
-struct search {
+struct pointer_search {
     const struct ring_dump *input;
     struct dump dump;
     struct ring_scanner *scanner;
@@ -29,23 +29,23 @@ struct search {
 };
 
 /* The first frame from a position on. */
-static uint64_t round_up(const struct search *search, uint64_t position)
+static uint64_t round_up(const struct pointer_search *search, uint64_t position)
 {
     return position + (search->input->phase - position) % search->unit;
 }
 
-static uint64_t round_down(const struct search *search, uint64_t position)
+static uint64_t round_down(const struct pointer_search *search, uint64_t position)
 {
     return position - (position - search->input->phase) % search->unit;
 }
 
 /* The mark of a scan around an offset. It is one time round, so that there is room before it. */
-static uint64_t mark_of(const struct search *search, uint64_t offset)
+static uint64_t mark_of(const struct pointer_search *search, uint64_t offset)
 {
     return search->dump.size + offset;
 }
 
-static const struct scan_result *scan_around(const struct search *search, uint64_t offset)
+static const struct scan_result *scan_around(const struct pointer_search *search, uint64_t offset)
 {
     uint64_t mark = mark_of(search, offset);
     /* Frames keep their phase from one time round to the next only if the size is whole frames. */
@@ -60,8 +60,8 @@ static const struct scan_result *scan_around(const struct search *search, uint64
                              mark);
 }
 
-static void set_order(const struct search *search, enum ring_order order, uint64_t newest_end,
-                      uint64_t oldest)
+static void set_order(const struct pointer_search *search, enum ring_order order,
+                      uint64_t newest_end, uint64_t oldest)
 {
     uint64_t size = search->dump.size;
     search->ring->order = order;
@@ -77,7 +77,7 @@ enum sequel {
 };
 
 /* Beyond a seam or barrier that changes the phase, plain data can look like padding. */
-static bool is_in_phase(const struct search *search, const struct stop *stop)
+static bool is_in_phase(const struct pointer_search *search, const struct formatter_stop *stop)
 {
     unsigned phase = stop->start % FRAME_SIZE;
     uint64_t from = stop->end - MIN(stop->end, SMALL_DUMP);
@@ -85,8 +85,8 @@ static bool is_in_phase(const struct search *search, const struct stop *stop)
            !find_syncs(&search->dump, (struct stretch){from, stop->end - from}, phase);
 }
 
-static enum sequel judge_stop(const struct search *search, const struct stop *stop,
-                              bool *has_later_sync)
+static enum sequel judge_stop(const struct pointer_search *search,
+                              const struct formatter_stop *stop, bool *has_later_sync)
 {
     bool is_bare = search->unit == 1;
     if (!is_bare && !is_in_phase(search, stop))
@@ -109,12 +109,12 @@ static enum sequel judge_stop(const struct search *search, const struct stop *st
 
 /* The stop sequences after which the trace is not to be trusted. */
 struct flushes {
-    struct stop stale[MOST_STOPS], unknown;
+    struct formatter_stop stale[MOST_STOPS], unknown;
     size_t stale_count, unknown_count;
     bool has_later_sync; /* than the first that is stale */
 };
 
-static struct flushes judge_stops(const struct search *search, const struct stops *stops)
+static struct flushes judge_stops(const struct pointer_search *search, const struct stops *stops)
 {
     struct flushes flushes = {0};
     for (size_t i = 0; i < stops->count; i++) {
@@ -131,17 +131,17 @@ static struct flushes judge_stops(const struct search *search, const struct stop
     return flushes;
 }
 
-static void end_at(const struct search *search, const struct stop *stop)
+static void end_at(const struct pointer_search *search, const struct formatter_stop *stop)
 {
     set_order(search, RING_WRAPPED, search->unit == 1 ? stop->start : stop->end, stop->end);
 }
 
 /* A buffer that was not cleared keeps earlier captures beyond the newest, which is the first. */
-static void order_by_flushes(const struct search *search, const struct flushes *flushes,
+static void order_by_flushes(const struct pointer_search *search, const struct flushes *flushes,
                              bool ends_flushed)
 {
     struct ring *ring = search->ring;
-    const struct stop *first = flushes->stale;
+    const struct formatter_stop *first = flushes->stale;
     bool is_newest = search->ring->starts_trace || (flushes->stale_count == 1 && !ends_flushed);
     if (search->ring->starts_trace && !flushes->has_later_sync) {
         ring->order = RING_UNFILLED;
@@ -193,7 +193,7 @@ static bool find_seam(const struct scan_result *result, uint64_t size, unsigned 
     return true;
 }
 
-static const struct scan_result *scan_all(const struct search *search)
+static const struct scan_result *scan_all(const struct pointer_search *search)
 {
     uint64_t from = search->input->phase, size = search->dump.size;
     return ring_scanner_scan(search->scanner, (struct stretch){from, size - from + search->reach},
@@ -201,7 +201,7 @@ static const struct scan_result *scan_all(const struct search *search)
 }
 
 /* The file's end is proven to run on into its start, so there is a break somewhere within. */
-static void order_by_breaks(const struct search *search, const struct flushes *flushes)
+static void order_by_breaks(const struct pointer_search *search, const struct flushes *flushes)
 {
     const struct scan_result *result = scan_all(search);
     struct trace_break seam;
@@ -216,7 +216,7 @@ static void order_by_breaks(const struct search *search, const struct flushes *f
 }
 
 /* In a ring that is not a whole number of frames, the phase changes at the write pointer. */
-static bool order_by_phase(const struct search *search)
+static bool order_by_phase(const struct pointer_search *search)
 {
     uint64_t newest_end = search->input->phase_end, oldest = search->input->second_phase_start;
     uint64_t size = search->dump.size;
@@ -233,7 +233,7 @@ static bool order_by_phase(const struct search *search)
     return true;
 }
 
-static bool ends_with_flush(const struct search *search)
+static bool ends_with_flush(const struct pointer_search *search)
 {
     uint64_t second = search->input->second_phase_start;
     if (search->unit == FRAME_SIZE)
@@ -241,7 +241,8 @@ static bool ends_with_flush(const struct search *search)
     return search->ring->size < search->dump.size || trailing_zeros(&search->dump) >= FRAME_SIZE;
 }
 
-static void add_stops(const struct search *search, uint64_t from, uint64_t to, struct stops *stops)
+static void add_stops(const struct pointer_search *search, uint64_t from, uint64_t to,
+                      struct stops *stops)
 {
     from = round_up(search, from);
     to = search->input->phase_end ? MIN(to, search->input->phase_end) : to;
@@ -251,7 +252,7 @@ static void add_stops(const struct search *search, uint64_t from, uint64_t to, s
 }
 
 /* What the trace shows where the file's end meets its start. */
-static struct ring_crossing scan_joint(struct search *search)
+static struct ring_crossing scan_joint(struct pointer_search *search)
 {
     uint64_t size = search->dump.size, limit = MIN(MAX(size / REACH_SHARE, GROWN_REACH), size);
     /* Most large dumps are in order, and a short scan shows that. */
@@ -271,8 +272,8 @@ static struct ring_crossing scan_joint(struct search *search)
 }
 
 /* For a dump that cannot be reordered, and that does not start or end as one in order would. */
-static enum ring_order weigh_doubt(const struct search *search, const struct ring_crossing *joint,
-                                   const struct flushes *flushes)
+static enum ring_order weigh_doubt(const struct pointer_search *search,
+                                   const struct ring_crossing *joint, const struct flushes *flushes)
 {
     if (joint->is_proven || joint->follows_break ||
         (!joint->is_broken && flushes->unknown_count == 1))
@@ -291,7 +292,7 @@ static bool is_buffer_size(uint64_t size)
 }
 
 /* A large dump is read through only if its two ends give cause. */
-static void search_packets(struct search *search)
+static void search_packets(struct pointer_search *search)
 {
     struct ring *ring = search->ring;
     uint64_t size = search->dump.size;
@@ -330,7 +331,7 @@ static void search_packets(struct search *search)
 }
 
 /* An MTB's size is a power of two. It has no syncs or time, so the code is all the evidence. */
-static void search_records(struct search *search)
+static void search_records(struct pointer_search *search)
 {
     uint64_t size = search->dump.size;
     if (!is_power_of_two(size) || size < LEAST_MTB_RECORDS * MTB_RECORD_SIZE ||
@@ -350,10 +351,11 @@ static void search_records(struct search *search)
         search->ring->order = RING_PRESUMED;
 }
 
-static bool open_search(struct search *search, const struct ring_dump *input, struct ring *ring)
+static bool open_search(struct pointer_search *search, const struct ring_dump *input,
+                        struct ring *ring)
 {
     uint64_t size = input->file->size;
-    *search = (struct search){
+    *search = (struct pointer_search){
         .input = input,
         .dump = {input->file, size, 0},
         .scanner = ring_scanner_new(input->capture, &input->buffer, input->file),
@@ -387,7 +389,7 @@ bool ring_trim_stop(const struct ring_dump *dump, struct ring *ring)
     uint8_t last = 0;
     if (!zeros || !dump_read(&in_order, size, &last, 1) || last != 1)
         return true;
-    struct search search;
+    struct pointer_search search;
     if (!open_search(&search, dump, ring))
         return false;
     /* `01 00` alone is a packet of ETMv4. */
@@ -402,7 +404,7 @@ bool ring_search(const struct ring_dump *dump, struct ring *ring)
     *ring = (struct ring){RING_IN_ORDER, .size = dump->file->size};
     if (!ring_is_searchable(dump))
         return true;
-    struct search search;
+    struct pointer_search search;
     if (!ring_trim_stop(dump, ring) || !open_search(&search, dump, ring))
         return false;
     if (ring_dump_is_mtb(dump))

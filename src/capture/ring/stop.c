@@ -39,7 +39,7 @@ static bool has_data_before_id(const uint8_t *frame)
     return false;
 }
 
-static void add_stop(struct stops *stops, struct stop stop)
+static void add_stop(struct stops *stops, struct formatter_stop stop)
 {
     if (stops->count == MOST_STOPS) {
         stops->are_common = true;
@@ -68,8 +68,8 @@ static void search_frames(const uint8_t *bytes, struct stretch block, struct pen
             continue;
         }
         if (pending->size >= LEAST_PADDING)
-            add_stop(stops,
-                     (struct stop){pending->start, block.position + at, has_data_before_id(frame)});
+            add_stop(stops, (struct formatter_stop){pending->start, block.position + at,
+                                                    has_data_before_id(frame)});
         *pending = (struct pending){block.position + at,
                                     frame[AUXILIARY_BYTE - 1] > 1 ? 0 : padding_in(frame)};
     }
@@ -96,7 +96,7 @@ static void search_bare(const uint8_t *bytes, struct stretch block, struct pendi
             bool is_sync =
                 bytes[at] == 0x80 && (zeros == SHORT_SYNC_ZEROS || zeros >= LONG_SYNC_ZEROS);
             if (end > pending->start + WORD_SIZE && !is_sync)
-                add_stop(stops, (struct stop){pending->start, end, false});
+                add_stop(stops, (struct formatter_stop){pending->start, end, false});
             pending->size = 0;
         }
     }

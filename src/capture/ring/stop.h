@@ -11,14 +11,14 @@ enum {
     MOST_STOPS = 4
 };
 
-struct stop {
+struct formatter_stop {
     uint64_t start, end; /* in frames, of the frames that hold it */
     /* Data follows with no ID. A formatter that goes on after padding names the source first. */
     bool precedes_stray_data;
 };
 
 struct stops {
-    struct stop list[MOST_STOPS];
+    struct formatter_stop list[MOST_STOPS];
     size_t count;
     bool are_common; /* there were too many, so only those before stray data are listed */
 };

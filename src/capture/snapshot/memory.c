@@ -73,7 +73,7 @@ uint32_t core_view(struct core_views views, const cw_context *context)
     return views.first + (found ? (uint32_t)(found - view_states) : 0);
 }
 
-struct dump {
+struct dump_section {
     const struct entry *file, *address, *offset, *length, *space;
 };
 
@@ -82,7 +82,7 @@ static bool is_dump(const struct entry *entry)
     return strncasecmp(entry->section, "dump", 4) == 0;
 }
 
-static cw_status dump_states(const struct dump *dump, cw_capture *capture, unsigned *states)
+static cw_status dump_states(const struct dump_section *dump, cw_capture *capture, unsigned *states)
 {
     for (size_t i = 0; i < COUNT_OF(space_names); i++) {
         if (strcasecmp(dump->space ? dump->space->value : "", space_names[i].name) == 0) {
@@ -132,8 +132,8 @@ static uint64_t load_base(const cw_module *module, uint64_t address)
     return is_as_linked ? CW_NO_ADDRESS : address;
 }
 
-static cw_status add_dump(const struct dump *dump, const struct device *core, cw_capture *capture,
-                          const char *directory)
+static cw_status add_dump(const struct dump_section *dump, const struct device *core,
+                          cw_capture *capture, const char *directory)
 {
     uint64_t address, offset = 0, length = 0;
     unsigned states = 0;
@@ -169,9 +169,9 @@ static cw_status add_dump(const struct dump *dump, const struct device *core, cw
 }
 
 /* Gathers the section that starts at `*index`, and moves past it. */
-static struct dump gather(const struct ini_file *file, size_t *index)
+static struct dump_section gather(const struct ini_file *file, size_t *index)
 {
-    struct dump dump = {0};
+    struct dump_section dump = {0};
     unsigned section_line = file->entries.items[*index].section_line;
     for (; *index < file->entries.count; ++*index) {
         const struct entry *entry = &file->entries.items[*index];
@@ -204,7 +204,7 @@ cw_status core_add_memory(struct device *core, cw_capture *capture, const char *
         status = capture_add_view(capture);
     for (size_t i = 0; status == CW_OK && i < file->entries.count;) {
         const struct entry *first = &file->entries.items[i];
-        struct dump dump = gather(file, &i);
+        struct dump_section dump = gather(file, &i);
         if (is_dump(first))
             status =
                 dump.file && dump.address

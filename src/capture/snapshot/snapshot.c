@@ -30,11 +30,11 @@ struct snapshot {
     struct memory_map *map;
 };
 
-static struct selection select_view(void *self, const struct circumstances *circumstances)
+static struct code_view select_view(void *self, const struct code_query *query)
 {
     const struct memory_map *map = self;
-    uint32_t view = core_view(map->by_source.items[circumstances->source], circumstances->context);
-    return (struct selection){view, view, UINT64_MAX};
+    uint32_t view = core_view(map->by_source.items[query->source], query->context);
+    return (struct code_view){view, view, UINT64_MAX};
 }
 
 static void free_map(void *self)
@@ -304,7 +304,8 @@ cw_status snapshot_open(cw_capture *capture, const char *directory, const char *
     struct snapshot snapshot = {capture, directory, .map = calloc(1, sizeof *snapshot.map)};
     if (!snapshot.map)
         return capture_out_of_memory(capture);
-    capture->input = (struct input){.self = snapshot.map, .select = select_view, .free = free_map};
+    capture->input =
+        (struct capture_input){.self = snapshot.map, .select = select_view, .free = free_map};
     cw_status status = read_all(&snapshot, name);
     for (size_t i = 0; i < snapshot.devices.count; i++)
         ini_file_free(&snapshot.devices.items[i].file);

@@ -52,12 +52,12 @@ bool gap_contradicts(const cw_source *source, const cw_totals *totals, cw_gap_re
             (!missing->gaps || totals->losses[reason].first_offset < missing->first_offset));
 }
 
-uint64_t count_contradictions(const cw_capture *capture, const struct ledger *ledger)
+uint64_t count_contradictions(const cw_capture *capture, const struct statistics *statistics)
 {
     static const cw_gap_reason reasons[] = {CW_GAP_IMAGE_MISMATCH, CW_GAP_NO_ADDRESS};
     uint64_t count = 0;
-    for (size_t i = 0; i < ledger->sources.count; i++) {
-        const cw_totals *totals = ledger->sources.items[i];
+    for (size_t i = 0; i < statistics->sources.count; i++) {
+        const cw_totals *totals = statistics->sources.items[i];
         for (size_t j = 0; totals && j < COUNT_OF(reasons); j++)
             if (totals->losses[reasons[j]].gaps &&
                 gap_contradicts(&capture->sources.items[i], totals, reasons[j]))
@@ -150,13 +150,13 @@ static cw_status examine(struct verifier *verifier, struct window window)
         evidence_restart(&verifier->evidence);
     }
     cw_status status = read_window(verifier, &window);
-    const struct ledger *ledger = pipeline_ledger(verifier->addresses.pipeline);
+    const struct statistics *statistics = pipeline_statistics(verifier->addresses.pipeline);
     for (uint64_t at = 0; status == CW_OK && at < window.size; at += PIECE) {
         struct window piece = {window.buffer, window.position + at, MIN(PIECE, window.size - at)};
         pass_feed(verifier, &verifier->addresses, verifier->bytes + at, piece);
-        for (size_t i = 0; i < ledger->sources.count; i++)
-            if (ledger->sources.items[i])
-                evidence_count_syncs(&verifier->evidence, i, ledger->sources.items[i]->syncs);
+        for (size_t i = 0; i < statistics->sources.count; i++)
+            if (statistics->sources.items[i])
+                evidence_count_syncs(&verifier->evidence, i, statistics->sources.items[i]->syncs);
         pass_feed(verifier, &verifier->walk, verifier->bytes + at, piece);
     }
     verifier->examined = window;
@@ -197,14 +197,14 @@ static cw_status search(struct verifier *verifier, struct window window, uint64_
 {
     if (is_first(verifier, window))
         pass_start(&verifier->search, verifier->capture, window);
-    const struct ledger *ledger = pipeline_ledger(verifier->search.pipeline);
-    uint64_t before = count_contradictions(verifier->capture, ledger);
+    const struct statistics *statistics = pipeline_statistics(verifier->search.pipeline);
+    uint64_t before = count_contradictions(verifier->capture, statistics);
     cw_status status = read_window(verifier, &window);
     if (status != CW_OK)
         return status;
     pass_feed(verifier, &verifier->search, verifier->bytes, window);
 
-    if (count_contradictions(verifier->capture, ledger) > before)
+    if (count_contradictions(verifier->capture, statistics) > before)
         return verifier->examined_bytes < FIRST_BUDGET + progress / BUDGET_SHARE
                    ? examine_contradiction(verifier, window)
                    : CW_OK;
@@ -235,7 +235,7 @@ static cw_status verify(struct verifier *verifier)
     return status == CW_OK ? judge(verifier) : status;
 }
 
-static bool find_no_code(void *self, const struct selection *selection, uint64_t address,
+static bool find_no_code(void *self, const struct code_view *selection, uint64_t address,
                          struct region *region)
 {
     (void)self, (void)selection, (void)address, (void)region;

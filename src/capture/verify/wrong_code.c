@@ -46,14 +46,14 @@ struct sites {
 };
 
 /* The misplaced sites from one up to the next code that is sound. */
-struct run {
+struct misplaced_run {
     const struct site *first, *last;
     uint32_t misplaced, confirmed, periods;
 };
 
-static struct run take_run(const struct site *first, const struct site *end)
+static struct misplaced_run take_run(const struct site *first, const struct site *end)
 {
-    struct run run = {first, first, .periods = 0};
+    struct misplaced_run run = {first, first, .periods = 0};
     uint32_t confirmed = 0, earliest = UINT32_MAX, latest = 0;
     for (const struct site *site = first; site < end && confirmed < SOUND_SITES; site++) {
         confirmed += is_confirmed(site);
@@ -72,7 +72,7 @@ static struct run take_run(const struct site *first, const struct site *end)
     return run;
 }
 
-static bool condemns(const struct run *run, uint32_t bad_packets)
+static bool condemns(const struct misplaced_run *run, uint32_t bad_packets)
 {
     if (run->misplaced < 2 || run->misplaced <= 2 * run->confirmed)
         return false;
@@ -113,7 +113,7 @@ static int weight(const struct site *site)
 }
 
 /* The sites before a run are sound up to where their weights add up to most. */
-static void find_start(struct wrong_part *part, struct sites sites, const struct run *run)
+static void find_start(struct wrong_part *part, struct sites sites, const struct misplaced_run *run)
 {
     const struct site *last = NULL, *supported = NULL, *previous = NULL;
     int sum = 0, best = SOUND_WEIGHT - 1;
@@ -140,7 +140,7 @@ static void find_start(struct wrong_part *part, struct sites sites, const struct
     part->start_address = last->address + (uint64_t)(part->start - last->code);
 }
 
-static void find_end(struct wrong_part *part, struct sites sites, const struct run *run)
+static void find_end(struct wrong_part *part, struct sites sites, const struct misplaced_run *run)
 {
     const struct site *sound = NULL;
     uint32_t confirmed = 0, others = 0;
@@ -179,7 +179,7 @@ static bool judge_module(struct wrong_code *wrong, struct sites sites,
     for (const struct site *site = sites.first; site < sites.end; site++) {
         if (!is_misplaced(site))
             continue;
-        struct run run = take_run(site, sites.end);
+        struct misplaced_run run = take_run(site, sites.end);
         site = run.last;
         if (!condemns(&run, evidence->bad_packets))
             continue;
@@ -246,10 +246,10 @@ static struct code_provider whole_provider(const void *self)
     return capture_code_provider(((const struct wrong_code *)self)->capture);
 }
 
-static struct selection select_code(void *self, const struct circumstances *circumstances)
+static struct code_view select_code(void *self, const struct code_query *query)
 {
     struct code_provider whole = whole_provider(self);
-    return whole.select(whole.self, circumstances);
+    return whole.select(whole.self, query);
 }
 
 static uint64_t tell_time(void *self, uint64_t timestamp)
@@ -258,7 +258,7 @@ static uint64_t tell_time(void *self, uint64_t timestamp)
     return whole.time(whole.self, timestamp);
 }
 
-static bool find_code(void *self, const struct selection *selection, uint64_t address,
+static bool find_code(void *self, const struct code_view *selection, uint64_t address,
                       struct region *region)
 {
     const struct wrong_code *wrong = self;

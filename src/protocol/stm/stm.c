@@ -98,7 +98,7 @@ static void account(struct source *source, const struct stm_packet *packet)
 
 /* Takes writes and what lies between them, with no branch on which is which: each packet fills an
  * event, and only a write keeps it. */
-static NEVER_INLINE void hurry(struct source *source)
+static NEVER_INLINE void fast_path(struct source *source)
 {
     const unsigned common = 1U << STM_MASTER | 1U << STM_CHANNEL | 1U << STM_NULL;
     struct stm_state *state = source->state;
@@ -162,10 +162,10 @@ static bool take_packet(struct source *source)
 
 static bool decode(struct source *source)
 {
-    bool may_hurry = !source->options->monitor && !source->options->packets_only;
+    bool has_fast_path = !source->options->monitor && !source->options->packets_only;
     while (source->synchronised || seek_sync(source)) {
-        if (may_hurry)
-            hurry(source);
+        if (has_fast_path)
+            fast_path(source);
         if (source->stream->next == source->limit)
             break;
         if (sink_full(source->emitter.sink))

@@ -60,9 +60,9 @@ static void stop(struct stage *stage)
     below_of(stage)->kind->stop(below_of(stage));
 }
 
-static struct ledger *ledger(struct stage *stage)
+static struct statistics *statistics(struct stage *stage)
 {
-    return below_of(stage)->kind->ledger(below_of(stage));
+    return below_of(stage)->kind->statistics(below_of(stage));
 }
 
 static uint64_t progress(const struct stage *stage)
@@ -95,7 +95,7 @@ void *batch_stage_new(const struct batch_stage_kind *kind, struct stage *below,
 {
     static const struct stage_kind stage_kind = {.read = read_events,
                                                  .stop = stop,
-                                                 .ledger = ledger,
+                                                 .statistics = statistics,
                                                  .progress = progress,
                                                  .free = free_stage};
     struct batch_stage *batch = below ? calloc(1, kind->size) : NULL;

@@ -1,6 +1,6 @@
 /* The inside of a pipeline. */
-#ifndef PIPELINE_PARTS_H
-#define PIPELINE_PARTS_H
+#ifndef PIPELINE_INTERNAL_H
+#define PIPELINE_INTERNAL_H
 
 #include "frame/deformatter.h"
 #include "pipeline/pipeline.h"
@@ -10,7 +10,7 @@ struct route {
     const cw_source *description; /* NULL to drop them */
     const struct source_options *options;
     struct source *source; /* with its protocol's state after it; made when first needed */
-    uint32_t counted;      /* how far into the stream the ledger has been told of */
+    uint32_t counted;      /* how far into the stream the statistics have counted */
     uint64_t first_offset; /* in the file, of the byte that ends `is_skipping` */
     uint16_t index;
     uint8_t loss;     /* what to charge bytes to before the first sync */
@@ -39,7 +39,7 @@ struct work {
     const uint8_t *bytes;
     size_t size;
     uint64_t offset;
-    bool hasten;
+    bool flush_frames;
     const char *seam;
     bool finish, release;
 };
@@ -62,7 +62,7 @@ struct pipeline {
     struct rewind *rewind;
     enum rewind_mode rewind_mode;
     struct work work;
-    struct ledger ledger;
+    struct statistics statistics;
 
     struct sink sink;
     size_t spill_taken;
