@@ -163,6 +163,9 @@ static void take_return(struct call_stacks *stacks, struct thread_stack *thread,
     bool is_unwinding = stack_top(thread)->head.role == ROLE_UNWINDER;
     if (target->is_start) {
         jump(stacks, thread, address, true); /* as to a signal's trampoline */
+    } else if (thread->frames.items[start].head.kind == FRAME_EXCEPTION && !is_unwinding) {
+        /* The handler has no call to return from. Linux's hardened vectors jump this way. */
+        tail_call(stacks, thread, target, true);
     } else if (start == 1 && !is_unwinding) {
         stack_pop_to(stacks, thread, 2);
         stack_return_outward(stacks, thread, target);

@@ -1,4 +1,5 @@
 """Kernels, on small stand-ins. tests/linux has the same checks on a real one."""
+import json
 import random
 import struct
 
@@ -193,6 +194,19 @@ class PatchedSites(KernelCase):
             trace = SYNC + b"\x04\x81\x31" + address_packet(MOVED) + b"\xf7" + address_packet(MOVED + 8) + b"\xf7"
             found = self.decode_dump(trace, *self.placed(text))
             self.assertEqual([address - MOVED for address in addresses(found)], [0, 4, 8, 8])
+
+
+class Stacks(KernelCase):
+    def test_a_vector_that_jumps_by_returning_keeps_the_interrupted_stack(self):
+        text = (function("start", "bl work\nnop") + function("work", "nop\nnop\nret") + function("hardened", "ret")
+                + function("vectors", "nop\nbl serve\neret") + function("serve", "ret"))
+        interrupt = b"\x06\x1d" + address_packet(MOVED + 12) + address_packet(MOVED + 20)
+        enter = b"\xf7" + address_packet(MOVED + 28) + b"\xf7"
+        trace = SYNC + b"\x04\x81\x31" + address_packet(MOVED) + b"\xf7" + interrupt + enter
+        trace += b"\x06\x1d" + address_packet(MOVED + 36) + address_packet(MOVED + 20) + enter + b"\xf7"
+        tree = corewalk("calls", self.write("dump", trace), *SOURCE, *self.placed(text), "--format=json").stdout
+        self.assertEqual([(node["depth"], node["function"]) for node in json.loads(tree)["threads"][0]["tree"]],
+                         list(enumerate(["start", "work", *["[IRQ]", "hardened", "vectors", "serve"] * 2])))
 
 
 class Names(KernelCase):

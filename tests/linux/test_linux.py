@@ -123,10 +123,13 @@ class WithKcore(unittest.TestCase):
             (each["tid"] if each["tid"] < IDLE_THREADS else 0, each["args"]["instructions"])
             for each in timeline["traceEvents"] if each["ph"] == "X")
         shortest = min(length for _, length in found if length) + 4
+        # A call through a program's PLT may pass through the dynamic linker and further stubs too.
+        stubs = {start for runs in truth_of(path).runs.values() for start, _, count in runs
+                 if count == 4 and start < KERNEL}
         ran = collections.Counter(
             (thread if thread < IDLE_THREADS else 0, end - start)
             for thread, calls in truth_of(path).lines["call"].items()
-            for _, start, end in calls if end - start > max(shortest, 40))
+            for target, start, end in calls if end - start > max(shortest, 40) and target not in stubs)
         missed, spare = ran - found, found - ran
         for stub in 4, 3:
             for (thread, length), count in missed.items():

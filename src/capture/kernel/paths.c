@@ -64,7 +64,7 @@ static bool find_stop(struct patched_code *code, uint64_t address, uint64_t *sto
             uint32_t here = (uint32_t)load(bytes + at, 4);
             bool is_site = map_find(&code->sites, address + at, 0);
             if (is_site || !has_same_flow(here, 0) || here >> 16 == 0)
-                *known = (uint64_t)here << 32 | at << 3 | is_site << 2 | 2;
+                *known = (uint64_t)here << 32 | at << 3 | (is_site ? 6 : 2);
         }
     }
     if (!known || *known == 1)
