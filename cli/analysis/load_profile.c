@@ -48,6 +48,8 @@ static void add_events(struct loaded_profile *loaded, struct input *input)
     cw_event events[EVENT_BATCH];
     for (size_t count; (count = input_read(input, events, EVENT_BATCH));) {
         check(cw_profile_add(loaded->profile, input->capture, events, count));
+        for (size_t i = 0; i < MOST_OTHER_PROFILES && loaded->others[i]; i++)
+            check(cw_profile_add(loaded->others[i], input->capture, events, count));
         if (loaded->take_steps)
             loaded->take_steps(loaded->self);
     }
@@ -94,8 +96,12 @@ static void add_input(struct loaded_profile *loaded, const char *path, struct ou
         input_open_and_start(&input, options, path, output, cw_profile_mode(loaded->profile));
         add_events(loaded, &input);
     }
-    bool needs_capture;
+    bool needs_capture, needs;
     check(cw_profile_end_capture(loaded->profile, &needs_capture));
+    for (size_t i = 0; i < MOST_OTHER_PROFILES && loaded->others[i]; i++) {
+        check(cw_profile_end_capture(loaded->others[i], &needs));
+        needs_capture |= needs;
+    }
     if (loaded->take_steps)
         loaded->take_steps(loaded->self);
     keep_findings(loaded, &input);
@@ -162,8 +168,25 @@ void load_profile(struct loaded_profile *loaded, const struct options *options,
     loaded_profile_read(loaded, output);
 }
 
+void loaded_profile_check_symbols(struct loaded_profile *loaded)
+{
+    const cw_finding *findings;
+    size_t count;
+    check(cw_profile_findings(loaded->profile, &findings, &count));
+    for (size_t i = 0; i < count; i++) {
+        json_object(json_gather(&loaded->findings), NULL);
+        json_finding(&loaded->findings, &findings[i]);
+        json_end_object(&loaded->findings);
+        say("%s: %s", findings[i].code, findings[i].message);
+    }
+    if (count)
+        say("  %s", findings[0].advice);
+}
+
 int loaded_profile_free(struct loaded_profile *loaded)
 {
+    for (size_t i = 0; i < MOST_OTHER_PROFILES; i++)
+        cw_profile_free(loaded->others[i]);
     cw_profile_free(loaded->profile);
     for (size_t i = 0; i < loaded->capture_count; i++)
         close_capture(loaded->captures[i]);

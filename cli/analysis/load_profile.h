@@ -5,12 +5,18 @@
 #include "common/command.h"
 #include "format/rows.h"
 
+enum {
+    MOST_OTHER_PROFILES = 2
+};
+
 struct loaded_profile {
     cw_profile *profile;
     int status;                     /* EXIT_FAILURE if no input had a packet */
     const cw_capture *last_capture; /* it stays open too */
 
-    void (*take_steps)(void *self); /* if set, it is called whenever there may be some */
+    cw_profile
+        *others[MOST_OTHER_PROFILES]; /* if set, they get the same events, and are freed too */
+    void (*take_steps)(void *self);   /* if set, it is called whenever there may be some */
     void *self;
     /* Only cycles need the detail, so a lone input that has none gets a faster, flat profile. */
     bool follows_for_cycles;
@@ -31,6 +37,9 @@ void load_profile(struct loaded_profile *loaded, const struct options *options,
 void loaded_profile_new(struct loaded_profile *loaded, const struct options *options,
                         cw_profile_detail detail);
 void loaded_profile_read(struct loaded_profile *loaded, struct output *output);
+
+/* For a result by function: says if symbols are missing, and adds that to the findings. */
+void loaded_profile_check_symbols(struct loaded_profile *loaded);
 
 /* Returns the status. */
 int loaded_profile_free(struct loaded_profile *loaded);

@@ -252,6 +252,8 @@ static int run(const struct options *options, struct output *output)
     if (option_value(options, OPTION_INLINE))
         check(cw_profile_show_inlined(loaded.profile));
     loaded_profile_read(&loaded, output);
+    if (options->format == FORMAT_TEXT)
+        loaded_profile_check_symbols(&loaded);
     (options->format == FORMAT_TEXT ? write_text : write_rows)(&loaded, output, cut_off);
     return loaded_profile_free(&loaded);
 }

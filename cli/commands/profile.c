@@ -230,6 +230,8 @@ static int run(const struct options *options, struct output *output)
     loaded_profile_new(&loaded, options, detail);
     loaded.follows_for_cycles = is_listing;
     loaded_profile_read(&loaded, output);
+    if (options->format == FORMAT_TEXT)
+        loaded_profile_check_symbols(&loaded);
     if (is_listing)
         write_annotated(&loaded, output);
     else

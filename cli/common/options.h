@@ -53,6 +53,7 @@
     X(OPTION_HISTORY, "history", 0, "N", "show this many of the lines that led there")             \
     X(OPTION_SLOWEST, "slowest", 0, "N", "list this many single calls; 3 by default")              \
     X(OPTION_FULL_NAMES, "full-names", 0, NULL, "keep the types in C++ names")                     \
+    X(OPTION_NO_SOURCE, "no-source", 0, NULL, "leave source code and coverage out of the page")    \
     X(OPTION_PART_SIZE, "part-size", 0, "BYTES", "how much of perf's pipe to decode at a time")    \
     X(OPTION_THREADS, "threads", 0, "N", "how many threads to use; all cores by default")          \
     X(OPTION_FORMAT, "format", 0, "NAME", "")                                                      \

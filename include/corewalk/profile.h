@@ -106,6 +106,15 @@ static inline cw_status cw_profile_modules(cw_profile *profile, const cw_module_
     return cw_profile_modules_sized(profile, modules, count, sizeof **modules);
 }
 
+/* A finding "no-symbols" for each module in which 5% or more ran outside every function. */
+CW_API cw_status cw_profile_findings_sized(cw_profile *profile, const cw_finding **findings,
+                                           size_t *count, size_t finding_size);
+static inline cw_status cw_profile_findings(cw_profile *profile, const cw_finding **findings,
+                                            size_t *count)
+{
+    return cw_profile_findings_sized(profile, findings, count, sizeof **findings);
+}
+
 /* A range, in its module's addresses. */
 typedef struct cw_range_count {
     uint64_t first, last, end; /* of its first and last instructions, and after the last */

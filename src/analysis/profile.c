@@ -30,6 +30,7 @@ void cw_profile_free(cw_profile *profile)
     free(profile->functions.items);
     TABLE_FREE(profile->lines);
     free(profile->modules.items);
+    free(profile->findings.items);
     free(profile->ranges.items);
     TABLE_FREE(profile->branches);
     TABLE_FREE(profile->call_sites);

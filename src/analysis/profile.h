@@ -22,6 +22,7 @@ struct cw_profile {
     ARRAY(cw_profile_row) functions;
     TABLE(cw_profile_row) lines;
     ARRAY(cw_module_count) modules;
+    ARRAY(cw_finding) findings;
     ARRAY(cw_range_count) ranges;
     TABLE(cw_branch_count) branches;
     TABLE(cw_call_site) call_sites;

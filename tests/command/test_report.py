@@ -1,10 +1,11 @@
 """The report's data and size. tests/consumers looks at the page in a browser."""
+import collections
 import json
 import re
 
-from analyses import COMPILERS, TracedCase
+from analyses import COMPILERS, TracedCase, paths, result
 from generator import generate, needs_generator, recorded
-from support import corewalk, info
+from support import corewalk, info, run
 from tiny import TinyCase
 
 
@@ -16,14 +17,21 @@ class Tiny(TinyCase):
     def test_the_page_stands_alone_and_names_stay_text(self):
         image = self.code.rename(self.scratch / "<!--<script>")
         page = corewalk("report", *self.input[:-1], f"{image}@0x1000").stdout
-        self.assertEqual(data_of(page)["routines"], [["[<!--<script>]", "<!--<script>"]])
+        self.assertEqual(data_of(page)["routines"][0], ["[<!--<script>]", "<!--<script>"])
         self.assertNotIn("<!--", page)
         self.assertNotRegex(page, r"\b(src|href)=|url\(|@import")
 
     def test_findings_and_gaps_explain_an_empty_report(self):
         data = data_of(corewalk("report", *self.input[:-2]).stdout)
-        self.assertEqual([finding["code"] for finding in data["findings"]], ["no-image"])
-        self.assertEqual((data["instructions"], sum(data["sources"][0]["gaps"])), (0, 1))
+        self.assertEqual([finding["code"] for finding in data["summary"]["findings"]], ["no-image"])
+        lane, = data["sources"]
+        self.assertEqual((data["summary"]["instructions"], sum(lane["gaps"])), (0, 1))
+        self.assertEqual(max(lane["gap_reasons"]), 1 << data["gap_reasons"].index("no-image"))
+
+    def test_every_reason_for_a_gap_is_explained(self):
+        page = corewalk("report", *self.input).stdout
+        explained = re.findall(r'^  "?([\w-]+)"?: ', re.search(r"GAP_MEANINGS = {(.*?)}", page, re.S)[1], re.M)
+        self.assertEqual(explained, data_of(page)["gap_reasons"])
 
 
 @needs_generator
@@ -48,12 +56,13 @@ class Generated(TracedCase):
             summary, data = info(path), data_of(corewalk("report", path).stdout)
             losses = summary["framing_losses"] + [loss for source in summary["sources"] for loss in source["losses"]]
             self.assertEqual(data["gaps"], sum(loss["gaps"] for loss in losses))
-            for source in data["sources"]:
+            lanes = [source for source in data["sources"] if "gaps" in source]
+            for source in lanes:
                 last_run = max(at for at, count in enumerate(source["instructions"]) if count)
                 self.assertTrue(any(source["gaps"][max(last_run - 1, 0):]))
-        for source in data["sources"]:
-            lanes = data_of(corewalk("report", path, "--cpu", source["cpu"]).stdout)["sources"]
-            self.assertIn(source, lanes)
+        self.assertEqual(len(lanes), 2)
+        for source in lanes:
+            self.assertIn(source, data_of(corewalk("report", path, "--cpu", source["cpu"]).stdout)["sources"])
 
     def test_a_selection_and_a_limit_are_on_the_page(self):
         (self.scratch / "deep.s").write_text(
@@ -63,9 +72,71 @@ class Generated(TracedCase):
         data = data_of(corewalk("report", *trace).stdout)
         self.assertEqual(data["selection"], [])
         self.assertIn("512 levels", *data["limits"])
+        names = [name for name, *_ in data["routines"]]
+        self.assertNotIn("[beyond limit]", names[:len(data["functions"])])
+        self.assertEqual({(names[caller], names[callee]): calls for caller, callee, calls, *_ in data["calls"]},
+                         {("_start", "down"): 1, ("down", "down"): 600, ("_start", "[Call]"): 1})
         for option, value in ("last", "10"), ("filter", "filter _start"), ("cpu", "0"), ("id", "16"):
             data = data_of(corewalk("report", *trace, f"--{option}", value).stdout)
             self.assertEqual(data["selection"], [{"option": option, "value": value}])
+
+    def test_missing_symbols_are_told_with_what_to_give(self):
+        snapshot, _ = self.trace("sort-a64")
+        stripped = self.scratch / "stripped"
+        run("aarch64-linux-gnu-strip", "-o", stripped, self.program)
+        for command in "report", "profile", "calls":
+            self.assertRegex(corewalk(command, snapshot, "--image", stripped).stderr,
+                             r"no-symbols: 99.\d% .*stripped .*\n.*--symbols FILE")
+            self.assertEqual(corewalk(command, snapshot, "--image", stripped, "--symbols", self.program).stderr, "")
+
+    def test_callers_and_callees_count_recursion_once(self):
+        trace = self.trace("sort-a64")
+        data = data_of(corewalk("report", *trace).stdout)
+        expected = collections.defaultdict(lambda: [0, 0])
+        for path, node in paths(result("calls", *trace)["threads"][0]).items():
+            pairs = list(zip(path, path[1:]))
+            if pairs:
+                expected[pairs[-1]][0] += node["calls"]
+                expected[pairs[-1]][1] += node["total"] * (pairs[-1] not in pairs[:-1])
+        names = [name for name, *_ in data["routines"]]
+        self.assertEqual({(names[caller], names[callee]): rest
+                          for caller, callee, *rest, _ in data["calls"]}, expected)
+        self.assertIn(("merge_sort", "merge_sort"), expected)
+
+    def test_source_is_optional_found_by_a_map_and_never_replaced(self):
+        source = self.scratch / "a.c"
+        text = "int main(void)\n{\n\treturn 0; /* </script> a secret */\n}\n"
+        source.write_text(text)
+        trace = self.trace_built(*COMPILERS["a64"], "-g", "-static", source)
+
+        def file_of(*options):
+            return data_of(corewalk("report", *trace, *options).stdout)["source"]["files"][0]
+
+        self.assertEqual([row[1] for row in file_of()["rows"]], text.splitlines())
+        self.assertNotIn("a secret", corewalk("report", *trace, "--no-source").stdout)
+        self.assertNotEqual(corewalk("report", *trace, "-o", source, status=None).returncode, 0)
+        self.assertEqual(source.read_text(), text)
+        (self.scratch / "moved").mkdir()
+        source.rename(self.scratch / "moved/a.c")
+        self.assertEqual((file_of()["found"], file_of()["rows"][-1]), (False, [4, "", 1]))
+        self.assertTrue(file_of("--source-map", f"{self.scratch}={self.scratch}/moved")["whole"])
+
+    def test_a_long_timeline_keeps_the_long_calls_and_counts_every_exception(self):
+        (self.scratch / "long.s").write_text(
+            ".globl _start; _start: mov x19, 50000\n"
+            "1: mov x0, 1; bl spin; mov x8, 172; svc 0; subs x19, x19, 1; b.ne 1b\n"
+            "mov x0, 1000; bl spin; mov x8, 93; svc 0\n"
+            "spin: subs x0, x0, 1; b.ne spin; ret\n")
+        trace = self.trace_built(*COMPILERS["a64"], "-nostdlib", "-static", self.scratch / "long.s")
+        page = corewalk("report", *trace, "--threads", 1).stdout
+        self.assertTrue(page == corewalk("report", *trace, "--threads", 4).stdout)
+        data = data_of(page)
+        timeline = data["timeline"]
+        self.assertEqual([(data["routines"][routine][0], call, length)
+                          for _, length, _, routine, _, call, _ in timeline["calls"]],
+                         [("spin", 50001, 2001), ("_start", 1, timeline["length"])])
+        self.assertLessEqual(len(timeline["exceptions"]), 8000)
+        self.assertEqual(sum(count for *_, count, _ in timeline["exceptions"]), 50001)
 
     def test_a_vast_tree_of_long_names_stays_small(self):
         """The size depends on the tree alone, so this stands for a trace of any length."""
