@@ -50,7 +50,7 @@ void reader_next_line(struct line_reader *reader)
     reader->line = ended ? NULL : line + strspn(line, " \t");
 }
 
-bool take_prefix(const char **at, const char *prefix)
+bool line_take_prefix(const char **at, const char *prefix)
 {
     bool is_there = *at && strncmp(*at, prefix, strlen(prefix)) == 0;
     if (is_there)
@@ -58,7 +58,7 @@ bool take_prefix(const char **at, const char *prefix)
     return is_there;
 }
 
-bool take_number(const char **at, int base, uint64_t *number)
+bool line_take_number(const char **at, int base, uint64_t *number)
 {
     if (!*at || !isxdigit((unsigned char)**at))
         return false;

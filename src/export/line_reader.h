@@ -32,7 +32,7 @@ void reader_skip_blanks(struct line_reader *reader);
 void reader_refuse(struct line_reader *reader, const char *expected);
 
 /* These step over a prefix or a number, if it is there. `*at` may be NULL. */
-bool take_prefix(const char **at, const char *prefix);
-bool take_number(const char **at, int base, uint64_t *number);
+bool line_take_prefix(const char **at, const char *prefix);
+bool line_take_number(const char **at, int base, uint64_t *number);
 
 #endif

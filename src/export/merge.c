@@ -18,17 +18,17 @@ static void read_list(struct line_reader *reader, enum autofdo_list kind,
     skip_blanks_and_comments(reader);
     const char *at = reader->line;
     uint64_t count = 0;
-    if (!take_number(&at, 10, &count) || *at)
+    if (!line_take_number(&at, 10, &count) || *at)
         reader_refuse(reader, "the length of a list");
     for (reader_next_line(reader); count-- && reader->exporter->status == CW_OK;
          reader_next_line(reader)) {
         struct autofdo_entry entry = {0};
         skip_blanks_and_comments(reader);
         at = reader->line;
-        if (!take_number(&at, 16, &entry.offsets[0]) ||
+        if (!line_take_number(&at, 16, &entry.offsets[0]) ||
             (separator &&
-             !(take_prefix(&at, separator) && take_number(&at, 16, &entry.offsets[1]))) ||
-            !take_prefix(&at, ":") || !take_number(&at, 10, &entry.count) || *at)
+             !(line_take_prefix(&at, separator) && line_take_number(&at, 16, &entry.offsets[1]))) ||
+            !line_take_prefix(&at, ":") || !line_take_number(&at, 10, &entry.count) || *at)
             reader_refuse(reader, examples[kind]);
         else
             autofdo_add(reader->exporter, list, entry);
@@ -40,7 +40,7 @@ static void read_names(struct line_reader *reader, struct autofdo_binary *binary
 {
     reader_skip_blanks(reader);
     const char *at = reader->line;
-    bool has_build_id = take_prefix(&at, "// build_id: 0x");
+    bool has_build_id = line_take_prefix(&at, "// build_id: 0x");
     binary->build_id = strdup(has_build_id ? at : "");
     if (has_build_id && at[strspn(at, "0123456789abcdefABCDEF")])
         reader_refuse(reader, "a build ID in hex");
@@ -48,7 +48,7 @@ static void read_names(struct line_reader *reader, struct autofdo_binary *binary
         reader_next_line(reader);
     reader_skip_blanks(reader);
     at = reader->line;
-    binary->path = strdup(take_prefix(&at, "// ") ? at : "");
+    binary->path = strdup(line_take_prefix(&at, "// ") ? at : "");
 }
 
 static void read_binary(struct line_reader *reader, struct autofdo *sum)
@@ -78,10 +78,10 @@ static void read_file(cw_exporter *exporter, const char *path, struct autofdo *s
     if (!reader_open(&reader, exporter, path))
         return;
     const char *first = reader.line;
-    reader.advice =
-        take_prefix(&first, "TN:") || take_prefix(&first, "SF:") || take_prefix(&first, "{")
-            ? "to merge coverage, save it with --format counts"
-            : "merge reads --format autofdo";
+    reader.advice = line_take_prefix(&first, "TN:") || line_take_prefix(&first, "SF:") ||
+                            line_take_prefix(&first, "{")
+                        ? "to merge coverage, save it with --format counts"
+                        : "merge reads --format autofdo";
     if (saved_coverage_begins(reader.line)) {
         saved_coverage_read(coverage, &reader);
     } else {

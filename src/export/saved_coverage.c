@@ -19,7 +19,7 @@ enum {
 
 bool saved_coverage_begins(const char *line)
 {
-    return take_prefix(&line, HEADING);
+    return line_take_prefix(&line, HEADING);
 }
 
 bool cw_is_saved_coverage(const char *path)
@@ -108,13 +108,13 @@ static bool take_space(const char **at)
 
 static bool take_field(const char **at, int base, uint64_t *number)
 {
-    return take_space(at) && take_number(at, base, number);
+    return take_space(at) && line_take_number(at, base, number);
 }
 
 static bool take_address(const char **at, uint64_t *address)
 {
     *address = CW_NO_ADDRESS;
-    return take_space(at) && (take_prefix(at, "-") || take_number(at, 16, address));
+    return take_space(at) && (line_take_prefix(at, "-") || line_take_number(at, 16, address));
 }
 
 /* Both return false if the line is malformed. */
@@ -126,7 +126,7 @@ static bool read_module(struct saved_coverage *saved, cw_exporter *exporter, con
     char build_id[BUILD_ID_TEXT_SIZE] = {0};
     if (!take_field(&at, 16, &identity) || !take_space(&at))
         return false;
-    size_t length = take_prefix(&at, "-") ? 0 : strspn(at, "0123456789abcdef");
+    size_t length = line_take_prefix(&at, "-") ? 0 : strspn(at, "0123456789abcdef");
     if (length >= sizeof build_id)
         return false;
     memcpy(build_id, at, length);
@@ -177,7 +177,7 @@ static void read_file(struct saved_coverage *saved, struct line_reader *reader)
     cw_exporter *exporter = reader->exporter;
     const char *at = reader->line;
     uint64_t version = 0;
-    if (!take_prefix(&at, HEADING) || !take_number(&at, 10, &version) || *at)
+    if (!line_take_prefix(&at, HEADING) || !line_take_number(&at, 10, &version) || *at)
         reader_refuse(reader, "the heading of saved coverage");
     else if (version != VERSION)
         export_fail(exporter, CW_ERROR_FORMAT, "%s is from a later corewalk; use that release",
@@ -192,11 +192,11 @@ static void read_file(struct saved_coverage *saved, struct line_reader *reader)
         bool is_added = true;
         if (at && strcmp(at, "end") == 0)
             break;
-        if (take_prefix(&at, "module") && read_module(saved, exporter, at, &module))
+        if (line_take_prefix(&at, "module") && read_module(saved, exporter, at, &module))
             has_module = true;
-        else if (has_module && take_prefix(&at, "range") && read_range(at, &range))
+        else if (has_module && line_take_prefix(&at, "range") && read_range(at, &range))
             is_added = module == UINT32_MAX || add_range(&saved->counts, range, module);
-        else if (has_module && take_prefix(&at, "jump") && take_address(&at, &jump.from) &&
+        else if (has_module && line_take_prefix(&at, "jump") && take_address(&at, &jump.from) &&
                  take_field(&at, 16, &jump.to) && take_field(&at, 10, &jump.count) && !*at)
             is_added = module == UINT32_MAX || add_jump(&saved->counts, jump, module);
         else

@@ -13,7 +13,7 @@ import test_android
 import test_jit
 import test_kernel
 import test_ports
-from support import ROOT, run
+from support import ROOT, corewalk, run
 from generator import PROGRAMS, Truth, generate, recorded
 
 PROTOCOLS = ["etm4", "ete", "etm3", "ptm", "stm", "itm", "mtb"]
@@ -230,6 +230,13 @@ def sample_seeds():
         yield "dump", image + b"".join(test_ports.orbflow(1, piece) for piece in pieces(trace, 200))
 
 
+def coverage_seeds(scratch):
+    for program, protocol in ("demo-a64", "etm4"), ("demo-t32", "etm3"), ("demo-a32", "ptm"):
+        Snapshot(scratch, protocol, program, "")
+        saved = corewalk("coverage", scratch, "--image", PROGRAMS / program, "--format=counts").stdout
+        yield "coverage", saved.replace(f"{PROGRAMS.resolve()}/", "").encode()
+
+
 AUTOFDO = b"1\n1000-1004:1\n1\n1000:2\n1\n1004->100c:3\n// build_id: 0x0c9a20bf\n// /bin/app\n\n"
 
 
@@ -240,7 +247,7 @@ def make(corpora, files):
     seeds = itertools.chain([("autofdo", AUTOFDO), ("autofdo", AUTOFDO * 2)],
                             trace_seeds(files / "generated"), perf_seeds(files / "generated.data"),
                             kernel_seeds(files / "generated.elf"), jit_seeds(), archive_seeds(),
-                            branch_list_seeds(), sample_seeds())
+                            branch_list_seeds(), sample_seeds(), coverage_seeds(files / "generated"))
     for number, (target, seed) in enumerate(seeds):
         (corpora / target).mkdir(parents=True, exist_ok=True)
         (corpora / target / f"seed-{number}").write_bytes(seed)

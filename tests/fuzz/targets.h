@@ -23,6 +23,7 @@ void fuzz_symbols(struct bytes input);
 void fuzz_branch_list(struct bytes input);
 void fuzz_kernel(struct bytes input);
 void fuzz_autofdo(struct bytes input);
+void fuzz_coverage(struct bytes input); /* coverage.c */
 
 /* Removes up to `size` bytes from the front of the input. */
 struct bytes take_bytes(struct bytes *input, size_t size);
