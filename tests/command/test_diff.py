@@ -4,7 +4,7 @@ import csv
 import itertools
 import random
 
-from analyses import COMPILERS, TracedCase, result
+from analyses import COMPILERS, SOURCES, TracedCase, result
 from generator import (PROGRAMS, Firmware, Truth, generate, needs_firmware, needs_generator,
                        recorded)
 from support import corewalk, run
@@ -21,6 +21,27 @@ int main(int count, char **words) {
     for (int i = 0; i < 100; i++)
         request(i, words[1][0] - '0' + 50);
 }
+"""
+
+# SysTick and a timer interrupt each other and a fixed computation. Only the constants differ.
+TIMED = """
+#include "board.h"
+extern uint32_t stack_top[];
+static const volatile uint32_t period = PERIOD, chosen = CHOSEN;
+static volatile uint32_t sink;
+static uint32_t steps(uint32_t n) { return n == 1 ? 0 : 1 + steps(n & 1 ? 3 * n + 1 : n / 2); }
+static void tick(void) { sink += steps(sink % 4 + 1); }
+static void timer(void) { TIMER0->clear = 1; sink += steps(4); }
+static void work(uint32_t n) { sink += steps(n); if (n == chosen) sink = 0; }
+void reset(void) {
+    SYST_RVR = period; SHPR3 = 0x80000000; TIMER0->value = TIMER0->reload = period + 37;
+    NVIC_ISER = 1 << TIMER0_IRQ; TIMER0->control = 9; SYST_CSR = 7;
+    for (uint32_t n = 1; n < 60; n++)
+        work(n);
+    __asm__ volatile("cpsid i; movs r0, #0x18; movw r1, #0x26; movt r1, #2; bkpt 0xab");
+}
+__attribute__((section(".isr_vector"), used)) static void *const vectors[] = {
+    stack_top, reset, [15] = tick, [16 + TIMER0_IRQ] = timer};
 """
 
 
@@ -191,3 +212,25 @@ class OnFirmware(DiffCase):
         names = {row["function"] for row in found["functions"]}
         self.assertIn("filter", names)
         self.assertFalse(names & {"schedule", "read_adc", "PendSV_Handler", "TIMER1_IRQHandler"})
+
+    def timed(self, period, chosen, protocol):
+        """The ELF file keeps one build ID, as its code is always the same."""
+        name = self.scratch / f"{period}-{chosen}"
+        elf, source = name.with_suffix(".elf"), self.scratch / "timed.c"
+        source.write_text(TIMED)
+        run(*COMPILERS["t32"], "-mcpu=cortex-m3", "-mfloat-abi=soft", "-ffreestanding", "-fno-pie", "-static",
+            "-nostdlib", "-g", "-Og", "-fno-inline", f"-DPERIOD={period}", f"-DCHOSEN={chosen}",
+            "-I", SOURCES / "firmware", "-T", SOURCES / "firmware/firmware.ld", source, "-o", elf,
+            "-Wl,--build-id=0x12345678,--entry=reset,--defsym=FLASH_START=0,--section-start=.note.gnu.build-id=0x7000")
+        generate("record-firmware", "-o", name.with_suffix(".run"), elf)
+        generate("firmware", "-o", name, "--protocol", protocol, name.with_suffix(".run"))
+        self.assertGreater(Truth(name / "truth.txt").totals[16]["exceptions"], 50)
+        return name, "--image", elf
+
+    def test_traced_handlers_at_other_times_are_not_differences(self):
+        first = self.timed(401, 99, "etm4")
+        self.assert_same(self.diff(first, self.timed(233, 99, "etm3")))
+        found = self.diff(first, self.timed(307, 50, "etm4"))
+        self.assertEqual([frame["function"] for frame in found["first_difference"]["frames"]],
+                         ["work", "reset"])
+        self.assertEqual([row["function"] for row in found["functions"]], ["work"])
