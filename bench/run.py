@@ -374,13 +374,10 @@ def rows() -> Iterator[Row]:
     yield Row("`merge`", "100 AutoFDO profiles", partial(merge, 100))
     for command in ("info", "profile --lines", "profile --format=autofdo", "profile --format=llvm",
                     "profile --format=bolt", "coverage", "coverage --format=lcov",
-                    "coverage --format=counts"):
+                    "coverage --format=counts", "profile --asm", "coverage --asm"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 100))
     for command in ("profile --totals", "profile --format=folded", "profile --format=callgrind",
                     "calls", "calls --format=perfetto", "report", "crash"):
-        yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 30))
-    # Listing each instruction of a program takes a time that does not depend on the trace.
-    for command in ("profile --asm", "coverage --asm"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 30))
     yield Row("`diff`", w.LIBRARY.title, partial(diff_of_equal_runs, w.LIBRARY, 30))
     for command in ("decode", "decode --format=json", "decode --source"):

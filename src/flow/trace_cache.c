@@ -104,7 +104,7 @@ static void make_room(struct trace_cache *cache, struct block_cache *blocks, siz
     size_t slots = slot_count(cache), eighths = slots < 1 << 15 ? 2 : 5;
     if (cache->count < MIN(slots, slot_limit) * eighths / 8)
         return;
-    if (slots < slot_limit && resize(cache, cache->bits + (slots < 1 << 17 ? 2 : 1)))
+    if (slots < slot_limit && resize(cache, cache->bits + (slots < 1 << 15 ? 2 : 1)))
         return;
     trace_cache_settle(cache, blocks);
     memset(cache->entries, 0, slots * sizeof *cache->entries);

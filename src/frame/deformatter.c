@@ -22,6 +22,8 @@ enum {
     REACH = STREAM_CHUNK,
 };
 
+#define NO_FILL UINT64_MAX
+
 /* What Linux's sink drivers write where a buffer lost trace. */
 static const uint32_t barrier[] = {FULL_SYNC, FULL_SYNC, FULL_SYNC, FULL_SYNC};
 
@@ -37,6 +39,7 @@ struct deformatter {
     cw_framing framing;
     uint8_t bare_id;
     bool places_are_identity[CW_TRACE_ID_COUNT];
+    uint64_t fill_offset; /* of fill that has come since a source's last frame, or NO_FILL */
     struct port port;
     struct bit_aligner aligner;
     struct orbflow orbflow;
@@ -63,6 +66,7 @@ void deformatter_start(struct deformatter *deformatter, cw_framing framing, uint
 {
     deformatter->framing = framing;
     deformatter->bare_id = bare_id % CW_TRACE_ID_COUNT;
+    deformatter->fill_offset = NO_FILL;
     deformatter->port = (struct port){0};
     deformatter->aligner = (struct bit_aligner){0};
     deformatter->orbflow.size = 0;
@@ -128,6 +132,16 @@ static void mark_seam(struct deformatter *self, struct chunk *chunk, const char 
     chunk->seam = how;
     chunk->seam_offset = offset;
     self->held_count = 0;
+    self->fill_offset = NO_FILL;
+}
+
+/* Fill at the end of the trace is harmless, but if more frames follow, it may have replaced some.
+ * The frame that is held stays so. */
+static void mark_fill(struct deformatter *self, struct chunk *chunk)
+{
+    size_t held_count = self->held_count;
+    mark_seam(self, chunk, "frames of 0xff within the trace", self->fill_offset);
+    self->held_count = held_count;
 }
 
 /* Where in the first frame held a barrier starts that runs to the last byte held, whether or not
@@ -146,13 +160,16 @@ static size_t find_barrier(const struct deformatter *self)
  * ID 0x7f is never used (D4.2.4): it is erased memory, or a read of an empty buffer. */
 static bool release_padding(struct deformatter *self)
 {
-    if (self->held_count >= FULL_SYNC_SIZE && load(self->held, FULL_SYNC_SIZE) == FULL_SYNC)
+    if (self->held_count >= FULL_SYNC_SIZE && load(self->held, FULL_SYNC_SIZE) == FULL_SYNC) {
         release(self, FULL_SYNC_SIZE);
-    else if (self->held_count >= FRAME_SIZE &&
-             (load(self->held, 8) & load(self->held + 8, 8)) == UINT64_MAX)
-        release(self, FRAME_SIZE);
-    else
+        return true;
+    }
+    if (self->held_count < FRAME_SIZE ||
+        (load(self->held, 8) & load(self->held + 8, 8)) != UINT64_MAX)
         return false;
+    if (self->demultiplexer.id != NULL_ID)
+        self->fill_offset = MIN(self->fill_offset, self->held_offsets[0]);
+    release(self, FRAME_SIZE);
     return true;
 }
 
@@ -160,10 +177,14 @@ static bool release_padding(struct deformatter *self)
 static bool settle(struct deformatter *self, uint64_t now, struct chunk *chunk)
 {
     bool settled = false;
-    for (; self->held_count >= FRAME_SIZE; settled = true) {
+    for (; self->held_count >= FRAME_SIZE && !chunk->seam; settled = true) {
         size_t start = find_barrier(self);
         if (start == FRAME_SIZE) {
-            if (!release_padding(self))
+            if (release_padding(self))
+                continue;
+            if (self->fill_offset != NO_FILL)
+                mark_fill(self, chunk);
+            else
                 deal_held(self, now);
         } else if (self->held_count - start == sizeof barrier) {
             mark_seam(self, chunk, "a barrier packet", self->held_offsets[start]);
@@ -181,7 +202,7 @@ static size_t take_frames(struct deformatter *self, const uint8_t *bytes, size_t
     size_t limit = MIN(size, STREAM_CHUNK), at = 0;
     bool more = limit < size;
     while (at < limit && !chunk->seam) {
-        if (!self->held_count) {
+        if (!self->held_count && self->fill_offset == NO_FILL) {
             at += demultiplexer_deal_many(&self->demultiplexer, bytes + at, limit + more - at,
                                           REACH + at, true);
             if (at == limit || (more && limit - at < FRAME_SIZE))
@@ -344,7 +365,7 @@ void deformatter_flush_frame(struct deformatter *deformatter, struct chunk *chun
     *chunk = (struct chunk){0};
     while (deformatter->held_count >= FRAME_SIZE && release_padding(deformatter))
         continue;
-    if (deformatter->held_count >= FRAME_SIZE) {
+    if (deformatter->held_count >= FRAME_SIZE && deformatter->fill_offset == NO_FILL) {
         uint64_t last = deformatter->held_offsets[deformatter->held_count - 1];
         demultiplexer_open(&deformatter->demultiplexer, last - REACH);
         deal_held(deformatter, last);
@@ -391,6 +412,7 @@ void deformatter_swap_stream(struct deformatter *first, struct deformatter *seco
 bool deformatter_agree(const struct deformatter *first, const struct deformatter *second)
 {
     return first->demultiplexer.id == second->demultiplexer.id &&
+           first->fill_offset == second->fill_offset &&
            first->port.block_position == second->port.block_position &&
            first->port.aligned == second->port.aligned && first->port.ones == second->port.ones &&
            first->port.ones_in_packet == second->port.ones_in_packet &&

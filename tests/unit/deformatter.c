@@ -120,7 +120,7 @@ static void expect_frame(uint8_t *id, const size_t *offsets)
 static void expect_frames(void)
 {
     uint8_t id = 0;
-    size_t at = 0;
+    size_t at = 0, fill = SIZE_MAX;
     for (;;) {
         size_t rest = buffer.size - at;
         const uint8_t *barrier = memmem(buffer.bytes + at, MIN(rest, 31), sync_bytes, 16);
@@ -128,11 +128,17 @@ static void expect_frames(void)
             at = barrier - buffer.bytes + 16;
             note(&expected, at - 16, SEAM, 0);
             id = 0;
+            fill = SIZE_MAX;
         } else if (rest >= 4 && memcmp(buffer.bytes + at, sync_bytes, 4) == 0) {
             at += 4;
         } else if (rest >= 16 && load(buffer.bytes + at, 8) == UINT64_MAX &&
                    load(buffer.bytes + at + 8, 8) == UINT64_MAX) {
+            fill = id ? MIN(fill, at) : fill;
             at += 16;
+        } else if (rest >= 16 && fill != SIZE_MAX) {
+            note(&expected, fill, SEAM, 0);
+            id = 0;
+            fill = SIZE_MAX;
         } else if (rest >= 16) {
             size_t offsets[16];
             for (size_t i = 0; i < 16; i++)
@@ -329,7 +335,7 @@ TEST(deformatters_agree_once_both_know_the_id)
     deformatter_free(late);
 }
 
-TEST(frames_of_all_ones_are_fill)
+TEST(frames_of_all_ones_are_fill_and_within_trace_a_seam)
 {
     for (uint64_t round = 0; round < 6; round++) {
         uint64_t seed = round;
@@ -387,7 +393,7 @@ int main(void)
         cmocka_unit_test(a_port_may_idle_for_long_inside_a_frame),
         cmocka_unit_test(bare_bytes_keep_their_offsets_between_framed_buffers),
         cmocka_unit_test(deformatters_agree_once_both_know_the_id),
-        cmocka_unit_test(frames_of_all_ones_are_fill),
+        cmocka_unit_test(frames_of_all_ones_are_fill_and_within_trace_a_seam),
         cmocka_unit_test(each_byte_with_the_trigger_id_is_an_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
