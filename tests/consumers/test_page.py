@@ -235,6 +235,11 @@ class PageTests:
         self.assertAlmostEqual(span()[1] - span()[0], (last - first) / 2, delta=3)
         self.press("0")
         self.assertEqual(span(), whole)
+        self.see("""[1, 2, 3].forEach(() => track("cpu 1 threads").dispatchEvent(
+            new WheelEvent("wheel", { ctrlKey: true, deltaY: -100, clientX: 700 })))""")
+        self.assertLess(span()[1] - span()[0], (whole[1] - whole[0]) / 3)
+        self.see("history.back()")
+        browsers.wait_for(lambda: span() == whole)
 
     def test_a_caller_that_a_return_reveals_is_drawn_above(self):
         directory, *image = trace_of("requests-a64", "--timestamps", "--sync-period", "256")
@@ -260,6 +265,17 @@ class PageTests:
         name = self.see("texts('#slowest button')[0]")
         self.assertEqual(self.tip_at(f"track('{name}')")[0], f"{name} {self.see('texts(`#slowest small`)[0]')}")
         self.assertEqual(self.tip_at("track('cpu 0 exceptions')", 0.5, 9)[0], name)
+
+    def test_pc_samples_alone_give_functions_and_lines(self):
+        trace = Firmware("--protocol itm --sample-period 64").input
+        rows = [row for row in result("profile", *trace)["functions"] if "sched" in row["function"]]
+        self.open(*trace)
+        self.assertIn("no timestamps", self.see("texts('#exceptions-note')[0]"))
+        self.press("/", *"sched")
+        self.assertEqual([row[:2] for row in self.see("cells('#functions')")],
+                         [[row["function"], f"{row['samples']:,}"] for row in rows])
+        self.assertEqual(sum(int(count or 0) for count, *_ in self.see("cells('#function .source')")),
+                         rows[0]["samples"])
 
     def test_coverage_marks_the_lines_that_lcov_has(self):
         trace = trace_of("demo-a64")
