@@ -5,6 +5,7 @@
 enum {
     FIRST_CACHE_BITS = 10,
     MOST_CACHE_BITS = 18,
+    RARE_MISS_EVENTS = 1024,
     CACHE_LINE = 64,
 };
 
@@ -40,9 +41,15 @@ static void *resize_cache(void *entries, struct cache_size *size, unsigned bits)
     return memset(resized, 0, bytes);
 }
 
-static void *count_miss(void *entries, struct cache_size *size)
+/* Rare misses cost little, and would let a long trace grow the cache to its limit. */
+static void *count_miss(const struct call_stacks *stacks, void *entries, struct cache_size *size)
 {
-    bool grows = ++size->misses >> size->bits && size->bits < MOST_CACHE_BITS;
+    if (!(++size->misses >> size->bits))
+        return entries;
+    bool grows = size->bits < MOST_CACHE_BITS &&
+                 stacks->events - size->since < size->misses * RARE_MISS_EVENTS;
+    size->since = stacks->events;
+    size->misses = 0;
     return grows ? resize_cache(entries, size, size->bits + 2) : entries;
 }
 
@@ -105,7 +112,7 @@ static struct branch_target *target_slot(const struct call_stacks *stacks,
 NEVER_INLINE static struct branch_target *
 locate_target(struct call_stacks *stacks, const struct thread_stack *thread, uint64_t address)
 {
-    stacks->targets = count_miss(stacks->targets, &stacks->target_cache);
+    stacks->targets = count_miss(stacks, stacks->targets, &stacks->target_cache);
     struct branch_target *target = target_slot(stacks, thread, address);
     *target =
         (struct branch_target){.address = address, .thread = thread->number, .view = thread->view};
@@ -288,7 +295,7 @@ static void cache_call(struct call_stacks *stacks, const struct thread_stack *th
     struct cached_call *slot = call_slot(stacks, key, address);
     if (slot->key == key && slot->address == address)
         return;
-    stacks->calls = count_miss(stacks->calls, &stacks->call_cache);
+    stacks->calls = count_miss(stacks, stacks->calls, &stacks->call_cache);
     slot = call_slot(stacks, key, address);
     *slot = (struct cached_call){frame->head, address, key};
     slot->head.kind = FRAME_CALL;

@@ -125,10 +125,10 @@ struct cached_call {
     uint64_t address, key;
 };
 
-/* A direct-mapped cache that grows while it misses. */
+/* A direct-mapped cache that grows while it misses often. */
 struct cache_size {
     unsigned bits;
-    size_t misses;
+    uint64_t misses, since; /* the second is a count of events */
 };
 
 /* One routine's costs in one thread. */
@@ -180,7 +180,7 @@ struct call_stacks {
     bool follows_exception_trace; /* the capture has no instruction trace */
     bool shows_inlined;           /* in the trees */
     struct inlined_code inlined;
-    uint64_t fragments;
+    uint64_t events, fragments;
     uint32_t cache_keys; /* how many have been given out */
     bool met_stack_limit;
 };

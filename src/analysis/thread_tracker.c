@@ -383,6 +383,7 @@ bool tracker_add(struct thread_tracker *tracker, struct range_counts *counts,
 {
     if (!tracker->sources && !begin_capture(tracker, counts))
         return false;
+    tracker->stacks.events += count;
     for (const cw_event *event = events, *end = events + count; event < end;) {
         if ((event->type & ~CW_EVENT_UNSELECTED) != CW_EVENT_RANGE) {
             if (!note_event(tracker, event++))
