@@ -11,14 +11,16 @@ from . import _library
 from ._batches import Batches, code, named
 from ._capture import Capture, Info, combine, open
 from ._crash import Crash
+from ._diff import Diff
+from ._latency import Latency
 from ._library import NO_ADDRESS, NO_SOURCE, NO_TIME, ArgumentError, Error, FileError, FindingWarning, FormatError
-from ._profiles import Coverage, Profiles, merge
+from ._profiles import Annotation, Coverage, Profiles, merge
 from ._symbols import Module
 from ._tables import Table
 
-__all__ = ["NO_ADDRESS", "NO_SOURCE", "NO_TIME", "ArgumentError", "Batches", "Capture", "Coverage", "Crash",
-           "Error", "FileError", "FindingWarning", "FormatError", "Info", "Module", "Profiles", "Table", "code",
-           "combine", "merge", "named", "open"]
+__all__ = ["NO_ADDRESS", "NO_SOURCE", "NO_TIME", "Annotation", "ArgumentError", "Batches", "Capture", "Coverage",
+           "Crash", "Diff", "Error", "FileError", "FindingWarning", "FormatError", "Info", "Latency", "Module",
+           "Profiles", "Table", "code", "combine", "merge", "named", "open"]
 
 __version__: str = _library.c.cw_version().decode()
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._decoder import EVERY_TYPE, Decoder
 from ._input import Input
 from ._library import NO_ADDRESS, ArgumentError, c, declarations, enum_names, enum_value, to_integer
-from ._tables import Columns, Field, Table, each_once, fields, opaque, table, take, text_at
+from ._tables import Columns, Field, Table, array_member, each_once, fields, opaque, table, take, text_at
 
 Convert = Callable[[NDArray[np.void]], Table]
 
@@ -56,17 +56,17 @@ def _payload(kind: int) -> list[Field]:
     return [field._replace(offset=start + field.offset) for field in fields(getattr(c, f"cw_{member}")).values()]
 
 
-def _range_dtype() -> np.dtype[np.void]:
+def _range_dtype(is_timed: bool) -> np.dtype[np.void]:
     """Lies over a cw_event, so that ranges need no copy. The count is signed, like those in tables."""
-    chosen = _payload(c.CW_EVENT_RANGE) + _COMMON[1:]
+    chosen = _payload(c.CW_EVENT_RANGE) + _COMMON[1:-1] + [_EVENT["time" if is_timed else "offset"]]
     return np.dtype({"names": [field.name for field in chosen], "offsets": [field.offset for field in chosen],
                      "formats": [np.int32 if field.name == "instructions" else field.dtype for field in chosen],
                      "itemsize": ctypes.sizeof(c.cw_event)})
 
 
-def ranges(input: Input) -> "Batches":
-    dtype = _range_dtype()
-    return Batches(input, c.CW_DECODE_EVENTS, 1 << c.CW_EVENT_RANGE, c.cw_event, lambda raw: raw.view(dtype))
+def ranges(input: Input, is_timed: bool) -> "Batches":
+    dtype, mode = _range_dtype(is_timed), c.CW_DECODE_TIMED_EVENTS if is_timed else c.CW_DECODE_EVENTS
+    return Batches(input, mode, 1 << c.CW_EVENT_RANGE, c.cw_event, lambda raw: raw.view(dtype))
 
 
 def events(input: Input, names: Sequence[str]) -> "Batches":
@@ -95,28 +95,19 @@ def events(input: Input, names: Sequence[str]) -> "Batches":
     return Batches(input, c.CW_DECODE_EVENTS, sum(1 << kind for kind in set(kinds)), c.cw_event, widen)
 
 
-def _array(raw: NDArray[np.void], member: str, item: Any) -> NDArray[Any]:
-    """An array within each packet."""
-    place = getattr(c.cw_packet, member)
-    within = np.dtype({"names": [member], "formats": [(item, place.size // np.dtype(item).itemsize)],
-                       "offsets": [place.offset], "itemsize": raw.itemsize})
-    array: NDArray[Any] = raw.view(within)[member]
-    return array
-
-
 def _packet_columns(raw: NDArray[np.void]) -> Columns:
     own = fields(c.cw_packet)
     return {**{name: own[name].read(raw) for name in ("offset", "id", "source")}, "name": _coded(own["name"].read(raw))}
 
 
 def _packets(raw: NDArray[np.void]) -> Table:
-    size, data = fields(c.cw_packet)["size"].read(raw), _array(raw, "bytes", np.uint8)
+    size, data = fields(c.cw_packet)["size"].read(raw), array_member(c.cw_packet, raw, "bytes", np.uint8)
     data = data * (np.arange(data.shape[1], dtype=np.uint8) < size[:, None])
     return table({**_packet_columns(raw), "size": size, "bytes": data.view(f"S{data.shape[1]}").ravel()})
 
 
 def _packet_fields(raw: NDArray[np.void]) -> Table:
-    listed = _array(raw, "fields", opaque(c.cw_field))
+    listed = array_member(c.cw_packet, raw, "fields", opaque(c.cw_field))
     packet, place = np.nonzero(np.arange(listed.shape[1]) < fields(c.cw_packet)["field_count"].read(raw)[:, None])
     chosen = listed[packet, place]
     name, value, format = (fields(c.cw_field)[member].read(chosen) for member in ("name", "value", "format"))
@@ -164,6 +155,12 @@ class Batches:
         if self._decoder is None:
             raise ArgumentError("this pass was closed, or ended by an exception; start another")
         return self._decoder
+
+    @property
+    def time_unit(self) -> str:
+        """Of timed ranges, once there has been a batch: ns, ticks, cycles or instructions."""
+        with self._lock:
+            return enum_names("cw_time_unit")[int(c.cw_decoder_time_unit(self._open()))]
 
     def __iter__(self) -> Iterator[Table]:
         return self

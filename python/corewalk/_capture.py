@@ -1,6 +1,6 @@
 """A capture, and all that can be asked of it."""
 import ctypes
-from typing import Iterable, NamedTuple, Sequence
+from typing import Iterable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,9 @@ from . import _batches, _symbols
 from ._batches import Batches
 from ._crash import Crash, crash
 from ._decoder import Decoder
+from ._diff import Diff, diff
 from ._input import Bytes, Images, Input, Opened, Path, spell
+from ._latency import Latency, calls_in_order, latency
 from ._library import NO_SOURCE, ArgumentError, c, enum_names, to_integer
 from ._profiles import Profiles
 from ._symbols import Module
@@ -94,6 +96,11 @@ class Capture(Profiles):
         return bool(c.cw_capture_counts_nanoseconds(self._capture))
 
     @property
+    def clock(self) -> int:
+        """The rate of the timestamps in hertz, from the option `clock` or the recording; 0 if it is not known."""
+        return int(c.cw_capture_clock(self._capture))
+
+    @property
     def findings(self) -> Table:
         """Why the last complete pass was empty or partial, and what is wrong with the debug information read so far."""
         return np.concatenate([self._input.findings, self._capture.debug_findings().table()])
@@ -110,9 +117,11 @@ class Capture(Profiles):
         return Info(table({**self._sources(), **Rows.of(c.cw_totals, totals[:-1]).columns()}),
                     table(take(columns, losses.raw("gaps") > 0)), self.findings)
 
-    def ranges(self) -> Batches:
-        """What ran, in order: start, end, instructions, isa, waypoint, last_size, flags, id, source, view, offset."""
-        return _batches.ranges(self._input)
+    def ranges(self, *, timed: bool = False) -> Batches:
+        """What ran, in order: start, end, instructions, isa, waypoint, last_size, flags, id, source, view, offset.
+
+        With `timed`, each has the `time` at which it began in place of its offset."""
+        return _batches.ranges(self._input, timed)
 
     def events(self, *types: str) -> Batches:
         """The events of these types, or of all, in order: `events("exception", "timestamp")`.
@@ -132,6 +141,18 @@ class Capture(Profiles):
     def crash(self, *, history: int = 20) -> Crash:
         """Where each source faulted or else stopped, its stack there, and up to `history` lines that led there."""
         return crash(self._input, to_integer(history, 32, "a number of lines"))
+
+    def latency(self, function: str | None = None, *, slowest: int = 0) -> Latency:
+        """How long the calls of each function and exception took, or of one, and the `slowest` single calls."""
+        return latency(self._input, function, to_integer(slowest, 32, "a number of calls"))
+
+    def calls_in_order(self) -> Iterator[Table]:
+        """Batches with a row for each call as it ends: function, call, depth, begin, end, and its thread."""
+        return calls_in_order(self._input)
+
+    def diff(self, other: "Capture") -> Diff:
+        """The first branch at which this run and another part, and the functions whose counts differ."""
+        return diff(self._input, other._input)
 
     def locate(self, addresses: ArrayLike, views: ArrayLike = 0, *, lines: bool = False) -> Table:
         """The function and module of each address, and with `lines` its file and line.

@@ -34,7 +34,7 @@ class Declarations:
         self.constants: dict[str, int] = {}
         self.enums: dict[str, list[int]] = {}
         self.functions: dict[str, Function] = {}
-        self._tokens: list[str] = re.findall(r"\w+|\S", IGNORED.sub("", INLINE_FUNCTION.sub("", text)))[::-1]
+        self._tokens: list[str] = re.findall(r"\w+|<<|\S", IGNORED.sub("", INLINE_FUNCTION.sub("", text)))[::-1]
         while self._tokens:
             self._declaration()
 
@@ -55,7 +55,8 @@ class Declarations:
 
     def _number(self) -> int:
         token = self._tokens.pop()
-        return self.constants[token] if token in self.constants else int(token, 0)
+        value = self.constants[token] if token in self.constants else int(token, 0)
+        return value << self._number() if self._accept("<<") else value
 
     def _declaration(self) -> None:
         is_typedef = self._accept("typedef")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._decoder import events_of
-from ._input import Input, Path, spell, warn
-from ._library import Handle, c, check, enum_value, to_string, to_text
+from ._input import Input, Path, spell, warn, warn_of
+from ._library import ArgumentError, Handle, c, check, enum_names, enum_value, to_string, to_text
 from ._tables import Columns, Rows, Table, table, take
 
 
@@ -19,6 +19,12 @@ class Coverage(NamedTuple):
     lines: Table
     functions: Table
     branches: Table
+
+
+class Annotation(NamedTuple):
+    """`targets` says where each indirect branch went. Addresses are the module's own."""
+    instructions: Table
+    targets: Table
 
 
 def _warn_of_limits(profile: Handle) -> None:
@@ -33,18 +39,26 @@ def _warn_of_limits(profile: Handle) -> None:
         warn(f"limit: there are over {c.CW_THREAD_LIMIT} threads: the rest count as one, named [beyond limit]")
 
 
+def add_inputs(profile: Handle, inputs: Sequence[Input]) -> Iterator[None]:
+    """Pauses after each batch, and at the end of each input."""
+    profile.needs += inputs
+    for input in inputs:
+        for batch in events_of(input, c.cw_profile_mode(profile)):
+            check(c.cw_profile_add(profile, input.capture, *batch))
+            yield
+        check(c.cw_profile_end_capture(profile, ctypes.c_bool()))
+        yield
+    _warn_of_limits(profile)
+
+
 @contextlib.contextmanager
-def gathered(inputs: Sequence[Input], detail: int,
-             prepare: Callable[[Handle], None] = lambda profile: None) -> Iterator[Handle]:
+def gathered(inputs: Sequence[Input], detail: int, prepare: Callable[[Handle], None] = lambda profile: None,
+             after_batch: Callable[[Handle], None] = lambda profile: None) -> Iterator[Handle]:
     """A profile of all the inputs."""
     with Handle.new("cw_profile", detail) as profile:
-        profile.needs += inputs
         prepare(profile)
-        for input in inputs:
-            for batch in events_of(input, c.cw_profile_mode(profile)):
-                check(c.cw_profile_add(profile, input.capture, *batch))
-            check(c.cw_profile_end_capture(profile, ctypes.c_bool()))
-        _warn_of_limits(profile)
+        for _ in add_inputs(profile, inputs):
+            after_batch(profile)
         yield profile
     for input in inputs:
         input.capture.warn_of_debug_findings()
@@ -86,7 +100,7 @@ def _exported(options: dict[str, object], export: Callable[[Handle, Callable[[in
 
 
 def merge(paths: Iterable[Path], *, module: str | None = None) -> bytes:
-    """The sum of files in AutoFDO's text format."""
+    """The sum of files in AutoFDO's text format, or of saved coverage."""
     strings = [to_string(path) for path in paths]
     listed = (ctypes.c_char_p * len(strings))(*strings)
     return _exported({"module": module},
@@ -111,6 +125,7 @@ class Profiles:
         left_out = [*(["address"] if lines else ["file", "line"]), *(["calls"] if lines and not totals else []),
                     *([] if totals else ["self_cycles", "total", "total_cycles"])]
         with gathered(self._inputs(), detail) as profile:
+            warn_of(Rows.ask(c.cw_finding, c.cw_profile_findings, profile).table())
             rows = Rows.ask(c.cw_profile_row, c.cw_profile_lines if lines else c.cw_profile_functions, profile)
             return rows.table(*left_out, self="instructions", self_cycles="cycles")
 
@@ -124,9 +139,32 @@ class Profiles:
         with gathered(self._inputs(), c.CW_PROFILE_BRANCHES) as profile:
             return _by_module(profile, c.cw_branch_count, c.cw_profile_branches)
 
-    def calls(self) -> Table:
+    def annotate(self, function: str, *, cycles: bool = False) -> Annotation:
+        """The counts of each instruction, run or not, of the functions of that name that ran.
+
+        With `cycles` it follows the stacks, and has cycles in place of the targets."""
+        detail, name = c.CW_PROFILE_LINE_TOTALS if cycles else c.CW_PROFILE_BRANCHES, to_string(function)
+        with gathered(self._inputs(), detail) as profile, Handle.new("cw_annotator", profile) as annotator:
+            rows, instructions, targets = Rows.ask(c.cw_profile_row, c.cw_profile_functions, profile), [], []
+            for routine in (c.cw_profile_row.from_buffer_copy(row).routine for row in rows.structs.tolist()):
+                if routine.function and c.cw_function_is_named(routine.module, routine.function, name):
+                    check(c.cw_annotate(annotator, routine.module, routine.function, found := c.cw_annotation()))
+                    instructions.append(Rows.at(found.instructions, found.count).structs)
+                    targets.append(Rows.at(found.targets, found.target_count).structs)
+            if not instructions:
+                raise ArgumentError(f"no function named {function} ran")
+            columns = Rows.join(c.cw_counted_instruction, instructions)[0].columns("first_target", "target_count")
+            for member in "isa", "waypoint":
+                columns[member] = np.array(enum_names(f"cw_{member}"), object)[columns[member]]
+            return Annotation(table(columns), Rows.join(c.cw_branch_count, targets)[0].table())
+
+    def calls(self, *, inlined: bool = False) -> Table:
         """Each thread's call tree. A node is followed by those beneath it; `parent` is a row's index, or -1."""
-        with gathered(self._inputs(), c.CW_PROFILE_TREES) as profile:
+        def prepare(profile: Handle) -> None:
+            if inlined:
+                check(c.cw_profile_show_inlined(profile))
+
+        with gathered(self._inputs(), c.CW_PROFILE_TREES, prepare) as profile:
             trees = Rows.ask(c.cw_call_tree, c.cw_profile_trees, profile)
             nodes, tree = trees.nested("nodes", "node_count")
             return table({**nodes.columns(), "parent": _parents(nodes.raw("depth")), **_threads(trees, tree)})
@@ -157,7 +195,8 @@ class Profiles:
                             within("branches", "branch_count"))
 
     def export(self, format: str, *, module: str | None = None, all_edges: bool = False) -> bytes:
-        """A file for another tool: autofdo, llvm, llvm-cs, bolt, folded, callgrind, lcov, perfetto or branch-list."""
+        """A file in one of the command's formats: autofdo, llvm, llvm-cs, bolt, branch-list, folded, callgrind, lcov,
+        counts, perfetto or chrome."""
         inputs = self._inputs()
 
         def of_profile(exporter: Handle, check: Callable[[int], None]) -> None:
@@ -165,13 +204,23 @@ class Profiles:
             with gathered(inputs, c.cw_exporter_detail(exporter, chosen)) as profile:
                 check(c.cw_export_profile(exporter, profile, chosen))
 
+        def of_steps(exporter: Handle, check: Callable[[int], None]) -> None:
+            with gathered(inputs, c.cw_exporter_detail(exporter, c.CW_EXPORT_PERFETTO),
+                          lambda profile: check(c.cw_profile_keep_steps(profile)),
+                          lambda profile: check(c.cw_export_steps(exporter, profile))) as profile:
+                check(c.cw_export_profile(exporter, profile, c.CW_EXPORT_PERFETTO))
+
+        def of_counts(exporter: Handle, check: Callable[[int], None]) -> None:
+            with gathered(inputs, c.CW_PROFILE_BRANCHES) as profile:
+                check(c.cw_export_coverage(exporter, profile))
+
         def of_packets(exporter: Handle, check: Callable[[int], None]) -> None:
             for input in inputs:
                 check(c.cw_exporter_add_branches(exporter, input.capture, input.selection))
             check(c.cw_export_branch_list(exporter))
 
         return _exported({"input": inputs[0].capture.name, "module": module, "all_edges": all_edges},
-                         of_packets if format == "branch-list" else of_profile)
+                         {"perfetto": of_steps, "counts": of_counts, "branch-list": of_packets}.get(format, of_profile))
 
 
 def _threads(trees: Rows, tree: NDArray[Any]) -> Columns:

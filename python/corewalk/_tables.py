@@ -17,7 +17,8 @@ Columns = dict[str, NDArray[Any]]
 
 # Counts are signed, because NumPy 1 turns the sum of a uint64 and an int into a float, and a difference would wrap.
 COUNT = re.compile(r"(\w+_)?(instructions|cycles|calls?|count|samples|self|total|cost|taken|gaps|bytes|packets|syncs|"
-                   r"covered|all|switches|faults|instructions_after)")
+                   r"covered|all|switches|faults|instructions_after|passed|failed|unfinished|preempted|branches|"
+                   r"min|median|p99|max|duration|off_cpu|interrupts)")
 
 # A nested member's column is OUTER_INNER, except for these, which have the names of the command's JSON.
 RENAMED = {"routine_name": "function", "caller_name": "caller", "callee_name": "callee", "thread_name": "thread",
@@ -69,6 +70,15 @@ def copy_structs(struct: Any, pointer: Any, count: int) -> NDArray[np.void]:
     structs = np.empty(count, opaque(struct))
     ctypes.memmove(structs.ctypes.data, pointer, structs.nbytes)
     return structs
+
+
+def array_member(struct: Any, structs: NDArray[np.void], member: str, item: Any) -> NDArray[Any]:
+    """A member that is an array, with a row for each struct."""
+    place = getattr(struct, member)
+    within = np.dtype({"names": [member], "formats": [(item, place.size // np.dtype(item).itemsize)],
+                       "offsets": [place.offset], "itemsize": structs.itemsize})
+    array: NDArray[Any] = structs.view(within)[member]
+    return array
 
 
 def each_once(values: NDArray[Any], convert: Callable[[int], object], absent: object = None,

@@ -16,6 +16,7 @@ SOURCES = "".join(path.read_text() for path in ROOT.glob("python/corewalk/*.py")
 ONLY_IN_C = {f"cw_{name}" for name in """
     capture_describe decoder_feed capture_add_callback capture_replace_code capture_move_image capture_reads_file
     extractor_new extractor_read extractor_done extractor_finish extractor_progress extractor_has_met
+    capture_nanoseconds diff_instructions is_saved_coverage exporter_load_coverage
     instruction_size module_code module_file_offset module_text_address
     profile_functions_run profile_lane profile_samples profile_timeline""".split()}
 
@@ -66,7 +67,7 @@ class Headers(Case):
         self.assertEqual(set(coded), set(_batches.ENUMS.items()))
 
     def test_c_that_is_not_understood_is_refused(self):
-        for text in ("struct s { int a[2][3]; };", "int f(int a[], ...);", "enum e { A = 1 << 2 };", "long f(void);"):
+        for text in ("struct s { int a[2][3]; };", "int f(int a[], ...);", "enum e { A = 1 + 2 };", "long f(void);"):
             with self.assertRaises((ImportError, KeyError, ValueError), msg=text):
                 Declarations(text)
 

@@ -62,7 +62,8 @@ class Guide(Case):
         start = batches[0]["start"]
         tables = [*batches, *map(corewalk.named, batches), capture.sources, capture.buffers, capture.profile(),
                   capture.calls(), capture.call_sites(), capture.counts(), capture.branches(), *capture.coverage(),
-                  *capture.info(), *capture.crash(), capture.locate(start), capture.threads(0), capture.lines(start[0]),
+                  *capture.info(), *capture.crash(), *capture.latency(slowest=2)[2:], next(capture.calls_in_order()),
+                  *capture.diff(capture), *capture.annotate("main"), capture.locate(start), capture.threads(0), capture.lines(start[0]),
                   capture.module(start[0]).functions(), capture.module(start[0]).line_table()]
         for table in tables:
             frame = pandas.DataFrame(table)

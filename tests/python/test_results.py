@@ -1,4 +1,5 @@
 """From any input, the package gives what the command gives."""
+import json
 import random
 
 import numpy as np
@@ -162,6 +163,9 @@ class Results(Case):
     def test_exports_and_sums(self):
         for name in "autofdo", "bolt", "folded", "callgrind":
             self.assertEqual(self.capture.export(name).decode(), exported(name, *SAMPLE))
+        for verb, name in ("calls", "perfetto"), ("coverage", "counts"):
+            self.assertEqual(self.capture.export(name),
+                             support.corewalk(verb, *SAMPLE, "--format", name, text=False).stdout)
         both = corewalk.combine([self.capture, corewalk.open(TRACE, ELF)])
         self.assertEqual(list(both.profile()["instructions"]), list(2 * self.capture.profile()["instructions"]))
         (self.scratch / "one").write_bytes(self.capture.export("autofdo"))
@@ -202,3 +206,36 @@ class Results(Case):
             corewalk.open(TRACE, symbols=f"{ELF},context=7")
         self.allow_findings()
         self.assertEqual(instructions(corewalk.open(TRACE, f"{ELF},context=0x7")), 0)
+
+    def test_latency(self):
+        found, printed = opened(SAMPLE).latency("control", slowest=2), command("latency", *SAMPLE, "--function=control",
+                                                                              "--slowest=2")
+        self.assertEqual((found.unit, found.elapsed), (printed["unit"], printed["elapsed"]))
+        self.assert_same(found.functions, printed["functions"], "function", "calls", "min", "median", "p99", "max")
+        self.assert_same(found.slowest, printed["slowest"], "call", "duration", "median")
+        self.assertEqual(found.histograms["calls"].sum(), 8)
+        self.assertEqual(found.excess["function"].tolist(),
+                         [each["function"] for call in printed["slowest"] for each in call["excess"]])
+
+    def test_calls_in_order_and_timed_ranges(self):
+        printed = support.corewalk("calls", *SAMPLE, "--in-order", "--format=json").stdout.splitlines()
+        self.assert_same(np.concatenate([*opened(SAMPLE).calls_in_order()]), [*map(json.loads, printed)],
+                         "function", "depth", "call", "begin", "end", "unit", source="trace_id")
+        timed = opened(SAMPLE).ranges(timed=True)
+        ranges = next(timed)
+        self.assertEqual(timed.time_unit, "instructions")
+        self.assertEqual(np.diff(ranges["time"]).tolist(), ranges["instructions"][:-1].tolist())
+
+    def test_diff(self):
+        other = TRACE.with_name("hot.bin")
+        found, printed = opened(SAMPLE).diff(corewalk.open(other, ELF)), command("diff", TRACE, other, "--image", ELF)
+        self.assertEqual(found.first[["kind", "branches"]].tolist(), [("branch", printed["equal_branches"])])
+        self.assert_same(found.frames, printed["first_difference"]["frames"], "address", "function", "line")
+        self.assert_same(found.next, printed["first_difference"]["next"], "address", "line")
+        self.assert_same(found.functions, printed["functions"], "function", "instructions_a", "calls_b")
+        self.assertEqual(opened(SAMPLE).diff(opened(SAMPLE)).first["kind"].tolist(), ["none"])
+
+    def test_annotate(self):
+        printed = command("profile", *SAMPLE, "--asm", "--function=average")["functions"][0]["asm"]
+        self.assert_same(opened(SAMPLE).annotate("average").instructions, printed, "address", "line", "count")
+        self.assertRaisesRegex(corewalk.ArgumentError, "no function named absent", opened(SAMPLE).annotate, "absent")
