@@ -1,6 +1,6 @@
-/* A range that stays within its function only adds to a counter. A call or direct tail call that
- * has been made before costs one look-up in the call cache, and a return to the expected address
- * costs none. Everything else goes to stack_update.c. */
+/* A range that stays within its function only adds to a counter. A call, direct tail call or
+ * jump from a PLT stub that has been made before costs one look-up in the call cache, and a return
+ * to the expected address costs none. Everything else goes to stack_update.c. */
 #include "analysis/range_loop.h"
 
 #include "analysis/stack_update.h"
@@ -69,32 +69,77 @@ ALWAYS_INLINE uint64_t header_of(const cw_event *event)
     return load((const uint8_t *)event, sizeof(uint64_t));
 }
 
+/* NULL if the call is not in the cache. */
+ALWAYS_INLINE const struct frame_head *find_cached(const struct call_stacks *stacks,
+                                                   const struct thread_stack *thread,
+                                                   const struct stack_frame *caller,
+                                                   uint64_t origin, uint64_t address,
+                                                   enum stack_output output, bool is_selected)
+{
+    uint64_t key = call_key(thread, caller, origin, output, is_selected);
+    const struct cached_call *call = call_slot(stacks, key, address);
+    if (UNLIKELY(call->key != key || call->address != address))
+        return NULL;
+    /* The key has only the low half of the origin. */
+    if (output == OUTPUT_SITES &&
+        UNLIKELY(stacks->sites.items[call->head.record].caller != caller->head.routine))
+        return NULL;
+    return &call->head;
+}
+
+/* Fills in the top frame's head, and opens it. */
+ALWAYS_INLINE void open_cached(struct call_stacks *stacks, struct thread_stack *thread,
+                               const struct stack_cursor *cursor, const struct frame_head *head,
+                               enum frame_kind kind, enum stack_output output, bool is_selected)
+{
+    struct stack_frame *frame = cursor->top;
+    frame->head = *head;
+    if (kind != FRAME_CALL)
+        frame->head.kind = kind;
+    frame_open(stacks, thread, frame, cursor->counted, is_selected, output);
+    if (output == OUTPUT_LOG)
+        log_entry(stacks, thread, frame, cursor->counted, true, is_selected ? LOGGED_SELECTED : 0);
+}
+
 /* Pushes a frame from the call cache. False if it is not there. */
 ALWAYS_INLINE bool try_call(struct call_stacks *stacks, struct thread_stack *thread,
                             struct stack_cursor *cursor, enum frame_kind kind, uint64_t origin,
                             uint64_t address, enum stack_output output, bool is_selected)
 {
-    struct stack_frame *caller = cursor->top, *frame = caller + 1;
-    uint64_t key = call_key(thread, caller, origin, output, is_selected);
-    const struct cached_call *call = call_slot(stacks, key, address);
-    if (UNLIKELY(call->key != key || call->address != address || caller == cursor->last))
+    struct stack_frame *caller = cursor->top;
+    const struct frame_head *head =
+        find_cached(stacks, thread, caller, origin, address, output, is_selected);
+    if (UNLIKELY(!head || caller == cursor->last))
         return false;
-    /* The key has only the low half of the origin. */
-    if (output == OUTPUT_SITES &&
-        UNLIKELY(stacks->sites.items[call->head.record].caller != caller->head.routine))
+    if (kind == FRAME_TAIL ? head->routine == caller->head.routine
+                           : UNLIKELY(address == origin) && !head->is_start)
         return false;
-    if (kind == FRAME_TAIL ? call->head.routine == caller->head.routine
-                           : UNLIKELY(address == origin) && !call->head.is_start)
-        return false;
-    frame->head = call->head;
-    if (kind == FRAME_TAIL)
-        frame->head.kind = kind;
+    struct stack_frame *frame = ++cursor->top;
     frame->return_address = kind == FRAME_TAIL ? caller->return_address : origin;
     frame->origin = origin;
-    frame_open(stacks, thread, frame, cursor->counted, is_selected, output);
-    if (output == OUTPUT_LOG)
-        log_entry(stacks, thread, frame, cursor->counted, true, is_selected ? LOGGED_SELECTED : 0);
-    cursor->top = frame;
+    open_cached(stacks, thread, cursor, head, kind, output, is_selected);
+    return true;
+}
+
+/* Puts the function that a stub leads to in the stub's place. False unless that call is in the
+ * cache, and the stub was called, or tail-called by a function that was. */
+ALWAYS_INLINE bool try_leave_stub(struct call_stacks *stacks, struct thread_stack *thread,
+                                  const struct stack_cursor *cursor, uint64_t address,
+                                  enum stack_output output, bool is_selected)
+{
+    const struct stack_frame *stub = cursor->top, *caller = stub - 1;
+    if (UNLIKELY(caller == thread->frames.items || address == stub->return_address))
+        return false;
+    const struct frame_head *head =
+        find_cached(stacks, thread, caller, stub->origin, address, output, is_selected);
+    if (UNLIKELY(!head || !head->is_start || head->routine == stub->head.routine))
+        return false;
+    enum frame_kind kind = stub->head.kind;
+    if (kind != FRAME_CALL &&
+        (caller->head.kind != FRAME_CALL || head->routine == caller->head.routine))
+        return false;
+    frame_close(stacks, thread, stub, cursor->counted, output);
+    open_cached(stacks, thread, cursor, head, kind, output, is_selected);
     return true;
 }
 
@@ -131,6 +176,8 @@ ALWAYS_INLINE bool try_arrive(struct call_stacks *stacks, struct thread_stack *t
     if (step < STEP_CALL && frame_holds(cursor->top, address))
         return true;
     const struct frame_head *top = &cursor->top->head;
+    if (step < STEP_CALL && top->role == ROLE_STUB)
+        return try_leave_stub(stacks, thread, cursor, address, output, is_selected);
     return step == STEP_ONWARD && top->kind == FRAME_CALL && top->role == ROLE_ORDINARY &&
            try_call(stacks, thread, cursor, FRAME_TAIL, origin, address, output, is_selected);
 }

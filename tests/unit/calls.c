@@ -79,6 +79,25 @@ TEST(handlers_that_dispatch_to_each_other_stand_side_by_side)
     expect("main 3x1 (a 1x1 (b 6x2, c 2x1))");
 }
 
+/* From the second time on, the range loop does this by itself. */
+TEST(a_stub_is_left_in_the_same_way_each_time)
+{
+    program_begin(&program, CW_CORE_A);
+    for (int i = 0; i < 3; i++) {
+        RUN(MAIN, 0, 2, CALL);
+        RUN(STUB, 0, 4, INDIRECT_BRANCH);
+        RUN(C, 0, 1, BRANCH);
+        RUN(STUB, 0, 4, INDIRECT_BRANCH); /* a cycle of tail calls */
+        RUN(C, 0, 1, RETURN);
+        RUN(MAIN, 2, 1, CALL);
+        RUN(A, 0, 1, BRANCH);
+        RUN(STUB, 0, 4, INDIRECT_BRANCH);
+        RUN(C, 0, 5, RETURN);
+        RUN(MAIN, 3, 1, BRANCH);
+    }
+    expect("main 12x1 (a 3x3 (c 15x3, c@plt 12x3), c 6x6 (c@plt 12x3), c@plt 12x3)");
+}
+
 TEST(a_stub_stands_beside_its_function)
 {
     begin(CW_CORE_A);
@@ -367,6 +386,7 @@ int main(void)
         cmocka_unit_test(a_tail_call_lies_beneath_its_maker_and_returns_for_both),
         cmocka_unit_test(a_cycle_of_tail_calls_does_not_deepen_the_tree),
         cmocka_unit_test(handlers_that_dispatch_to_each_other_stand_side_by_side),
+        cmocka_unit_test(a_stub_is_left_in_the_same_way_each_time),
         cmocka_unit_test(a_stub_stands_beside_its_function),
         cmocka_unit_test(a_range_that_falls_into_the_next_function_is_shared_out),
         cmocka_unit_test(calling_the_next_instruction_or_not_calling_makes_no_frame),
