@@ -110,12 +110,12 @@ static void enter_handler(struct cortex_m *stage, struct core *core, uint64_t ad
     core->may_switch |= !number || number == SVCALL || number == PENDSV;
 }
 
-static void hold(struct cortex_m *stage, const struct core *core, const cw_event *event)
+ALWAYS_INLINE void hold(struct cortex_m *stage, const struct core *core, const cw_event *event)
 {
     cw_event *held = &stage->held.events.items[stage->held.events.count++];
     *held = *event;
     if (core->is_followed)
-        held->view |= tasks_running(&core->tasks)->view_bits;
+        held->view = event->view | tasks_running(&core->tasks)->view_bits;
 }
 
 static void hold_exception(struct cortex_m *stage, struct core *core, const cw_event *event)

@@ -29,6 +29,21 @@ struct batch_stage {
     unsigned gap_reasons; /* a bit for each that it has given */
 };
 
+/* Adds events to the output, with `mark` set in their types. False if out of memory. */
+static inline bool batch_give(struct batch_stage *batch, const cw_event *events, size_t count,
+                              uint8_t mark)
+{
+    if (!ARRAY_RESERVE(batch->output, batch->output.count + count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        cw_event *given = &batch->output.items[batch->output.count + i];
+        *given = events[i];
+        given->type = events[i].type | mark;
+    }
+    batch->output.count += count;
+    return true;
+}
+
 /* The rest of the struct is zeroed. It takes over `below`, even when it fails. NULL if out of
  * memory, or if `below` is NULL. `options` must outlast it. */
 void *batch_stage_new(const struct batch_stage_kind *kind, struct stage *below,

@@ -49,11 +49,8 @@ static void keep(struct event_filter *filter, const cw_event *event)
 
 static void pass_over(struct event_filter *filter, const cw_event *event)
 {
-    if (!filter->marks)
-        return;
-    cw_event marked = *event;
-    marked.type |= CW_EVENT_UNSELECTED;
-    keep(filter, &marked);
+    if (filter->marks)
+        filter->failed |= !batch_give(&filter->batch, event, 1, CW_EVENT_UNSELECTED);
 }
 
 static struct address_span span_at(struct event_filter *filter, uint32_t view, uint64_t address)
@@ -239,9 +236,23 @@ static void filter_event(struct event_filter *filter, const cw_event *event, boo
 static bool take(struct batch_stage *batch, const cw_event *events, size_t count)
 {
     struct event_filter *filter = (struct event_filter *)batch;
+    const cw_selection *selection = filter->selection;
+    if (filter->marks && !selection->rule_kinds && !selection->cpus.intervals.count &&
+        !selection_chooses_threads(selection))
+        return batch_give(batch, events, count, 0);
     for (size_t i = 0; i < count; i++) {
-        cw_event unmarked = events[i], *event = &unmarked;
-        unmarked.type &= ~CW_EVENT_UNSELECTED;
+        const cw_event *event = &events[i];
+        if (event->type == (CW_EVENT_RANGE | CW_EVENT_UNSELECTED) && !filter->marks &&
+            !selection->rule_kinds) {
+            filter->states[event->source].skipped |= selection->functions.count != 0;
+            continue;
+        }
+        cw_event unmarked;
+        if (event->type & CW_EVENT_UNSELECTED) {
+            unmarked = *event;
+            unmarked.type &= ~CW_EVENT_UNSELECTED;
+            event = &unmarked;
+        }
         if (event->type == CW_EVENT_RANGE_COUNT)
             filter_range(filter, &(struct filtered_source){0}, *event, true);
         else if (event->type == CW_EVENT_BRANCH_COUNT)

@@ -90,23 +90,43 @@ static bool is_range(const cw_event *event)
     return (event->type & ~CW_EVENT_UNSELECTED) == CW_EVENT_RANGE;
 }
 
-static void hold_range(struct event_times *stage, const cw_event *event)
+static bool has_instructions(const cw_event *event)
 {
-    struct timed_source *source = &stage->sources[event->source];
-    if (!source->has_view || source->view != event->view) {
-        cw_thread thread = cw_capture_thread(stage->capture, event->view);
+    return is_range(event) && event->range.instructions;
+}
+
+/* Holds ranges that have instructions while they are of one source and view, and returns how many.
+ * There must be room for `most`. */
+static size_t hold_ranges(struct event_times *stage, const cw_event *events, size_t most)
+{
+    struct timed_source *source = &stage->sources[events->source];
+    if (!source->has_view || source->view != events->view) {
+        cw_thread thread = cw_capture_thread(stage->capture, events->view);
         source->owner = thread.tid > 0 && thread.pid >= 0 ? thread.tid : 0;
-        source->view = event->view;
+        source->view = events->view;
         source->has_view = true;
     }
-    uint64_t number = stage->dropped + stage->held.count;
+    struct held_event *held = stage->held.items + stage->held.count;
+    uint64_t instructions = 0, number = stage->dropped + stage->held.count + 1;
+    size_t count = 0;
+    for (const cw_event *event = events;
+         count < most && has_instructions(event) && event->source == events->source &&
+         event->view == events->view;
+         event++) {
+        held[count].event = *event;
+        held[count].next = 1;
+        held[count++].is_waiting = true;
+        instructions += event->range.instructions;
+    }
+    held[count - 1].next = 0;
+    stage->held.count += count;
     if (source->first)
         stage->held.items[source->last - 1 - stage->dropped].next = number - source->last;
     else
         source->first = number;
-    source->last = number;
-    stage->held.items[stage->held.count - 1].is_waiting = true;
-    interpolation_add_run(&stage->times, event->source, source->owner, event->range.instructions);
+    source->last = number + count - 1;
+    interpolation_add_run(&stage->times, events->source, source->owner, instructions);
+    return count;
 }
 
 static bool is_chosen(const struct event_times *stage, uint64_t time)
@@ -125,31 +145,31 @@ static void give_timed(struct event_times *stage)
         if (held->is_waiting)
             return;
         cw_event *event = &held->event;
+        uint8_t mark = 0;
         if (event->source != CW_NO_SOURCE) {
             struct timed_source *source = &stage->sources[event->source];
             if (held->time != CW_NO_TIME)
                 source->time = held->time;
             if (stage->selection && !is_chosen(stage, source->time))
-                event->type |= CW_EVENT_UNSELECTED;
+                mark = CW_EVENT_UNSELECTED;
             if (stage->stamps_ranges && is_range(event))
                 event->time = source->time;
         }
-        stage->failed |= !ARRAY_PUSH(stage->batch.output, *event);
+        stage->failed |= !batch_give(&stage->batch, event, 1, mark);
     }
 }
 
-static void hold(struct event_times *stage, const cw_event *event)
+static void hold_other(struct event_times *stage, const cw_event *event)
 {
-    if (!ARRAY_PUSH(stage->held, (struct held_event){*event, .time = CW_NO_TIME})) {
-        stage->failed = true;
-    } else if (!is_range(event)) {
-        if (ticks_of(event) != CW_NO_TIME)
-            stage->held.items[stage->held.count - 1].time =
-                cw_capture_nanoseconds(stage->capture, ticks_of(event));
-        interpolation_add_event(&stage->times, event);
-    } else if (event->range.instructions) {
-        hold_range(stage, event);
-    }
+    uint64_t ticks = ticks_of(event);
+    stage->held.items[stage->held.count++] = (struct held_event){
+        *event,
+        .time = ticks == CW_NO_TIME ? ticks : cw_capture_nanoseconds(stage->capture, ticks)};
+    interpolation_add_event(&stage->times, event);
+}
+
+static void keep_within_limit(struct event_times *stage)
+{
     if (stage->held.count - stage->given < HELD_LIMIT)
         return;
     give_timed(stage);
@@ -164,8 +184,16 @@ static void hold(struct event_times *stage, const cw_event *event)
 static bool take(struct batch_stage *batch, const cw_event *events, size_t count)
 {
     struct event_times *stage = (struct event_times *)batch;
-    for (size_t i = 0; i < count && !stage->failed; i++)
-        hold(stage, &events[i]);
+    if (!ARRAY_RESERVE(stage->held, stage->held.count + count))
+        return false;
+    for (size_t i = 0; i < count && !stage->failed; keep_within_limit(stage)) {
+        /* The limit is met at the same event however they were batched. */
+        size_t room = HELD_LIMIT - MIN(stage->held.count - stage->given, HELD_LIMIT - 1);
+        if (has_instructions(&events[i]))
+            i += hold_ranges(stage, &events[i], MIN(count - i, room));
+        else
+            hold_other(stage, &events[i++]);
+    }
     if (batch->is_drained && (batch->is_stopped || !capture_is_described(stage->capture)))
         interpolation_finish(&stage->times);
     give_timed(stage);

@@ -22,16 +22,10 @@ static bool depends_on_history(const cw_selection *selection)
            selection->functions.count;
 }
 
-static bool chooses_threads(const cw_selection *selection)
-{
-    return selection->processes.intervals.count || selection->threads.intervals.count ||
-           selection->task_names.count || selection->excluded.count;
-}
-
 /* A count says nothing of order, source or thread. */
 bool selection_needs_order(const cw_selection *selection)
 {
-    return depends_on_history(selection) || chooses_threads(selection) ||
+    return depends_on_history(selection) || selection_chooses_threads(selection) ||
            selection->cpus.intervals.count || selection->last;
 }
 
@@ -103,7 +97,8 @@ static cw_status find_spans(struct selection_plan *plan, const cw_capture *captu
 static bool needs_all_tasks(const cw_selection *selection)
 {
     return cortex_m_is_needed(selection->capture) &&
-           (chooses_threads(selection) || capture_size(selection->capture) <= LARGE_FIRMWARE_TRACE);
+           (selection_chooses_threads(selection) ||
+            capture_size(selection->capture) <= LARGE_FIRMWARE_TRACE);
 }
 
 cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
@@ -131,7 +126,7 @@ cw_status plan_make(struct selection_plan *plan, const cw_capture *capture,
                            ? find_last_start(selection, &plan->starts)
                            : CW_OK;
     bool by_events = selection->rule_kinds || selection->last || depends_on_history(selection) ||
-                     chooses_threads(selection);
+                     selection_chooses_threads(selection);
     if (status == CW_OK && options->mode == CW_DECODE_PACKETS && by_events)
         status = find_spans(plan, capture);
     return status;

@@ -82,6 +82,12 @@ static bool names_task(const char *wanted, const char *name)
     return !wanted[length] || strcmp(wanted + length, name[length] ? name + length : "#1") == 0;
 }
 
+bool selection_chooses_threads(const cw_selection *selection)
+{
+    return selection->processes.intervals.count || selection->threads.intervals.count ||
+           selection->task_names.count || selection->excluded.count;
+}
+
 bool selection_has_thread(const cw_selection *selection, uint32_t view)
 {
     cw_thread thread = cw_capture_thread(selection->capture, view);

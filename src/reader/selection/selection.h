@@ -58,6 +58,9 @@ struct cw_selection {
 /* A negative number, which is one that is not known, is only in the set of everything. */
 bool number_set_has(const struct number_set *set, int64_t number);
 
+/* Whether some process or thread may be left out. */
+bool selection_chooses_threads(const cw_selection *selection);
+
 /* Whether a view's process and thread are chosen. */
 bool selection_has_thread(const cw_selection *selection, uint32_t view);
 

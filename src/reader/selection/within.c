@@ -64,41 +64,39 @@ static void follow_step(struct within *stage, struct thread_depths *depths,
     }
 }
 
-static void give(struct within *stage, const cw_event *event, bool is_inside)
+static void give(struct within *stage, const cw_event *events, size_t count, bool is_inside)
 {
-    if (!ARRAY_PUSH(stage->batch.output, *event))
-        stage->table.failed = true;
-    else if (!is_inside)
-        stage->batch.output.items[stage->batch.output.count - 1].type |= CW_EVENT_UNSELECTED;
+    stage->table.failed |=
+        !batch_give(&stage->batch, events, count, is_inside ? 0 : CW_EVENT_UNSELECTED);
 }
 
 /* Gives ranges that a thread has just run. One that falls into another function may be split. */
 static void give_ranges(struct within *stage, const struct thread_stack *thread,
                         struct thread_depths *depths, const cw_event *event, const cw_event *end)
 {
-    const struct logged_step *step = thread->log.items, *last = step + thread->log.count;
-    uint64_t position = thread_position(thread);
+    uint64_t position = thread_position(thread); /* where `rest` begins */
     for (const cw_event *range = event; range < end; range++)
         position -= range->range.instructions;
-    for (; event < end; event++) {
-        cw_event rest = *event;
-        uint64_t range_end = position + rest.range.instructions;
-        for (; step < last && step->position < range_end; step++) {
-            bool was_inside = depths->chosen;
-            follow_step(stage, depths, step);
-            if (was_inside == !depths->chosen && step->position > position) {
-                cw_event front = rest;
+    cw_event rest = *event; /* what has not been given of that event */
+    for (size_t i = 0; i < thread->log.count; i++) {
+        const struct logged_step *step = &thread->log.items[i];
+        bool was_inside = depths->chosen;
+        follow_step(stage, depths, step);
+        while (was_inside == !depths->chosen && event < end && step->position > position) {
+            cw_event front = rest;
+            if (step->position < position + rest.range.instructions)
                 front.range =
                     split_range(stage->table.capture, &rest, UINT64_MAX, step->position - position);
-                give(stage, &front, was_inside);
-                position = step->position;
-            }
+            else if (++event < end)
+                rest = *event;
+            give(stage, &front, 1, was_inside);
+            position += front.range.instructions;
         }
-        give(stage, &rest, depths->chosen);
-        position = range_end;
     }
-    while (step < last)
-        follow_step(stage, depths, step++);
+    if (event == end)
+        return;
+    give(stage, &rest, 1, depths->chosen);
+    give(stage, event + 1, end - event - 1, depths->chosen);
 }
 
 /* Gives events of one source that the follower has just taken. */
@@ -109,7 +107,7 @@ static void give_followed(struct within *stage, const cw_event *event, const cw_
     while (stage->threads.count < number && !stage->table.failed)
         stage->table.failed = !ARRAY_PUSH(stage->threads, (struct thread_depths){0});
     if (!number || stage->table.failed) {
-        give(stage, event, event->source == CW_NO_SOURCE);
+        give(stage, event, 1, event->source == CW_NO_SOURCE);
         return;
     }
     struct thread_stack *thread = &stage->tracker.threads.items[number - 1];
@@ -121,7 +119,7 @@ static void give_followed(struct within *stage, const cw_event *event, const cw_
         bool was_inside = depths->chosen && event->type != CW_EVENT_EXCEPTION;
         for (size_t i = 0; i < thread->log.count; i++)
             follow_step(stage, depths, &thread->log.items[i]);
-        give(stage, event, was_inside || depths->chosen);
+        give(stage, event, 1, was_inside || depths->chosen);
     }
     thread->log.count = 0;
 }
