@@ -22,7 +22,7 @@ COREWALK = BUILD / "corewalk"
 FLAT_OUTPUTS = [("coverage", 100), ("profile --format=autofdo", 100), ("profile --format=bolt", 100),
                 ("coverage --format=counts", 100)]
 STACK_OUTPUTS = [("profile --format=folded", 30), ("profile --format=callgrind", 30), ("report", 30),
-                 ("crash", 30)]
+                 ("crash", 30), ("latency", 30)]
 PYTHON = os.environ.get("COREWALK_PYTHON", "/usr/bin/python3")  # one that has NumPy
 STAND_IN = {"LD_LIBRARY_PATH": str(BUILD / "compat")}
 
@@ -159,6 +159,15 @@ def profile_from_pipe() -> Figure:
     words = piped(w.LIBRARY.trace(), "profile", *library_dump(Path("-")), "--format=json")
     peer = opencsd(w.LIBRARY)
     return ratio(check(measure(Command(words, keeps_output=True)), peer, "instructions"), peer, 100)
+
+
+def live_profile(name: str) -> Figure:
+    """The sample's interrupts and task switches come far more often than real firmware's."""
+    fan = w.ROOT / "examples/fan"
+    w.INPUTS.mkdir(parents=True, exist_ok=True)
+    with w.repeated(fan / name, 100e6) as trace:
+        words = piped(trace, "top", "-", "--image", fan / "fan.elf", "--image", fan / "boot.elf")
+        return throughput(trace.stat().st_size, measure(Command(words)), 50)
 
 
 def micro_trace_buffer() -> Figure:
@@ -371,13 +380,16 @@ def rows() -> Iterator[Row]:
     yield Row("`profile --filter 'filter malloc'`", w.LIBRARY.title,
               partial(analysis, "profile --filter 'filter malloc'", None))
     yield Row("`profile`", "MTB, 1 MB of one loop", micro_trace_buffer)
+    yield Row("`top`", "the firmware sample's SWO, from a pipe", partial(live_profile, "swo.bin"))
+    yield Row("`top`", "the firmware sample's ETM and ITM, from a pipe",
+              partial(live_profile, "trace.bin"))
     yield Row("`merge`", "100 AutoFDO profiles", partial(merge, 100))
     for command in ("info", "profile --lines", "profile --format=autofdo", "profile --format=llvm",
                     "profile --format=bolt", "coverage", "coverage --format=lcov",
                     "coverage --format=counts", "profile --asm", "coverage --asm"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 100))
     for command in ("profile --totals", "profile --format=folded", "profile --format=callgrind",
-                    "calls", "calls --format=perfetto", "report", "crash"):
+                    "calls", "calls --format=perfetto", "latency", "top", "report", "crash"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 30))
     yield Row("`diff`", w.LIBRARY.title, partial(diff_of_equal_runs, w.LIBRARY, 30))
     for command in ("decode", "decode --format=json", "decode --source"):

@@ -66,3 +66,7 @@ add_dependencies(product corewalk_shared corewalk_static)
 install(TARGETS corewalk_shared corewalk_static EXPORT corewalk
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/corewalk TYPE INCLUDE)
+
+# Vectors would load pairs of fields that have just been stored one by one, which stalls.
+set_source_files_properties(analysis/call_timer.c analysis/latency.c PROPERTIES
+  COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -18,18 +18,6 @@ static void keep_findings(struct loaded_profile *loaded, struct input *input)
     }
 }
 
-static uint64_t count_gaps(const struct input *input)
-{
-    uint64_t gaps = 0;
-    for (size_t i = 0, count = cw_capture_source_count(input->capture); i <= count; i++) {
-        cw_totals totals;
-        cw_decoder_totals(input->decoder, i < count ? i : CW_NO_SOURCE, &totals);
-        for (size_t reason = 0; reason < CW_GAP_REASON_COUNT; reason++)
-            gaps += totals.losses[reason].gaps;
-    }
-    return gaps;
-}
-
 __attribute__((format(printf, 2, 3))) static void tell_limit(struct loaded_profile *loaded,
                                                              const char *format, ...)
 {
@@ -105,7 +93,7 @@ static void add_input(struct loaded_profile *loaded, const char *path, struct ou
     if (loaded->take_steps)
         loaded->take_steps(loaded->self);
     keep_findings(loaded, &input);
-    loaded->gaps += count_gaps(&input);
+    loaded->gaps += input_gaps(&input);
     if (input_conclude(&input) == EXIT_SUCCESS)
         loaded->status = EXIT_SUCCESS;
     if (needs_capture || is_last) {

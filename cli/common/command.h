@@ -31,6 +31,7 @@ struct command {
     X(calls)        \
     X(latency)      \
     X(profile)      \
+    X(top)          \
     X(coverage)     \
     X(report)       \
     X(merge)

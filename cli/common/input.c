@@ -244,6 +244,18 @@ size_t input_findings(struct input *input, const cw_finding **findings)
     return count;
 }
 
+uint64_t input_gaps(const struct input *input)
+{
+    uint64_t gaps = 0;
+    for (size_t i = 0, count = cw_capture_source_count(input->capture); i <= count; i++) {
+        cw_totals totals;
+        cw_decoder_totals(input->decoder, i < count ? i : CW_NO_SOURCE, &totals);
+        for (size_t reason = 0; reason < CW_GAP_REASON_COUNT; reason++)
+            gaps += totals.losses[reason].gaps;
+    }
+    return gaps;
+}
+
 int input_status(const struct input *input)
 {
     for (size_t i = 0; i < cw_capture_source_count(input->capture); i++) {

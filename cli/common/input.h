@@ -57,6 +57,9 @@ void input_check(const struct input *input, cw_status status);
 /* The findings so far. */
 size_t input_findings(struct input *input, const cw_finding **findings);
 
+/* How many gaps there have been, in all sources and in the framing. */
+uint64_t input_gaps(const struct input *input);
+
 /* EXIT_FAILURE if not one packet could be read. */
 int input_status(const struct input *input);
 

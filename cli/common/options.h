@@ -54,6 +54,7 @@
     X(OPTION_SLOWEST, "slowest", 0, "N", "list this many single calls; 3 by default")              \
     X(OPTION_FULL_NAMES, "full-names", 0, NULL, "keep the types in C++ names")                     \
     X(OPTION_NO_SOURCE, "no-source", 0, NULL, "leave source code and coverage out of the page")    \
+    X(OPTION_INTERVAL, "interval", 0, "SECONDS", "how often to update; 1 by default")              \
     X(OPTION_PART_SIZE, "part-size", 0, "BYTES", "how much of perf's pipe to decode at a time")    \
     X(OPTION_THREADS, "threads", 0, "N", "how many threads to use; all cores by default")          \
     X(OPTION_FORMAT, "format", 0, "NAME", "")                                                      \

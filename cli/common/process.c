@@ -9,6 +9,7 @@
 #include "common/text.h"
 
 static _Atomic(const char *) unfinished_file;
+static _Atomic(void (*)(void)) undo_function;
 static _Atomic(const cw_capture *) watched_capture;
 static atomic_bool interrupt_deferred, interrupt_seen, status_line_shown;
 
@@ -48,8 +49,16 @@ void remove_on_failure(const char *path)
     unfinished_file = path;
 }
 
-static void remove_unfinished_file(void)
+void undo_on_failure(void (*undo)(void))
 {
+    undo_function = undo;
+}
+
+static void clean_up(void)
+{
+    void (*undo)(void) = undo_function;
+    if (undo)
+        undo();
     const char *path = unfinished_file;
     if (path)
         unlink(path);
@@ -59,7 +68,7 @@ void fail(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    remove_unfinished_file();
+    clean_up();
     say_list(format, arguments);
     va_end(arguments);
     _exit(status); /* other threads may be at work, so nothing is torn down */
@@ -69,7 +78,7 @@ void *must(void *allocation)
 {
     if (allocation)
         return allocation;
-    remove_unfinished_file();
+    clean_up();
     fputs("corewalk: out of memory\n", stderr); /* say() needs memory */
     _exit(EXIT_FAILURE);
 }
@@ -87,7 +96,7 @@ void check(cw_status status)
 
 void die_of(int signal_number)
 {
-    remove_unfinished_file();
+    clean_up();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -110,7 +119,7 @@ static void on_bus_error(int number)
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_ending))
         pause(); /* another thread met it first */
-    remove_unfinished_file();
+    clean_up();
     const cw_capture *capture = watched_capture;
     const char *path = capture ? cw_capture_changed_image(capture) : NULL;
     write_plainly("corewalk: cannot read ");

@@ -33,6 +33,9 @@ bool is_capable_terminal(int descriptor);
 /* Names the file to remove if the process fails or is killed; NULL for none. */
 void remove_on_failure(const char *path);
 
+/* Names a function to call first in those cases, which a signal handler may do; NULL for none. */
+void undo_on_failure(void (*undo)(void));
+
 /* Names the capture whose images are in use; NULL for none. Reading a mapped file that has been cut
  * raises SIGBUS, and the process then fails with the file's name. */
 void watch_images(const cw_capture *capture);

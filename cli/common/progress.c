@@ -10,7 +10,7 @@
 
 static const double first_delay = 1, interval = 0.1;
 
-static double now(void)
+double monotonic_seconds(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
@@ -22,7 +22,7 @@ void progress_start(struct progress *progress, uint64_t total)
     /* Whatever reads a pipe, a pager say, may be drawing on the same terminal. */
     struct stat output;
     bool piped = fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode);
-    double started = now();
+    double started = monotonic_seconds();
     *progress = (struct progress){is_capable_terminal(STDERR_FILENO) && !piped, total, started,
                                   started + first_delay};
 }
@@ -30,9 +30,9 @@ void progress_start(struct progress *progress, uint64_t total)
 void progress_update(struct progress *progress, uint64_t done)
 {
     static const char bar[] = "##############################";
-    if (!progress->enabled || !done || now() < progress->due)
+    if (!progress->enabled || !done || monotonic_seconds() < progress->due)
         return;
-    progress->due = now() + interval;
+    progress->due = monotonic_seconds() + interval;
 
     char line[80];
     int width = sizeof bar - 1;
@@ -41,7 +41,7 @@ void progress_update(struct progress *progress, uint64_t done)
         double share = (double)done / (double)progress->total;
         snprintf(line, sizeof line, "[%-*.*s] %3.0f%%  %.1f MB  %.0f s left", width,
                  (int)(share * width), bar, 100 * share, megabytes,
-                 (now() - progress->started) * (1 - share) / share);
+                 (monotonic_seconds() - progress->started) * (1 - share) / share);
     } else {
         snprintf(line, sizeof line, "%.1f MB read; Ctrl-C ends the trace", megabytes);
     }

@@ -11,6 +11,9 @@ struct progress {
     double started, due; /* in seconds */
 };
 
+/* Since some moment in the past, to a few milliseconds. */
+double monotonic_seconds(void);
+
 void progress_start(struct progress *progress, uint64_t total);
 void progress_update(struct progress *progress, uint64_t done);
 

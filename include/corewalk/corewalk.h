@@ -29,6 +29,7 @@
 #include <corewalk/latency.h>
 #include <corewalk/packet.h>
 #include <corewalk/profile.h>
+#include <corewalk/running.h>
 #include <corewalk/saved_coverage.h>
 #include <corewalk/seek.h>
 #include <corewalk/selection.h>

@@ -19,9 +19,11 @@ enum {
     CW_EXACT_DURATIONS = 1536, /* of a routine with more different ones, they are rounded */
 };
 
+#define CW_ALL_EXCEPTIONS "[*]"
+
 /* Call this before the first events, on a profile with CW_PROFILE_TOTALS or CW_PROFILE_TIMELINE.
- * `function` is a function or exception, or NULL for all. `slowest` is how many single calls to
- * keep; 0 is a little faster. */
+ * `function` is a function, an exception, CW_ALL_EXCEPTIONS, or NULL for everything. `slowest` is
+ * how many single calls to keep; 0 is a little faster. */
 CW_API cw_status cw_profile_measure_latency(cw_profile *profile, const char *function,
                                             size_t slowest);
 
@@ -98,8 +100,8 @@ static inline cw_status cw_profile_slowest(cw_profile *profile, const cw_slow_ca
     return cw_profile_slowest_sized(profile, calls, count, sizeof **calls, sizeof(cw_excess));
 }
 
-/* How long the selected trace lasted, added up over its sources. An exception's load is its total,
- * less `off_cpu` and `interrupts`, as a share of this. */
+/* How long the selected trace has lasted so far, added up over its sources. An exception's load is
+ * its total, less `off_cpu` and `interrupts`, as a share of this. */
 CW_API uint64_t cw_profile_elapsed(const cw_profile *profile);
 
 #endif

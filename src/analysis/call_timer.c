@@ -138,7 +138,11 @@ ALWAYS_INLINE void enter(struct call_timer *timer, struct timed_thread *thread,
         call->callees =
             thread->now.time - call->entry.time - (thread->now.off_cpu - call->entry.off_cpu);
     } else {
-        call->entry = thread->now;
+        /* Copying it whole would make a wide load wait for the narrow stores just before. */
+        call->entry.position = thread->now.position;
+        call->entry.time = thread->now.time;
+        call->entry.off_cpu = thread->now.off_cpu;
+        call->entry.interrupts = thread->now.interrupts;
         call->callees = 0;
         if (thread->calls.count == 1)
             thread->parts.count = 0;
@@ -243,12 +247,20 @@ static void end_turn(struct call_timer *timer, uint16_t source)
                                               .kind = CW_STEP_ON_CPU});
 }
 
+void timer_add_moment(struct call_timer *timer, uint16_t source, uint64_t time)
+{
+    struct source_span *span = &timer->spans[source];
+    if (!span->has_begun)
+        *span = (struct source_span){time, time, .has_begun = true};
+    span->last = MAX(span->last, time);
+}
+
 /* Notes that a thread ran selected code on its source. */
 static void extend_span(struct call_timer *timer, const struct timed_thread *thread, uint64_t begin)
 {
     struct source_span *span = &timer->spans[thread->source];
-    if (!span->first && !span->last)
-        span->first = span->last = begin;
+    if (!span->has_begun)
+        timer_add_moment(timer, thread->source, begin);
     if (span->thread != thread->result + 1) {
         end_turn(timer, thread->source);
         span->thread = thread->result + 1;
@@ -349,6 +361,14 @@ void timer_catch_up(struct call_timer *timer, uint32_t index)
     drop_replayed(stack, thread);
 }
 
+uint64_t timer_elapsed(const struct call_timer *timer)
+{
+    uint64_t elapsed = timer->elapsed;
+    for (size_t i = 0; i < timer->times.log_count; i++)
+        elapsed += timer->spans[i].last - timer->spans[i].first;
+    return elapsed;
+}
+
 static void forget_capture(struct call_timer *timer)
 {
     for (size_t i = 0; i < timer->timed.count; i++) {
@@ -372,10 +392,9 @@ void timer_end_capture(struct call_timer *timer, size_t thread_count)
     timer->timeline.has_timestamps |= timer->unit <= CW_TIME_TICKS;
     for (size_t i = 0; i < thread_count; i++)
         timer_catch_up(timer, i);
-    for (size_t i = 0; i < timer->times.log_count; i++) {
+    for (size_t i = 0; i < timer->times.log_count; i++)
         end_turn(timer, i);
-        timer->elapsed += timer->spans[i].last - timer->spans[i].first;
-    }
+    timer->elapsed = timer_elapsed(timer);
     forget_capture(timer);
 }
 

@@ -46,6 +46,7 @@ struct source_span {
     uint64_t first, last;
     uint64_t since;  /* when the last thread to run took over */
     uint32_t thread; /* its result plus one, or 0 */
+    bool has_begun;
 };
 
 struct call_timer {
@@ -78,6 +79,12 @@ void timer_take_run(void *self, const struct timed_run *timed);
 
 /* Replays the rest of a thread's log, if all of its instructions have been timed. */
 void timer_catch_up(struct call_timer *timer, uint32_t index);
+
+/* Notes that a source was traced at a time, though no call began or ended. */
+void timer_add_moment(struct call_timer *timer, uint16_t source, uint64_t time);
+
+/* What cw_profile_elapsed gives. */
+uint64_t timer_elapsed(const struct call_timer *timer);
 
 void timer_add_step(struct call_timer *timer, const cw_call_step *step);
 

@@ -4,6 +4,7 @@
 
 enum {
     FIRST_SLOT_BITS = 2,
+    MOST_SLOT_BITS = 12,
     FIRST_PRECISION = 12,
 };
 
@@ -40,29 +41,40 @@ bool histogram_add_new(struct histogram *histogram, uint64_t duration)
         if (!rebuild(histogram, histogram->slot_bits,
                      histogram->precision ? histogram->precision - 1 : FIRST_PRECISION))
             return false;
-    if (histogram->used >= slot_count(histogram) / 4 * 3 &&
+    /* A sparse table has few collisions, each of which costs a mispredicted branch. */
+    if (histogram->used >= slot_count(histogram) / 4 && histogram->slot_bits < MOST_SLOT_BITS &&
         !rebuild(histogram, MAX(histogram->slot_bits + 1, FIRST_SLOT_BITS), histogram->precision))
         return false;
     insert(histogram, (struct duration_count){duration, 1});
     return true;
 }
 
-uint64_t histogram_count_up_to(const struct histogram *histogram, uint64_t most)
+static uint64_t count_up_to(const struct duration_count *counts, size_t size, uint64_t most)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < slot_count(histogram); i++)
-        count += histogram->slots[i].duration <= most ? histogram->slots[i].count : 0;
+    for (size_t i = 0; i < size; i++)
+        count += counts[i].count & -(uint64_t)(counts[i].duration <= most);
     return count;
 }
 
-/* The answer is found a bit at a time, from the top, which needs no sorted copy. */
+uint64_t histogram_count_up_to(const struct histogram *histogram, uint64_t most)
+{
+    return count_up_to(histogram->slots, slot_count(histogram), most);
+}
+
+/* The answer is found a bit at a time, from the top, which needs no sorting. */
 uint64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank)
 {
+    struct duration_count used[CW_EXACT_DURATIONS + 1];
+    size_t size = 0;
     uint64_t all_bits = 1, duration = 0;
-    for (size_t i = 0; i < slot_count(histogram); i++)
-        all_bits |= histogram->slots[i].duration;
+    for (size_t i = 0; i < slot_count(histogram); i++) {
+        used[size] = histogram->slots[i];
+        all_bits |= used[size].duration;
+        size += used[size].count != 0;
+    }
     for (uint64_t bit = UINT64_C(1) << (63 - __builtin_clzll(all_bits)); bit; bit >>= 1)
-        if (all_bits & bit && histogram_count_up_to(histogram, duration | (bit - 1)) < rank)
+        if (all_bits & bit && count_up_to(used, size, duration | (bit - 1)) < rank)
             duration |= bit;
     uint64_t low_bits = histogram->precision
                             ? UINT64_MAX >> __builtin_clzll(duration | 1) >> histogram->precision

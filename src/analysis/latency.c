@@ -22,6 +22,13 @@ void latencies_free(struct latencies *latencies)
     free(latencies->excess.items);
 }
 
+static bool is_wanted(const char *function, const struct routine *routine)
+{
+    return !function ||
+           (strcmp(function, CW_ALL_EXCEPTIONS) == 0 ? routine->is_exception
+                                                     : routine_is_named(&routine->shown, function));
+}
+
 /* Makes a record for each routine that the table has. False if out of memory. */
 NEVER_INLINE static bool add_routines(struct latencies *latencies)
 {
@@ -30,8 +37,7 @@ NEVER_INLINE static bool add_routines(struct latencies *latencies)
         struct routine_latency latency = {
             .min = UINT64_MAX,
             .slow = latencies->slowest ? 0 : UINT64_MAX,
-            .is_wanted = !latencies->function ||
-                         routine_is_named(&table->routines.items[i].shown, latencies->function),
+            .is_wanted = is_wanted(latencies->function, &table->routines.items[i]),
         };
         table->failed |=
             !ARRAY_PUSH(latencies->part_numbers, 0) || !ARRAY_PUSH(latencies->routines, latency);
@@ -85,7 +91,8 @@ static bool is_longer(const struct call_part *a, const struct call_part *b)
 static void keep_call(struct latencies *latencies, struct kept_call *kept,
                       const struct measured_call *call, const struct call_part *parts, size_t count)
 {
-    struct call_part *longest = realloc(kept->parts, (MIN(count, KEPT_PARTS) + 1) * sizeof *longest);
+    struct call_part *longest =
+        realloc(kept->parts, (MIN(count, KEPT_PARTS) + 1) * sizeof *longest);
     latencies->table->failed |= !longest;
     if (!longest)
         return;

@@ -19,7 +19,7 @@ cw_status cw_profile_measure_latency(cw_profile *profile, const char *function, 
 
 uint64_t cw_profile_elapsed(const cw_profile *profile)
 {
-    return profile->tracker.timer.elapsed;
+    return timer_elapsed(&profile->tracker.timer);
 }
 
 static cw_routine shown(const struct latencies *latencies, uint32_t routine)

@@ -21,20 +21,42 @@ static struct pc_sample place_of(struct function_table *table, const cw_event *e
                               function_table_routine(table, module, place.address, &end), 0};
 }
 
+/* NULL if out of memory. */
+static struct pc_sample *find_place(struct pc_samples *samples, struct function_table *table,
+                                    const cw_event *event)
+{
+    const cw_pc_sample *sample = &event->pc_sample;
+    struct cached_sample *cached = &samples->cache[sample->address / 2 % CACHED_SAMPLES];
+    if (cached->place && cached->address == sample->address && cached->view == event->view &&
+        cached->state == sample->state)
+        return &samples->places.items[cached->place - 1];
+    struct pc_sample place = place_of(table, event);
+    struct pc_sample *known = TABLE_GET(samples->places, place.address, place.routine, place);
+    if (known)
+        *cached = (struct cached_sample){sample->address, event->view,
+                                         known - samples->places.items + 1, sample->state};
+    return known;
+}
+
 void samples_add(struct pc_samples *samples, struct function_table *table, const cw_event *events,
                  size_t count)
 {
     for (const cw_event *event = events; event < events + count; event++) {
         if (event->type != CW_EVENT_PC_SAMPLE)
             continue;
-        struct pc_sample place = place_of(table, event);
-        struct pc_sample *known = TABLE_GET(samples->places, place.address, place.routine, place);
-        if (!known) {
+        struct pc_sample *place = find_place(samples, table, event);
+        if (!place) {
             table->failed = true;
             return;
         }
-        known->count++;
-        table->routines.items[place.routine].samples++;
+        place->count++;
+        table->routines.items[place->routine].samples++;
         samples->count++;
     }
+}
+
+void samples_end_capture(struct pc_samples *samples)
+{
+    if (samples->count)
+        memset(samples->cache, 0, sizeof samples->cache);
 }

@@ -28,6 +28,7 @@ void cw_profile_free(cw_profile *profile)
     TABLE_FREE(profile->samples.places);
     function_table_free(&profile->table);
     free(profile->functions.items);
+    free(profile->running.items);
     TABLE_FREE(profile->lines);
     free(profile->modules.items);
     free(profile->findings.items);
@@ -103,6 +104,7 @@ cw_status cw_profile_add(cw_profile *profile, const cw_capture *capture, const c
 cw_status cw_profile_end_capture(cw_profile *profile, bool *needs_capture)
 {
     struct function_table *table = &profile->table;
+    samples_end_capture(&profile->samples);
     contexts_end_capture(&profile->contexts, table);
     tracker_end_capture(&profile->tracker);
     range_counts_end_ordered(&profile->counts, table);

@@ -3,6 +3,7 @@
 #define ANALYSIS_PROFILE_H
 
 #include <corewalk/coverage.h>
+#include <corewalk/running.h>
 
 #include "analysis/contexts.h"
 #include "analysis/pc_samples.h"
@@ -20,6 +21,7 @@ struct cw_profile {
     bool may_sample; /* the current capture */
 
     ARRAY(cw_profile_row) functions;
+    ARRAY(cw_running_total) running;
     TABLE(cw_profile_row) lines;
     ARRAY(cw_module_count) modules;
     ARRAY(cw_finding) findings;

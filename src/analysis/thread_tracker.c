@@ -293,6 +293,18 @@ static bool note_dwt_event(struct thread_tracker *tracker, const cw_event *event
     return true;
 }
 
+/* The time before the first exception and after the last counts towards the load too. */
+static void note_itm_time(struct thread_tracker *tracker, const cw_event *event, uint64_t ticks)
+{
+    const cw_capture *capture = tracker->stacks.table->capture;
+    if (tracker->stacks.follows_exception_trace && tracker->is_timed && ticks != CW_NO_TIME &&
+        !(event->type & CW_EVENT_UNSELECTED) &&
+        tracker->timer.sources.items[event->source].protocol == CW_PROTOCOL_ITM)
+        timer_add_moment(&tracker->timer, event->source,
+                         cw_capture_nanoseconds(capture, ticks) +
+                             tracker->sources[event->source].clock.offset);
+}
+
 /* Takes any event but a range. False if out of memory. */
 static bool note_event(struct thread_tracker *tracker, const cw_event *event)
 {
@@ -300,7 +312,7 @@ static bool note_event(struct thread_tracker *tracker, const cw_event *event)
     cw_event_type type = event->type & ~CW_EVENT_UNSELECTED;
     if (tracker->keeps_activity)
         activity_note(&tracker->activity, event);
-    if (tracker->is_timed)
+    if (tracker->is_timed && !stacks->follows_exception_trace)
         interpolation_add_event(&tracker->timer.times, event);
     if (event->source == CW_NO_SOURCE) {
         tracker->losses += type == CW_EVENT_GAP && event->gap.reason == CW_GAP_SEAM;
@@ -321,6 +333,12 @@ static bool note_event(struct thread_tracker *tracker, const cw_event *event)
     case CW_EVENT_WATCHPOINT:
         return !stacks->follows_exception_trace ||
                note_dwt_event(tracker, event, event->watchpoint.time);
+    case CW_EVENT_PC_SAMPLE:
+        note_itm_time(tracker, event, event->pc_sample.time);
+        break;
+    case CW_EVENT_STIMULUS:
+        note_itm_time(tracker, event, event->stimulus.time);
+        break;
     case CW_EVENT_CONTEXT:
         note_context(&tracker->sources[event->source], &event->context);
         break;

@@ -18,7 +18,7 @@ GROWABLE = {f"cw_{name}" for name in """
     branch_count buffer call_node call_site call_step call_tree covered_branch covered_file covered_function
     covered_line crash_site decoder_options excess finding frame
     lane latency latency_bin limits_met line location module_count packet
-    profile_row range_count slice slow_call source timeline totals""".split()}
+    profile_row range_count running_total slice slow_call source timeline totals""".split()}
 
 
 def describe(include, scratch):

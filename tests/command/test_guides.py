@@ -4,7 +4,7 @@ from support import ROOT
 
 # These need LLVM or an installed library, so tests/consumers and tests/installed run them.
 ELSEWHERE = {"autofdo.md", "library.md"}
-GUIDES = {"coverage.md", "diff.md", "crash.md"}
+GUIDES = {"cortex-m.md", "slow-call.md", "coverage.md", "diff.md", "crash.md"}
 
 
 class Guides(GuideCase):

@@ -248,6 +248,13 @@ class ExceptionTrace(Case):
         self.assertEqual(len(corewalk("watch", *trace, "--time", f"{time},{time}",
                                       "--format", "json").stdout.splitlines()), 1)
 
+    def test_the_load_is_a_share_of_the_whole_trace(self):
+        trace = self.scratch / "swo.bin"
+        # SysTick runs from tick 3 to 5, between two samples at ticks 2 and 11.
+        trace.write_bytes(bytes.fromhex("000000000080 10  1500 10  0e0f10 10  0e0f20 20  1500 60"))
+        found = result("latency", trace, "--protocol", "itm", "--framing", "bare")
+        self.assertEqual((found["elapsed"], found["functions"][0]["total"]), (9, 2))
+
     def test_without_timestamps_there_are_only_counts(self):
         firmware = watched("")
         row = rows(*firmware.input)["[SysTick]"]

@@ -7,6 +7,7 @@ from support import ROOT, Case, corewalk, events
 
 TRACE = ROOT / "examples/thermostat/trace.bin"
 ELF = ROOT / "examples/thermostat/thermostat.elf"
+SERVER = ROOT / "examples/server"
 FAN = ROOT / "examples/fan"
 
 
@@ -39,6 +40,14 @@ class Sample(Case):
         generate("snapshot", "-o", self.scratch / "made", recorded("demo-a64"))
         self.assertEqual(calls(TRACE, "--image", ELF),
                          calls(self.scratch / "made", "--image", PROGRAMS / "demo-a64"))
+
+
+@needs_generator
+class Server(Case):
+    def test_the_trace_is_what_the_generator_makes_of_the_program(self):
+        generate("record", "-o", self.scratch / "run", SERVER / "server.elf")
+        generate("snapshot", "-o", self.scratch, "--timestamps", "--sync-period", 256, self.scratch / "run")
+        self.assertTrue((SERVER / "trace.bin").read_bytes() == (self.scratch / "trace.bin").read_bytes())
 
 
 class Fan(Case):

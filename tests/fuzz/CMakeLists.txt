@@ -1,5 +1,5 @@
 # Every build compiles the fuzz targets, and the fuzz preset links them (docs/damage.md).
-add_library(fuzz_targets OBJECT main.c trace.c files.c coverage.c)
+add_library(fuzz_targets OBJECT main.c trace.c files.c coverage.c words.c)
 target_link_libraries(fuzz_targets PUBLIC test_support)
 if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
   add_executable(cw-fuzz)

@@ -25,6 +25,7 @@ static const struct target {
     {"--target=branch-list", .run = fuzz_branch_list},
     {"--target=kernel", .run = fuzz_kernel},
     {"--target=autofdo", .run = fuzz_autofdo},
+    {"--target=words", .run = fuzz_words},
     {"--target=coverage", .run = fuzz_coverage},
 };
 

@@ -240,11 +240,15 @@ def coverage_seeds(scratch):
 AUTOFDO = b"1\n1000-1004:1\n1\n1000:2\n1\n1004->100c:3\n// build_id: 0x0c9a20bf\n// /bin/app\n\n"
 
 
+WORDS = [b"1.5 GHz", b"1.25,1300ms", b"0x10,", b"[SysTick]#3", b"filter 0x1000/4, stop main #2 @ app", b"0,2-3",
+         b"decltype (a<b) n::f<int>(int (*)(), char) const [clone .cold]", b"bool operator< <T>(T)"]
+
+
 def make(corpora, files):
     """Writes seeds under `corpora`, by target, and the images that they name to `files`."""
     for image in IMAGES[1:]:
         shutil.copy(PROGRAMS / image, files)
-    seeds = itertools.chain([("autofdo", AUTOFDO), ("autofdo", AUTOFDO * 2)],
+    seeds = itertools.chain([("autofdo", AUTOFDO), ("autofdo", AUTOFDO * 2)], (("words", word) for word in WORDS),
                             trace_seeds(files / "generated"), perf_seeds(files / "generated.data"),
                             kernel_seeds(files / "generated.elf"), jit_seeds(), archive_seeds(),
                             branch_list_seeds(), sample_seeds(), coverage_seeds(files / "generated"))

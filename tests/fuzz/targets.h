@@ -25,6 +25,9 @@ void fuzz_kernel(struct bytes input);
 void fuzz_autofdo(struct bytes input);
 void fuzz_coverage(struct bytes input); /* coverage.c */
 
+/* Options' values and functions' names (words.c). */
+void fuzz_words(struct bytes input);
+
 /* Removes up to `size` bytes from the front of the input. */
 struct bytes take_bytes(struct bytes *input, size_t size);
 /* The same, as a little-endian number. */

@@ -242,6 +242,61 @@ TEST(any_events_keep_every_instruction_whatever_the_batch)
     }
 }
 
+static void expect_nested_steps(cw_profile *profile)
+{
+    const cw_call_step *steps;
+    size_t count;
+    uint32_t depths[16] = {0};
+    assert_int_equal(cw_profile_read_steps(profile, &steps, &count), CW_OK);
+    for (const cw_call_step *step = steps; step < steps + count; step++) {
+        assert_true(step->thread < COUNT_OF(depths) && step->begin <= step->end);
+        if (step->kind == CW_STEP_ENTER)
+            assert_int_equal(step->depth, depths[step->thread]++);
+        else if (step->kind == CW_STEP_LEAVE)
+            assert_int_equal(step->depth, --depths[step->thread]);
+        assert_true(step->off_cpu + step->interrupts <= step->end - step->begin);
+    }
+    assert_memory_equal(depths, (uint32_t[16]){0}, sizeof depths);
+}
+
+TEST(running_totals_only_grow_and_end_as_the_profile_does)
+{
+    for (uint64_t round = 0; round < SEEDS; round++) {
+        seed = round;
+        program_begin(&program, round % 2 ? CW_CORE_A : CW_CORE_M);
+        add_nonsense();
+        cw_profile *profile;
+        assert_int_equal(cw_profile_new(CW_PROFILE_TOTALS, &profile), CW_OK);
+        assert_int_equal(cw_profile_measure_latency(profile, NULL, 2), CW_OK);
+        assert_int_equal(cw_profile_keep_steps(profile), CW_OK);
+        uint64_t ran = 0, before[64] = {0};
+        const cw_running_total *totals;
+        size_t count;
+        for (size_t i = 0; i < program.events.count; i++) {
+            const cw_event *event = &program.events.items[i];
+            ran += event->type == CW_EVENT_RANGE ? event->range.instructions : 0;
+            assert_int_equal(cw_profile_add(profile, program.capture, event, 1), CW_OK);
+            if (i % 37 && i + 1 < program.events.count)
+                continue;
+            assert_int_equal(cw_profile_running_totals(profile, &totals, &count), CW_OK);
+            uint64_t sum = 0;
+            for (size_t j = 0; j < count; j++) {
+                assert_true(j < COUNT_OF(before) && totals[j].instructions >= before[j]);
+                sum += before[j] = totals[j].instructions;
+            }
+            assert_int_equal(sum, ran);
+        }
+        const cw_profile_row *rows;
+        assert_int_equal(cw_profile_end_capture(profile, &(bool){0}), CW_OK);
+        assert_int_equal(cw_profile_functions(profile, &rows, &count), CW_OK);
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(rows[i].self.instructions, before[rows[i].routine.number]);
+        expect_nested_steps(profile);
+        cw_profile_free(profile);
+        program_end(&program);
+    }
+}
+
 TEST(results_that_a_profile_cannot_give_are_refused)
 {
     program_begin(&program, CW_CORE_A);
@@ -272,6 +327,7 @@ int main(void)
         cmocka_unit_test(totals_count_recursion_once_wherever_trace_begins),
         cmocka_unit_test(counts_add_up_however_they_are_split_and_ordered),
         cmocka_unit_test(any_events_keep_every_instruction_whatever_the_batch),
+        cmocka_unit_test(running_totals_only_grow_and_end_as_the_profile_does),
         cmocka_unit_test(results_that_a_profile_cannot_give_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
