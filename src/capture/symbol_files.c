@@ -6,6 +6,10 @@
 #include "image/elf_file.h"
 #include "image/symbol_list.h"
 
+enum {
+    LIST_MEGABYTES = 256
+};
+
 bool symbol_files_add_lists(cw_capture *capture, const cw_module *file, uint64_t address)
 {
     struct modules *modules = &capture->image.modules;
@@ -46,6 +50,10 @@ cw_status cw_capture_add_symbols(cw_capture *capture, const char *path, uint64_t
         return capture_fail(capture, CW_ERROR_FORMAT,
                             "%s is a core file, which has code and no names; give it with --image",
                             path);
+    if (!file->is_elf && file->size > (size_t)LIST_MEGABYTES << 20)
+        return capture_fail(capture, CW_ERROR_FORMAT,
+                            "%s is not an ELF file, and a list of symbols may have at most %d MB",
+                            path, LIST_MEGABYTES);
     size_t before = capture->symbols.count;
     if (!(file->is_elf ? ARRAY_PUSH(capture->symbols, (struct given_image){file, address})
                        : symbol_files_add_lists(capture, file, address)))

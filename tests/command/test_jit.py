@@ -1,5 +1,6 @@
 """Code that a JIT makes, from jitdump files and from perf's lists of names."""
 import json
+import os
 import random
 import struct
 
@@ -115,6 +116,15 @@ class Jit(RecordingCase):
             self.assertEqual("jitdump" in self.findings(), is_damaged)
         self.assertIn("input", corewalk("decode", self.path, "-o", self.scratch / "jit-7.dump",
                                         status=2).stderr)
+
+    def test_a_file_that_is_too_large_is_refused_unread(self):
+        recording = self.jit()
+        recording.trace(visit(BASE, 7))
+        os.truncate(self.write("jit-7.dump", Jitdump().data), (1 << 30) + 1)
+        self.assertEqual(self.ran(recording), ["no-image"])
+        self.assertIn("over the limit of 1 GB", self.findings()["jitdump"])
+        self.assertIn("at most 256 MB", corewalk("info", self.path, "--symbols", self.scratch / "jit-7.dump",
+                                                 status=1).stderr)
 
     def test_a_list_of_names_with_and_without_the_code(self):
         recording = Recording()

@@ -9,7 +9,8 @@
 #include "image/functions.h"
 
 enum {
-    NOTE_LIMIT = 5
+    NOTE_LIMIT = 5,
+    FILE_LIMIT = 1 << 30,
 };
 
 /* Some buffer that began by `start` lasted until `end`. */
@@ -76,10 +77,11 @@ bool jit_has_files(const cw_capture *capture, const struct recording *recording,
 }
 
 /* A copy, since a JIT that is still running adds to the file. */
-static cw_module *copy_file(cw_capture *capture, const char *path)
+static cw_module *copy_file(cw_capture *capture, const char *path, bool *is_too_large)
 {
     cw_module *file = module_open(path);
-    cw_module *copy = file && file->size
+    *is_too_large = file && file->size > FILE_LIMIT;
+    cw_module *copy = file && file->size && !*is_too_large
                           ? modules_add_copy(&capture->image.modules, path, file->bytes, file->size)
                           : NULL;
     if (copy && !map_get(&capture->files_read, file->opened.st_dev, file->opened.st_ino))
@@ -228,8 +230,11 @@ static bool add_file(struct jit_import *import, struct change change)
         return tried;
     char path[PATH_MAX];
     bool is_found = find_file(import->capture, import->path, &change, path);
-    cw_module *file = is_found ? copy_file(import->capture, path) : NULL;
-    struct methods methods = {.fault = file       ? NULL
+    bool is_too_large = false;
+    cw_module *file = is_found ? copy_file(import->capture, path, &is_too_large) : NULL;
+    struct methods methods = {.fault = file ? NULL
+                                       : is_too_large
+                                           ? "is over the limit of 1 GB, so it was not read"
                                        : is_found ? "is empty or cannot be read"
                                                   : "was not found"};
     bool done = !file || ((is_dump ? jitdump_read : perf_map_read)(&methods, file) &&
@@ -239,11 +244,13 @@ static bool add_file(struct jit_import *import, struct change change)
                (is_dump ? add_dumped(import, change, file, &methods)
                         : add_named(import, change, file, &methods));
     free(methods.list.items);
-    return done &&
-           (!is_dump || !methods.fault || import->notes++ >= NOTE_LIMIT ||
-            !capture_note(import->capture, "jitdump",
-                          "Copy the whole file to the recording's directory, or under --symfs.",
-                          "%s %s.", is_found ? path : change.name, methods.fault));
+    return done && (!(is_dump || is_too_large) || !methods.fault || import->notes++ >= NOTE_LIMIT ||
+                    !capture_note(
+                        import->capture, "jitdump",
+                        is_too_large
+                            ? "Record a shorter run."
+                            : "Copy the whole file to the recording's directory, or under --symfs.",
+                        "%s %s.", is_found ? path : change.name, methods.fault));
 }
 
 static bool is_listed(const struct jit_import *import, const struct change *change)
