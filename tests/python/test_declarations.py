@@ -18,7 +18,7 @@ ONLY_IN_C = {f"cw_{name}" for name in """
     extractor_new extractor_read extractor_done extractor_finish extractor_progress extractor_has_met
     capture_nanoseconds diff_instructions is_saved_coverage exporter_load_coverage
     instruction_size module_code module_file_offset module_text_address
-    profile_functions_run profile_lane profile_samples profile_timeline""".split()}
+    profile_functions_run profile_lane profile_running_totals profile_samples profile_timeline""".split()}
 
 
 class Headers(Case):
