@@ -14,11 +14,11 @@
 
 /* The limits that keep memory from growing with the trace. */
 enum {
-    CW_TREE_NODE_LIMIT = 200000, /* further calls, and those deeper than the next limit, */
-    CW_TREE_DEPTH_LIMIT = 512,   /* add up in nodes named "[beyond limit]" */
-    CW_STACK_LIMIT = 65536,      /* a deeper stack is ended and begun again, as at a loss */
-    CW_THREAD_LIMIT = 65536,     /* further threads of one capture count as one */
-    CW_TIMELINE_LIMIT = 250000,  /* of more calls, the longest are kept */
+    CW_TREE_NODE_LIMIT = 2000000, /* further calls, and those deeper than the next limit, */
+    CW_TREE_DEPTH_LIMIT = 512,    /* add up in nodes named "[beyond limit]" */
+    CW_STACK_LIMIT = 65536,       /* a deeper stack is ended and begun again, as at a loss */
+    CW_THREAD_LIMIT = 65536,      /* further threads of one capture count as one */
+    CW_TIMELINE_LIMIT = 250000,   /* of more calls, the longest are kept */
 };
 
 typedef struct cw_limits_met {

@@ -5,13 +5,15 @@
 #include <corewalk/calls.h>
 
 enum {
-    BUCKET_BITS = 18
+    FIRST_BUCKET_BITS = 12
 };
 
 bool forest_init(struct forest *forest, uint32_t beyond)
 {
     forest->beyond = beyond;
-    forest->buckets = calloc(1 << BUCKET_BITS, sizeof *forest->buckets);
+    forest->limit = CW_TREE_NODE_LIMIT;
+    forest->bucket_bits = FIRST_BUCKET_BITS;
+    forest->buckets = calloc(1 << FIRST_BUCKET_BITS, sizeof *forest->buckets);
     const struct call_node unused = {.routine = beyond};
     return forest->buckets && ARRAY_PUSH(forest->nodes, unused) &&
            ARRAY_PUSH(forest->nodes, unused);
@@ -23,13 +25,36 @@ void forest_free(struct forest *forest)
     free(forest->nodes.items);
 }
 
+static uint32_t *bucket_of(const struct forest *forest, uint32_t parent, uint32_t routine)
+{
+    uint64_t hash = pair(parent, routine) * UINT64_C(0x9e3779b97f4a7c15);
+    return &forest->buckets[hash >> (64 - forest->bucket_bits)];
+}
+
+/* Without the memory for it, the chains only grow longer. */
+static void add_buckets(struct forest *forest)
+{
+    uint32_t *buckets = calloc((size_t)4 << forest->bucket_bits, sizeof *buckets);
+    if (!buckets)
+        return;
+    free(forest->buckets);
+    forest->buckets = buckets;
+    forest->bucket_bits += 2;
+    for (uint32_t i = 0; i < forest->nodes.count; i++) {
+        struct call_node *node = &forest->nodes.items[i];
+        if (node->parent) {
+            uint32_t *bucket = bucket_of(forest, node->parent, node->routine);
+            node->next_in_bucket = *bucket;
+            *bucket = i;
+        }
+    }
+}
+
 /* The link to a child, or the empty one at the end of its bucket. */
 static uint32_t *find_link(const struct forest *forest, uint32_t parent, uint32_t routine)
 {
     struct call_node *nodes = forest->nodes.items;
-    uint32_t *link =
-        &forest
-             ->buckets[pair(parent, routine) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+    uint32_t *link = bucket_of(forest, parent, routine);
     while (*link && (nodes[*link].parent != parent || nodes[*link].routine != routine))
         link = &nodes[*link].next_in_bucket;
     return link;
@@ -47,7 +72,8 @@ uint32_t forest_add_root(struct forest *forest, uint32_t routine)
         return NO_NODE;
     }
     forest->nodes.items[number] = (struct call_node){.routine = routine};
-    forest->used++;
+    if (++forest->used >> forest->bucket_bits)
+        add_buckets(forest);
     return number;
 }
 
@@ -56,7 +82,9 @@ void forest_attach(struct forest *forest, uint32_t parent, uint32_t child)
     struct call_node *nodes = forest->nodes.items;
     if (parent == NO_NODE || child == NO_NODE)
         return;
-    *find_link(forest, parent, nodes[child].routine) = child;
+    uint32_t *bucket = bucket_of(forest, parent, nodes[child].routine);
+    nodes[child].next_in_bucket = *bucket;
+    *bucket = child;
     nodes[child].parent = parent;
     nodes[child].next_sibling = nodes[parent].first_child;
     nodes[parent].first_child = child;
@@ -66,10 +94,11 @@ uint32_t forest_child(struct forest *forest, uint32_t parent, uint32_t routine, 
 {
     if (forest->nodes.items[parent].routine == forest->beyond)
         return NO_NODE;
-    uint32_t child = *find_link(forest, parent, routine);
+    uint32_t child =
+        forest->nodes.items[parent].first_child ? *find_link(forest, parent, routine) : NO_NODE;
     if (child)
         return child;
-    if (routine != forest->beyond && (!may_grow || forest->used >= CW_TREE_NODE_LIMIT)) {
+    if (routine != forest->beyond && (!may_grow || forest->used >= forest->limit)) {
         forest->met_limit = true;
         return forest_child(forest, parent, forest->beyond, true);
     }

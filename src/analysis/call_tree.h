@@ -22,7 +22,8 @@ struct call_node {
 struct forest {
     ARRAY(struct call_node) nodes;
     uint32_t *buckets; /* of the nodes that have a parent, by it and their routine */
-    uint32_t first_free, used;
+    unsigned bucket_bits;
+    uint32_t first_free, used, limit;
     uint32_t beyond; /* the routine that stands for all that there is no room for */
     bool met_limit, failed;
 };

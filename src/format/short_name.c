@@ -53,7 +53,9 @@ void add_short_name(struct text *text, const char *name)
     bool has_parameters = false;
     for (const char *at = name, *end; *at; at = end) {
         end = at + 1;
-        if (starts_with(at, anonymous)) {
+        if (*at != 'o' && (isalnum((unsigned char)*at) || *at == '_' || *at == ':')) {
+            text_char(text, *at); /* most of a name, which cannot begin an operator */
+        } else if (starts_with(at, anonymous)) {
             end = at + strlen(anonymous);
         } else if (after_operator(name, at)) {
             end = after_operator(name, at);

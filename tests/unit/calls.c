@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/profile.h"
 #include "support/program.h"
 #include "support/testing.h"
 
@@ -278,11 +279,15 @@ TEST(contexts_and_sources_have_stacks_of_their_own)
 /* The tree stays within its bounds and loses no instruction. It ends the program. */
 static cw_limits_met limits_met(uint64_t instructions)
 {
-    cw_profile *profile = program_profile(&program, CW_PROFILE_TREES, 512);
+    const uint32_t limit = 100000;
+    cw_profile *profile;
+    assert_int_equal(cw_profile_new(CW_PROFILE_TREES, &profile), CW_OK);
+    profile->tracker.stacks.open.limit = profile->tracker.stacks.kept.limit = limit;
+    program_add_to(&program, profile, 512);
     const cw_call_tree *tree;
     size_t count;
     assert_int_equal(cw_profile_trees(profile, &tree, &count), CW_OK);
-    assert_in_range(tree->node_count, 1, 2 * CW_TREE_NODE_LIMIT);
+    assert_in_range(tree->node_count, 1, 2 * limit);
     for (size_t i = 0; i < tree->node_count; i++) {
         assert_in_range(tree->nodes[i].depth, 0, 2 * CW_TREE_DEPTH_LIMIT + 1);
         assert_in_range(tree->nodes[i].self.instructions, 0, instructions);
