@@ -26,41 +26,42 @@ bool timer_begin_capture(struct call_timer *timer)
            interpolation_begin(&timer->times, table->capture, timer_take_run, timer);
 }
 
-ALWAYS_INLINE void add_step(struct call_timer *timer, cw_call_step step)
-{
-    fail_unless(timer, ARRAY_PUSH(timer->steps, step));
-}
-
 void timer_add_step(struct call_timer *timer, const cw_call_step *step)
 {
     if (timer->keeps_steps)
-        add_step(timer, *step);
+        fail_unless(timer, ARRAY_PUSH(timer->steps, *step));
 }
 
-ALWAYS_INLINE cw_call_step step_of(const struct call_timer *timer,
-                                   const struct timed_thread *thread, size_t depth)
+/* Adds the entry of an open call; NULL if out of memory. It is filled in where it lies, since
+ * copying it just after would stall. */
+ALWAYS_INLINE cw_call_step *add_entry(struct call_timer *timer, const struct timed_thread *thread,
+                                      size_t depth)
 {
+    if (UNLIKELY(!ARRAY_RESERVE(timer->steps, timer->steps.count + 1))) {
+        fail_unless(timer, false);
+        return NULL;
+    }
     const struct open_call *call = &thread->calls.items[depth];
-    return (cw_call_step){
-        .name = timer->stacks->table->routines.items[call->routine].shown.name,
-        .begin = call->entry.time,
-        .end = call->entry.time,
-        .call = call->call,
-        .routine = call->routine,
-        .thread = thread->result,
-        .depth = depth,
-        .source = thread->source,
-        .kind = CW_STEP_ENTER,
-        .flags = (call->call ? 0 : CW_STEP_ENTRY_UNSEEN) |
-                 (call->flags & LOGGED_EXCEPTION ? CW_STEP_EXCEPTION : 0),
-    };
+    cw_call_step *step = &timer->steps.items[timer->steps.count++];
+    step->name = timer->stacks->table->routines.items[call->routine].shown.name;
+    step->begin = step->end = call->entry.time;
+    step->off_cpu = step->interrupts = 0;
+    step->call = call->call;
+    step->routine = call->routine;
+    step->thread = thread->result;
+    step->depth = depth;
+    step->source = thread->source;
+    step->kind = CW_STEP_ENTER;
+    step->flags = (call->call ? 0 : CW_STEP_ENTRY_UNSEEN) |
+                  (call->flags & LOGGED_EXCEPTION ? CW_STEP_EXCEPTION : 0);
+    return step;
 }
 
 /* Something is selected beneath all of the open calls. */
 ALWAYS_INLINE void show_calls(struct call_timer *timer, struct timed_thread *thread)
 {
     for (size_t i = thread->shown; timer->keeps_steps && i < thread->calls.count; i++)
-        add_step(timer, step_of(timer, thread, i));
+        add_entry(timer, thread, i);
     thread->shown = thread->calls.count;
 }
 
@@ -204,14 +205,13 @@ ALWAYS_INLINE void leave(struct call_timer *timer, struct timed_thread *thread,
     if (depth >= thread->shown)
         return;
     thread->shown = depth;
-    if (timer->keeps_steps) {
-        cw_call_step left = step_of(timer, thread, depth);
-        left.kind = CW_STEP_LEAVE;
-        left.end = thread->now.time;
-        left.off_cpu = measured.off_cpu;
-        left.interrupts = measured.interrupts;
-        left.flags |= is_cut ? CW_STEP_RETURN_UNSEEN : 0;
-        add_step(timer, left);
+    cw_call_step *left = timer->keeps_steps ? add_entry(timer, thread, depth) : NULL;
+    if (left) {
+        left->kind = CW_STEP_LEAVE;
+        left->end = thread->now.time;
+        left->off_cpu = measured.off_cpu;
+        left->interrupts = measured.interrupts;
+        left->flags |= is_cut ? CW_STEP_RETURN_UNSEEN : 0;
     }
     if (timer->keeps_timeline && (step->value || timer->stacks->follows_exception_trace))
         add_to_timeline(timer, thread, call, step->value);

@@ -49,7 +49,7 @@ void add_short_name(struct text *text, const char *name)
         text_add(text, name);
         return;
     }
-    size_t start = text->size;
+    size_t first = text->size, start = first; /* the second is after any "thunk to" */
     bool has_parameters = false;
     for (const char *at = name, *end; *at; at = end) {
         end = at + 1;
@@ -61,8 +61,10 @@ void add_short_name(struct text *text, const char *name)
             end = after_operator(name, at);
             text_bytes(text, at, end - at);
         } else if (starts_with(at, "[clone ")) {
-            end = after_brackets(at);
-            text_bytes(text, at + strlen("[clone "), strcspn(at + strlen("[clone "), "]"));
+            const char *suffix = at + strlen("[clone ");
+            end = suffix + strcspn(suffix, "]");
+            text_bytes(text, suffix, end - suffix);
+            end += *end == ']';
         } else if (strchr("(<[", *at)) {
             has_parameters |= *at == '(' && !(at - name >= 8 && starts_with(at - 8, "decltype")) &&
                               !(at - name >= 9 && starts_with(at - 9, "decltype "));
@@ -72,15 +74,17 @@ void add_short_name(struct text *text, const char *name)
         } else if (has_parameters) {
             end += strspn(end, "abcdefghijklmnopqrstuvwxyz&"); /* const, volatile */
         } else if (at - name >= 8 && starts_with(at - 8, "thunk to")) {
-            text->size = start;
+            text->size = first;
             text_add(text, "thunk to ");
             start = text->size;
         } else if (*end != '<') {
             text->size = start; /* what came before was the result's type */
         }
     }
-    if (text->size == start)
+    if (text->size == start) {
+        text->size = first;
         text_add(text, name);
+    }
 }
 
 void add_function_name(struct text *text, const char *name, bool is_full)

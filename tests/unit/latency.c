@@ -63,6 +63,8 @@ TEST(a_short_name_keeps_the_method)
         {"Pointer<Node>::operator->() const", "Pointer::operator->"},
         {"main::{lambda(int)#1}::operator()(int) const", "main::{lambda#1}::operator()"},
         {"parse[abi:cxx11](int) [clone .cold]", "parse.cold"},
+        {"thunk to (int)", "thunk to (int)"},
+        {"f()[clone .a)b", "f.a)b"},
         {"non-virtual thunk to Shape::~Shape()", "thunk to Shape::~Shape"},
         {"<alloc::vec::Vec<T> as core::ops::Drop>::drop",
          "<alloc::vec::Vec<T> as core::ops::Drop>::drop"},
