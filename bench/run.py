@@ -383,13 +383,15 @@ def rows() -> Iterator[Row]:
     yield Row("`top`", "the firmware sample's SWO, from a pipe", partial(live_profile, "swo.bin"))
     yield Row("`top`", "the firmware sample's ETM and ITM, from a pipe",
               partial(live_profile, "trace.bin"))
+    yield Row("`top`", "C library, from a pipe", lambda: throughput(size_of(w.LIBRARY), measure(Command(
+        piped(w.LIBRARY.trace(), "top", *library_dump(Path("-"))))), 50))
     yield Row("`merge`", "100 AutoFDO profiles", partial(merge, 100))
     for command in ("info", "profile --lines", "profile --format=autofdo", "profile --format=llvm",
                     "profile --format=bolt", "coverage", "coverage --format=lcov",
                     "coverage --format=counts", "profile --asm", "coverage --asm"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 100))
     for command in ("profile --totals", "profile --format=folded", "profile --format=callgrind",
-                    "calls", "calls --format=perfetto", "latency", "top", "report", "crash"):
+                    "calls", "calls --format=perfetto", "latency", "report", "crash"):
         yield Row(f"`{command}`", w.LIBRARY.title, partial(analysis, command, 30))
     yield Row("`diff`", w.LIBRARY.title, partial(diff_of_equal_runs, w.LIBRARY, 30))
     for command in ("decode", "decode --format=json", "decode --source"):

@@ -28,6 +28,7 @@ struct result {
     const cw_slow_call *slowest;
     size_t slow_count;
     bool has_histograms, full_names;
+    bool lacks_code; /* of instruction trace, none was decoded */
 };
 
 /* The optional columns of a table are those in which some row has something. */
@@ -275,7 +276,9 @@ static void write_text(struct output *output, const struct result *result)
     };
     if (!result->count)
         return;
-    text_printf(&output->text, "%s.\n", units[result->unit]);
+    text_printf(&output->text, "%s.\n",
+                result->lacks_code ? "No durations, as no instruction was decoded"
+                                   : units[result->unit]);
     add_table(output, result, false);
     add_table(output, result, true);
     for (size_t i = 0; i < result->count; i++)
@@ -426,17 +429,25 @@ static int run(const struct options *options, struct output *output)
 
     struct result result = {options, loaded.profile, cw_profile_time_unit(loaded.profile),
                             .full_names = option_value(options, OPTION_FULL_NAMES)};
+    /* An ETM's exceptions are seen without an image, but they would all seem to take no time. */
+    result.lacks_code =
+        result.unit == CW_TIME_INSTRUCTIONS && !cw_profile_total(loaded.profile).instructions;
+    result.unit = result.lacks_code ? CW_TIME_NONE : result.unit;
     result.has_histograms = function && result.unit != CW_TIME_NONE;
     check(cw_profile_latencies(loaded.profile, &result.rows, &result.count));
     if (result.unit != CW_TIME_NONE)
         check(cw_profile_slowest(loaded.profile, &result.slowest, &result.slow_count));
     output->is_empty = !result.count;
+    const cw_source *itm = find_itm(loaded.last_capture);
     if (!result.count && function)
         say("no call of '%s' is in the trace, or it is always inlined; without --function, those "
             "that were called are listed",
             function);
     else if (!result.count)
         say("no call or exception was decoded, so there is nothing to measure");
+    if (result.lacks_code && itm && cw_capture_source_count(loaded.last_capture) > 1 &&
+        !option_count(options, OPTION_BIT(OPTION_ID) | SELECTION_OPTIONS))
+        say("to measure the DWT's exception trace alone, give --id %d", itm->id);
     if (options->format == FORMAT_JSON)
         write_json(output, &loaded, &result);
     else

@@ -194,7 +194,7 @@ static int run(const struct options *options, struct output *output)
     print_reading(&top);
     int status = input_conclude(&top.input);
     output->is_empty = !top.reading.function_count && !top.reading.exception_count;
-    if (!top.reading.function_count && status == EXIT_SUCCESS)
+    if (!top.reading.function_count && status == EXIT_SUCCESS && find_itm(top.input.capture))
         say("no instruction or PC sample was decoded; for samples, set PCSAMPLENA and CYCCNTENA "
             "in DWT_CTRL");
     reading_free(&top.reading);

@@ -296,6 +296,14 @@ int input_conclude(struct input *input)
     return status;
 }
 
+const cw_source *find_itm(const cw_capture *capture)
+{
+    for (size_t i = 0; i < cw_capture_source_count(capture); i++)
+        if (cw_capture_source(capture, i)->protocol == CW_PROTOCOL_ITM)
+            return cw_capture_source(capture, i);
+    return NULL;
+}
+
 void close_capture(cw_capture *capture)
 {
     const char *advice = NULL;

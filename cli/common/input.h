@@ -71,6 +71,9 @@ void input_close(struct input *input);
 /* A capture with the options' code and no trace. */
 cw_capture *capture_of_images(const struct options *options);
 
+/* A capture's first ITM, or NULL. */
+const cw_source *find_itm(const cw_capture *capture);
+
 /* Tells the findings on its debug information, and frees it. It may be NULL. */
 void close_capture(cw_capture *capture);
 

@@ -139,7 +139,9 @@ static void add_table(struct text *text, const struct reading *reading, struct r
     if (!of_exceptions)
         return;
     if (!whole.all) {
-        text_add(text, "The load is not known without timestamps; set TSENA in ITM_TCR.\n");
+        text_add(text, reading->unit == CW_TIME_NONE
+                           ? "The load is not known without timestamps; set TSENA in ITM_TCR.\n"
+                           : "The load is not known, as no time was traced.\n");
         return;
     }
     add_shares(text, reading, reading->exception_time, whole);

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -254,6 +255,12 @@ class ExceptionTrace(Case):
         trace.write_bytes(bytes.fromhex("000000000080 10  1500 10  0e0f10 10  0e0f20 20  1500 60"))
         found = result("latency", trace, "--protocol", "itm", "--framing", "bare")
         self.assertEqual((found["elapsed"], found["functions"][0]["total"]), (9, 2))
+
+    def test_with_no_image_for_the_etm_the_itm_is_offered(self):
+        trace = Firmware("--with-itm --timestamps").dump
+        self.assertNotIn("max", rows(trace)["[SysTick]"])
+        advice = re.search(r"--id \d+", corewalk("latency", trace).stderr)
+        self.assertGreater(rows(trace, *advice[0].split())["[SysTick]"]["max"], 0)
 
     def test_without_timestamps_there_are_only_counts(self):
         firmware = watched("")
