@@ -47,7 +47,8 @@ static void check_and_free(cw_capture *capture, const char *path, size_t size)
         struct manner manner = manners[size % COUNT_OF(manners)];
         if (manner.mode == CW_DECODE_EVENTS && merge_is_needed(capture))
             manner.job_size = 0;
-        struct decoding plain = decode_capture(capture, (struct manner){0});
+        struct decoding plain =
+            decode_capture(capture, (struct manner){.job_size = manner.job_size ? ONE_JOB : 0});
         check_against(&plain, decode_capture(capture, manner), manner);
         decoding_free(&plain);
     }

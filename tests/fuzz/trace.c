@@ -39,10 +39,6 @@ static void take_source(struct bytes *input, cw_protocol first, cw_protocol last
     specimen->sources[specimen->source_count++] = source;
 }
 
-enum {
-    ONE_JOB = 1 << 20
-};
-
 static void check(struct bytes input, struct specimen *specimen, struct manner manner)
 {
     specimen->code_address = take_number(&input, 8);
@@ -54,7 +50,6 @@ static void check(struct bytes input, struct specimen *specimen, struct manner m
     specimen->trace = input;
 
     bool lists = manner.mode == CW_DECODE_PACKETS;
-    /* Threads need a file, and only a file's image is judged. So both are files, or neither. */
     struct decoding plain = decode_specimen(
         specimen, (struct manner){.mode = lists ? CW_DECODE_PACKETS : CW_DECODE_EVENTS,
                                   .job_size = manner.job_size ? ONE_JOB : 0});

@@ -81,9 +81,10 @@ static struct decoding decode(const cw_capture *capture, struct manner manner, s
         REQUIRE(cache = code_cache_new(capture_code_provider(capture), manner.mode));
         cache->limits = manner.limits ? *manner.limits : cache->limits;
     }
-    if (manner.job_size) {
+    if (manner.job_size)
         supply.stage = parallel_decoder_new(capture, cache, manner.mode, THREADS, manner.job_size);
-    } else if (manner.limits) {
+    bool is_parallel = supply.stage;
+    if (cache && !is_parallel) {
         struct reader *reader = reader_new(capture, cache);
         REQUIRE(reader);
         supply.stage = &reader->stage;
@@ -109,7 +110,7 @@ static struct decoding decode(const cw_capture *capture, struct manner manner, s
     const cw_finding *findings;
     size_t count;
     if (supply.stage)
-        decoding.joins = manner.job_size ? parallel_decoder_joins(supply.stage) : 0;
+        decoding.joins = is_parallel ? parallel_decoder_joins(supply.stage) : 0;
     else
         REQUIRE(cw_decoder_findings(supply.decoder, &findings, &count) == CW_OK);
     stage_free(supply.stage);

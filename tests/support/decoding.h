@@ -21,7 +21,12 @@ struct specimen {
     struct bytes code, trace;
 };
 
-/* Zero in any member is its default. */
+enum {
+    ONE_JOB = 1 << 30 /* a job size that leaves a test's trace to one thread */
+};
+
+/* Zero in any member is its default. With a job size or limits, the events come from the lowest
+ * stage, so no image is judged and no interrupt is named. */
 struct manner {
     cw_decode_mode mode;
     size_t batch;
