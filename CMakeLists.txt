@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(corewalk VERSION 0.1.0 LANGUAGES C
+project(corewalk VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Decoder for Arm CoreSight hardware trace")
 
 option(BUILD_TESTING "Build the tests, the trace generator and the benchmark" OFF)

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define CW_VERSION "0.1.0"
+#define CW_VERSION "0.2.0"
 
 #ifdef __cplusplus
 #define CW_API extern "C" __attribute__((visibility("default")))

@@ -15,8 +15,8 @@ INCLUDE = BASELINE.parents[2] / "include"
 
 # Their sizes travel with each call, or the library gives them one at a time.
 GROWABLE = {f"cw_{name}" for name in """
-    branch_count buffer call_node call_site call_step call_tree covered_branch covered_file covered_function
-    covered_line crash_site decoder_options excess finding frame
+    annotation branch_count buffer call_node call_site call_step call_tree counted_instruction covered_branch
+    covered_file covered_function covered_line crash_site decoder_options difference excess finding frame function_change
     lane latency latency_bin limits_met line location module_count packet
     profile_row range_count running_total slice slow_call source timeline totals""".split()}
 
