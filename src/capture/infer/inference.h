@@ -12,7 +12,7 @@
 
 /* The best reading of one trace ID. */
 struct protocol_fit {
-    struct reading reading;
+    struct register_reading reading;
     int64_t score; /* on an excerpt of `excerpt_size` bytes */
     size_t excerpt_size;
     bool found;        /* the reading is good enough to use */

@@ -51,7 +51,7 @@ uint8_t bare_id(const struct capture_options *options)
 }
 
 /* ETMv3, PTM and ITM have short syncs or none, and few bytes that they forbid. */
-static bool is_certain(const struct reading *reading)
+static bool is_certain(const struct register_reading *reading)
 {
     const struct trial_result *result = &reading->result;
     switch (reading->source.protocol) {

@@ -94,7 +94,7 @@ static bool has_few_faults(const struct trial_result *result, struct excerpt exc
     return result->cost <= BYTE_COST * size / part;
 }
 
-static bool is_believable(const struct reading *reading, struct excerpt excerpt)
+static bool is_believable(const struct register_reading *reading, struct excerpt excerpt)
 {
     const struct trial_result *result = &reading->result;
     int64_t score = score_of(result, excerpt);
@@ -122,7 +122,7 @@ static bool is_etm4_or_ete(cw_protocol protocol)
     return protocol == CW_PROTOCOL_ETM4 || protocol == CW_PROTOCOL_ETE;
 }
 
-static void consider(struct protocol_fit *fit, const struct reading *reading,
+static void consider(struct protocol_fit *fit, const struct register_reading *reading,
                      struct excerpt excerpt)
 {
     int64_t score = score_of(&reading->result, excerpt);
@@ -159,7 +159,7 @@ bool code_confirms(struct inference *inference, uint8_t id, const struct id_stre
 
 /* Instruction trace with no sync often passes for an ITM's, which belongs with an M-profile core.
  * With any other core, an ITM needs a sync, or nothing but steady writes to a few ports. */
-static bool is_out_of_place(const struct inference *inference, const struct reading *itm,
+static bool is_out_of_place(const struct inference *inference, const struct register_reading *itm,
                             struct excerpt excerpt)
 {
     const struct trial_result *result = &itm->result;
@@ -172,7 +172,7 @@ static bool is_out_of_place(const struct inference *inference, const struct read
 /* An ITM can read the bytes before a sync, which instruction trace must skip, so it scores
  * higher when the sync is late. Comparing them after the sync is fairer. */
 static void consider_itm(struct inference *inference, struct protocol_fit *fit,
-                         const struct reading *itm, struct excerpt excerpt)
+                         const struct register_reading *itm, struct excerpt excerpt)
 {
     if (is_out_of_place(inference, itm, excerpt))
         return;
@@ -210,8 +210,8 @@ static void try_protocols(struct inference *inference, struct protocol_fit *fit,
                                         UINT64_MAX};
             if (source.protocol == CW_PROTOCOL_ITM && size > FEW_BYTES)
                 limit.cost = MIN(limit.cost, BYTE_COST * size / 2);
-            struct reading reading = {source,
-                                      trial_decode(&inference->decoder, &source, excerpt, limit)};
+            struct register_reading reading = {
+                source, trial_decode(&inference->decoder, &source, excerpt, limit)};
             if (source.protocol == CW_PROTOCOL_ITM)
                 consider_itm(inference, fit, &reading, excerpt);
             else
@@ -246,7 +246,7 @@ static struct protocol_fit fit_known_source(struct inference *inference, uint8_t
             cw_capture_source(inference->capture, inference->known->first_source + i);
         if (source->id == id)
             consider(&fit,
-                     &(struct reading){
+                     &(struct register_reading){
                          *source, trial_decode(&inference->decoder, source, excerpt, NO_LIMIT)},
                      excerpt);
     }
@@ -265,8 +265,8 @@ struct protocol_fit infer_protocol(struct inference *inference, uint8_t id,
         return fit_known_source(inference, id, excerpt);
     if (hint && protocol_has_flow(hint->protocol)) {
         cw_source source = source_like(inference, hint, id);
-        struct reading reading = {source,
-                                  trial_decode(&inference->decoder, &source, excerpt, NO_LIMIT)};
+        struct register_reading reading = {
+            source, trial_decode(&inference->decoder, &source, excerpt, NO_LIMIT)};
         if (is_flawless(&reading.result) && source.protocol == hint->protocol)
             consider(&fit, &reading, excerpt);
         fit.follows_hint = fit.found;

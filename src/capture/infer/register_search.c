@@ -56,7 +56,7 @@ static struct trial_result run(struct register_search *search, const cw_source *
 static void adopt(struct register_search *search, const cw_source *source,
                   struct trial_result result)
 {
-    search->best = (struct reading){*source, result};
+    search->best = (struct register_reading){*source, result};
     search->has_moved = true;
     search->alternative_count = 0;
 }
@@ -111,7 +111,7 @@ enum choice {
 static enum choice weigh_cycles(struct register_search *search, const cw_source *candidate,
                                 const struct trial_result *result, enum choice by_cost)
 {
-    const struct reading *best = &search->best;
+    const struct register_reading *best = &search->best;
     bool adds = is_cycle_accurate(candidate);
     bool is_tied = by_cost != CHOICE_ADOPT && !result->abandoned &&
                    result->cost <= best->result.cost + BYTE_COST &&

@@ -7,7 +7,7 @@
 #include "capture/options.h"
 
 /* A guess at a source's settings, with the result of its trial decode. */
-struct reading {
+struct register_reading {
     cw_source source;
     struct trial_result result;
 };
@@ -21,7 +21,7 @@ struct register_search {
     uint64_t effort_limit; /* no trial starts once the decoder's effort reaches this */
     /* Added to the cost of any reading that has no fewer faults than the best. */
     uint64_t change_penalty;
-    struct reading best;
+    struct register_reading best;
     bool has_moved; /* `best` is no longer the first guess */
     /* Readings that fit as well as the best, and give another result. */
     cw_source alternatives[4];

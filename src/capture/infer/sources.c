@@ -151,7 +151,7 @@ static void find_protocols(struct inference *inference)
  * whether there was one, which is now first. */
 static bool put_most_read_first(struct inference *inference)
 {
-    const struct reading *first = &inference->fits[inference->ids[0]].reading;
+    const struct register_reading *first = &inference->fits[inference->ids[0]].reading;
     for (size_t i = 1; i < inference->id_count && protocol_has_flow(first->source.protocol); i++) {
         uint8_t id = inference->ids[i];
         const struct protocol_fit *fit = &inference->fits[id];

@@ -126,9 +126,9 @@ static cw_status add_buffer(struct assembly *assembly, const struct fragment *fr
     };
     /* When all threads are traced, a record names only the one that happened to stop the trace. */
     bool knows_thread = assembly->is_per_thread || !assembly->recording->is_cpu_wide;
-    struct stint stint = {fragment->start_time, fragment->end_time,
-                          knows_thread ? fragment->tid : UNKNOWN};
-    if (!ARRAY_PUSH(assembly->timeline->stints, stint))
+    struct buffer_time buffer_time = {fragment->start_time, fragment->end_time,
+                                      knows_thread ? fragment->tid : UNKNOWN};
+    if (!ARRAY_PUSH(assembly->timeline->buffer_times, buffer_time))
         return capture_out_of_memory(assembly->capture);
     cw_capture *capture = assembly->capture;
     cw_status status = capture_add_buffer(capture, buffer, loss);
@@ -241,10 +241,12 @@ static cw_status add_cuts(struct assembly *assembly)
         struct fragment rest = {
             .end_time = UINT64_MAX, .cpu = capture->sources.items[i].cpu, .tid = UNKNOWN};
         if (latest[i]) {
-            const struct stint *stint = &assembly->timeline->stints.items[latest[i] - 1];
+            const struct buffer_time *buffer_time =
+                &assembly->timeline->buffer_times.items[latest[i] - 1];
             if (!capture->buffers.items[latest[i] - 1].description.size)
                 continue;
-            rest.start_time = stint->end_time == UINT64_MAX ? stint->start_time : stint->end_time;
+            rest.start_time = buffer_time->end_time == UINT64_MAX ? buffer_time->start_time
+                                                                  : buffer_time->end_time;
         }
         status = add_loss(assembly, &rest, "the recording ends early");
     }
@@ -343,7 +345,7 @@ cw_status fragments_add_buffers(struct assembly *assembly)
 {
     cw_capture *capture = assembly->capture;
     struct recording *recording = assembly->recording;
-    capture->buffers.count = capture->extents.count = assembly->timeline->stints.count = 0;
+    capture->buffers.count = capture->extents.count = assembly->timeline->buffer_times.count = 0;
     order_chunks(recording);
     assembly->is_per_thread |=
         recording->chunks.count && recording->chunks.items[0].ring >= ring_of_thread(0);

@@ -16,9 +16,9 @@ struct assembly {
     uint64_t allowance; /* of bytes for the fragments still to come */
 };
 
-/* Adds the capture's sources, and replaces its buffers and their stints with those of the fragments
- * up to the recording's settled time. That time is lowered if some of their trace is still to come.
- * Those fragments, and the chunks that they use up, leave the recording. */
+/* Adds the capture's sources, and replaces its buffers and their buffer_times with those of the
+ * fragments up to the recording's settled time. That time is lowered if some of their trace is
+ * still to come. Those fragments, and the chunks that they use up, leave the recording. */
 cw_status fragments_add_buffers(struct assembly *assembly);
 
 #endif

@@ -66,19 +66,19 @@ static uint32_t set_number(struct map *map, int32_t id, size_t number)
 }
 
 /* Until the spaces are made, a view's `space` is its epoch. */
-static bool add_phase(struct replay *replay, struct thread *thread)
+static bool add_period(struct replay *replay, struct thread *thread)
 {
     struct image *image = replay->image;
     struct view view = {thread->description, replay->processes.items[thread->process].epoch};
     if (thread->view &&
-        replay->timeline->phases.items[thread->view - FIRST_VIEW_OF_THREAD].time == replay->time) {
+        replay->timeline->periods.items[thread->view - FIRST_VIEW_OF_THREAD].time == replay->time) {
         image->views.items[thread->view] = view;
         return true;
     }
     thread->view = (uint32_t)image->views.count;
     return thread->view < VIEW_LIMIT && ARRAY_PUSH(image->views, view) &&
-           ARRAY_PUSH(replay->timeline->phases,
-                      (struct phase){replay->time, thread->description.tid, thread->view});
+           ARRAY_PUSH(replay->timeline->periods,
+                      (struct view_period){replay->time, thread->description.tid, thread->view});
 }
 
 /* Begins with what the epoch `source` has. */
@@ -100,7 +100,7 @@ static bool enter_epoch(struct replay *replay, uint32_t number, uint32_t epoch)
         struct thread *thread = &replay->threads.items[*link];
         if (thread->has_ended)
             *link = thread->next;
-        else if (add_phase(replay, thread))
+        else if (add_period(replay, thread))
             link = &thread->next;
         else
             return false;
@@ -133,7 +133,7 @@ static uint32_t add_thread(struct replay *replay, cw_thread description, uint32_
     uint32_t *first = &replay->processes.items[process].first_thread;
     replay->threads.items[number] = (struct thread){description, process, *first, 0, false};
     *first = number;
-    return add_phase(replay, &replay->threads.items[number])
+    return add_period(replay, &replay->threads.items[number])
                ? set_number(&replay->by_tid, description.tid, number)
                : NONE;
 }
@@ -180,7 +180,7 @@ static bool apply_name(struct replay *replay, const struct change *change)
     thread->description.name = change->name;
     if (number && change->kind == CHANGE_EXEC)
         return apply_exec(replay, thread->process);
-    return number && (!is_new || add_phase(replay, thread));
+    return number && (!is_new || add_period(replay, thread));
 }
 
 static bool mappings_agree(const struct mapping *a, const struct mapping *b)
@@ -325,7 +325,7 @@ static bool clear_processes(struct replay *replay)
     if (!image->views.count && !add_first_views(image, replay->binaries->capture))
         return false;
     image->views.count = FIRST_VIEW_OF_THREAD;
-    image->process_spaces.count = replay->timeline->phases.count = image->placed = 0;
+    image->process_spaces.count = replay->timeline->periods.count = image->placed = 0;
     mapping_nodes_free(&image->nodes);
     map_free(&replay->timeline->threads);
     const struct space *placed = &image->spaces.items[VIEW_OF_KERNEL];

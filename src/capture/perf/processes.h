@@ -5,8 +5,8 @@
 #include "capture/perf/binaries.h"
 #include "capture/perf/timeline.h"
 
-/* Replays the changes up to the settled time, and adds a phase to the timeline for each view. If it
- * is called again, the views that there were keep their numbers. */
+/* Replays the changes up to the settled time, and adds a period to the timeline for each view. If
+ * it is called again, the views that there were keep their numbers. */
 cw_status processes_add_views(struct binaries *binaries, struct timeline *timeline);
 
 #endif

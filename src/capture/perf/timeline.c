@@ -28,25 +28,26 @@ uint64_t timeline_buffer_start(const struct timeline *timeline, uint64_t time)
 {
     /* Buffers are in the order of their ends, and about as many are open at once as there are
      * CPUs. */
-    size_t low = BISECT(i, 0, timeline->stints.count, timeline->stints.items[i].end_time < time);
-    size_t high = MIN(low + timeline->capture->sources.count, timeline->stints.count);
+    size_t low =
+        BISECT(i, 0, timeline->buffer_times.count, timeline->buffer_times.items[i].end_time < time);
+    size_t high = MIN(low + timeline->capture->sources.count, timeline->buffer_times.count);
     for (size_t i = low; i < high; i++)
-        time = MIN(time, timeline->stints.items[i].start_time);
+        time = MIN(time, timeline->buffer_times.items[i].start_time);
     return time;
 }
 
 /* Views are numbered in the order of time. */
-static int compare_phases(const void *left, const void *right)
+static int compare_periods(const void *left, const void *right)
 {
-    const struct phase *a = left, *b = right;
+    const struct view_period *a = left, *b = right;
     return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->view, b->view);
 }
 
 bool timeline_finish(struct timeline *timeline)
 {
-    ARRAY_SORT(timeline->phases, compare_phases);
-    for (size_t i = 0; i < timeline->phases.count; i++) {
-        uint64_t *run = map_get(&timeline->threads, (uint32_t)timeline->phases.items[i].tid, 0);
+    ARRAY_SORT(timeline->periods, compare_periods);
+    for (size_t i = 0; i < timeline->periods.count; i++) {
+        uint64_t *run = map_get(&timeline->threads, (uint32_t)timeline->periods.items[i].tid, 0);
         if (!run)
             return false;
         *run = (*run ? *run : i) + (UINT64_C(1) << 32);
@@ -54,16 +55,17 @@ bool timeline_finish(struct timeline *timeline)
     return true;
 }
 
-/* The phases of the thread that is running, or NULL; then `tid` is all that is known. */
-static const uint64_t *find_thread(const struct timeline *timeline, const struct stint *stint,
-                                   const cw_context *context, bool in_kernel, int32_t *tid)
+/* The periods of the thread that is running, or NULL; then `tid` is all that is known. */
+static const uint64_t *find_thread(const struct timeline *timeline,
+                                   const struct buffer_time *buffer_time, const cw_context *context,
+                                   bool in_kernel, int32_t *tid)
 {
     bool in_vmid = timeline->thread_source == THREAD_IN_VMID;
     unsigned needed = in_vmid ? CW_CONTEXT_HAS_VMID : CW_CONTEXT_HAS_CONTEXT_ID;
     if (timeline->thread_source != THREAD_NOT_TRACED && context && context->flags & needed) {
         uint32_t id = in_vmid ? context->vmid : context->context_id;
         /* Thread 0 has no user code: the kernel is not writing its IDs to the register. */
-        if (id || (in_kernel && stint->tid == UNKNOWN)) {
+        if (id || (in_kernel && buffer_time->tid == UNKNOWN)) {
             const uint64_t *run = map_find(&timeline->threads, id, 0);
             /* A 32-bit kernel keeps the ID above the address space's. */
             if (!run && !(context->flags & CW_CONTEXT_AARCH64) && id >> ASID_BITS)
@@ -73,8 +75,8 @@ static const uint64_t *find_thread(const struct timeline *timeline, const struct
                 return run;
         }
     }
-    *tid = stint->tid;
-    return map_find(&timeline->threads, (uint32_t)stint->tid, 0);
+    *tid = buffer_time->tid;
+    return map_find(&timeline->threads, (uint32_t)buffer_time->tid, 0);
 }
 
 /* The timestamp by which a later time has come; rather too early than too late. */
@@ -86,18 +88,19 @@ static uint64_t timestamp_after(const struct perf_clock *clock, uint64_t timesta
 }
 
 /* Timestamps tell the time within a buffer. Without them its end stands for all of it. */
-static struct code_view select_phase(const struct timeline *timeline, const struct stint *stint,
-                                     uint64_t timestamp, const struct phase *phases, size_t count)
+static struct code_view select_period(const struct timeline *timeline,
+                                      const struct buffer_time *buffer_time, uint64_t timestamp,
+                                      const struct view_period *periods, size_t count)
 {
-    uint64_t time = !timeline->follows_timestamps ? stint->end_time
+    uint64_t time = !timeline->follows_timestamps ? buffer_time->end_time
                     : timestamp                   ? perf_clock_time(&timeline->clock, timestamp)
-                                                  : stint->start_time;
-    size_t next = BISECT(i, 1, count, phases[i].time <= time);
-    struct code_view selection = {.view = phases[next - 1].view, .until = UINT64_MAX};
+                                                  : buffer_time->start_time;
+    size_t next = BISECT(i, 1, count, periods[i].time <= time);
+    struct code_view selection = {.view = periods[next - 1].view, .until = UINT64_MAX};
     if (timeline->follows_timestamps && !timestamp)
         selection.until = 1;
     else if (timeline->follows_timestamps && next < count)
-        selection.until = timestamp_after(&timeline->clock, timestamp, phases[next].time - time);
+        selection.until = timestamp_after(&timeline->clock, timestamp, periods[next].time - time);
     return selection;
 }
 
@@ -112,18 +115,19 @@ static struct code_view select_view(void *self, const struct code_query *query)
         return (struct code_view){VIEW_OF_GUEST, VIEW_OF_GUEST, UINT64_MAX};
 
     const struct buffer *buffer = query->buffer;
-    const struct stint *stint = &timeline->stints.items[buffer - capture->buffers.items];
+    const struct buffer_time *buffer_time =
+        &timeline->buffer_times.items[buffer - capture->buffers.items];
     int32_t tid;
-    const uint64_t *run = find_thread(timeline, stint, context, level > 0, &tid);
+    const uint64_t *run = find_thread(timeline, buffer_time, context, level > 0, &tid);
     if (!run)
         return (struct code_view){tid < 0 ? VIEW_OF_KERNEL : VIEW_OF_STRANGER | (uint32_t)tid,
                                   VIEW_OF_KERNEL, UINT64_MAX};
 
-    const struct phase *phases = &timeline->phases.items[bits(*run, 31, 0)];
+    const struct view_period *periods = &timeline->periods.items[bits(*run, 31, 0)];
     size_t count = bits(*run, 63, 32);
     struct code_view selection =
-        count == 1 ? (struct code_view){.view = phases->view, .until = UINT64_MAX}
-                   : select_phase(timeline, stint, query->timestamp, phases, count);
+        count == 1 ? (struct code_view){.view = periods->view, .until = UINT64_MAX}
+                   : select_period(timeline, buffer_time, query->timestamp, periods, count);
     /* One space serves the kernel in every process, so its blocks are found only once. */
     selection.space = level ? VIEW_OF_KERNEL : capture->image.views.items[selection.view].space;
     return selection;
@@ -137,14 +141,14 @@ static uint64_t convert_timestamp(void *self, uint64_t timestamp)
 static uint64_t time_of_buffer(void *self, size_t buffer)
 {
     const struct timeline *timeline = self;
-    return timeline->follows_timestamps ? timeline->stints.items[buffer].start_time : 0;
+    return timeline->follows_timestamps ? timeline->buffer_times.items[buffer].start_time : 0;
 }
 
 static void free_timeline(void *self)
 {
     struct timeline *timeline = self;
-    free(timeline->stints.items);
-    free(timeline->phases.items);
+    free(timeline->buffer_times.items);
+    free(timeline->periods.items);
     map_free(&timeline->threads);
     texts_free(&timeline->texts);
     free(timeline);

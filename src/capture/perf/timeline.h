@@ -6,13 +6,13 @@
 #include "capture/perf/recording.h"
 
 /* When a buffer was traced, and the thread to assume until the trace names one. */
-struct stint {
+struct buffer_time {
     uint64_t start_time, end_time;
     int32_t tid;
 };
 
-/* A thread ID means one view from this time until its next phase. */
-struct phase {
+/* A thread ID means one view from this time until its next period. */
+struct view_period {
     uint64_t time;
     int32_t tid;
     uint32_t view;
@@ -33,10 +33,10 @@ enum thread_source {
 
 struct timeline {
     const cw_capture *capture;
-    ARRAY(struct stint) stints; /* by buffer */
-    ARRAY(struct phase) phases; /* by thread, then by time */
-    struct map threads;         /* an ID to its first phase's index, and how many << 32 */
-    struct texts texts;         /* the threads' names are among them */
+    ARRAY(struct buffer_time) buffer_times; /* by buffer */
+    ARRAY(struct view_period) periods;      /* by thread, then by time */
+    struct map threads; /* an ID to its first period's index, and how many << 32 */
+    struct texts texts; /* the threads' names are among them */
     struct perf_clock clock;
     uint64_t kernel_text; /* where _stext was; 0 if that is not known */
     int32_t recorder;     /* the process that recorded; 0 if that is not known */
@@ -55,7 +55,7 @@ const struct timeline *timeline_of(const cw_capture *capture);
 /* When the earliest of the buffers that were open at a time began; that time if none was. */
 uint64_t timeline_buffer_start(const struct timeline *timeline, uint64_t time);
 
-/* Sorts and indexes the phases. False if out of memory. */
+/* Sorts and indexes the periods. False if out of memory. */
 bool timeline_finish(struct timeline *timeline);
 
 #endif

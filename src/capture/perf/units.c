@@ -107,18 +107,18 @@ cw_status units_read(struct record_reader *reader, const struct record *record)
 }
 
 /* A source to be, and the sink that it writes to. */
-struct candidate {
+struct sink_candidate {
     uint64_t sink;
     cw_source source;
 };
 
 struct sink_candidates {
-    ARRAY(struct candidate) list;
+    ARRAY(struct sink_candidate) list;
 };
 
 static int compare_candidates(const void *left, const void *right)
 {
-    const struct candidate *a = left, *b = right;
+    const struct sink_candidate *a = left, *b = right;
     if (a->sink != b->sink)
         return COMPARE(a->sink, b->sink);
     return a->source.cpu != b->source.cpu ? COMPARE(a->source.cpu, b->source.cpu)
@@ -141,14 +141,14 @@ static bool add_announced(struct sink_candidates *candidates, const struct recor
     size_t before = candidates->list.count;
     for (size_t i = 0; i < recording->announcements.count; i++) {
         const struct announcement *announcement = &recording->announcements.items[i];
-        struct candidate candidate = {announcement->sink, source};
+        struct sink_candidate candidate = {announcement->sink, source};
         candidate.source.id = announcement->id;
         if (announcement->cpu == source.cpu && !ARRAY_PUSH(candidates->list, candidate))
             return false;
     }
     uint64_t own_sink = ANY_SINK + 1 + (uint32_t)source.cpu;
     return candidates->list.count > before || !has_fragments(recording, source.cpu) ||
-           ARRAY_PUSH(candidates->list, (struct candidate){own_sink, source});
+           ARRAY_PUSH(candidates->list, (struct sink_candidate){own_sink, source});
 }
 
 static bool find_candidates(struct sink_candidates *candidates, const struct recording *recording)
@@ -162,14 +162,14 @@ static bool find_candidates(struct sink_candidates *candidates, const struct rec
     if (candidates->list.count)
         return true;
     for (size_t i = 0; i < count; i++)
-        if (!ARRAY_PUSH(candidates->list, (struct candidate){ANY_SINK, units[i].source}))
+        if (!ARRAY_PUSH(candidates->list, (struct sink_candidate){ANY_SINK, units[i].source}))
             return false;
     return true;
 }
 
 /* Adds the sources of one sink. If two have one ID, they cannot really share it. */
 static cw_status add_sink(struct routes *routes, cw_capture *capture,
-                          const struct candidate *candidates, size_t count)
+                          const struct sink_candidate *candidates, size_t count)
 {
     bool taken[CW_TRACE_ID_COUNT] = {false}, shared = true;
     for (size_t i = 0; i < count; i++) {
@@ -206,7 +206,7 @@ cw_status units_add_sources(struct routes *routes, cw_capture *capture,
     struct sink_candidates found = {0};
     cw_status status = find_candidates(&found, recording) ? CW_OK : capture_out_of_memory(capture);
     ARRAY_SORT(found.list, compare_candidates);
-    struct candidate *candidates = found.list.items;
+    struct sink_candidate *candidates = found.list.items;
     for (size_t first = 0, last = 0; !status && first < found.list.count; first = last) {
         while (last < found.list.count && candidates[last].sink == candidates[first].sink)
             last++;

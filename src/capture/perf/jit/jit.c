@@ -99,9 +99,10 @@ static int compare_spans(const void *left, const void *right)
 static bool make_spans(struct jit_import *import)
 {
     const struct timeline *timeline = import->timeline;
-    for (size_t i = 0; !timeline->follows_timestamps && i < timeline->stints.count; i++)
-        if (!ARRAY_PUSH(import->spans, (struct traced_span){timeline->stints.items[i].start_time,
-                                                            timeline->stints.items[i].end_time}))
+    for (size_t i = 0; !timeline->follows_timestamps && i < timeline->buffer_times.count; i++)
+        if (!ARRAY_PUSH(import->spans,
+                        (struct traced_span){timeline->buffer_times.items[i].start_time,
+                                             timeline->buffer_times.items[i].end_time}))
             return false;
     ARRAY_SORT(import->spans, compare_spans);
     for (size_t i = 1; i < import->spans.count; i++)
