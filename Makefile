@@ -80,6 +80,7 @@ fuzz:
 lint:
 	$(NEED) generator python lint
 	$(CONFIGURE) release
+	$(BUILD) release --target generated-headers
 	$(FILES) '*.[ch]' | xargs clang-format --dry-run --Werror
 	$(FILES) '*.py' ':!tests' | xargs flake8
 	$(FILES) '*.py' ':!tests' | xargs mypy --strict --cache-dir=build/mypy

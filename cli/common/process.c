@@ -121,6 +121,7 @@ static void on_bus_error(int number)
         pause(); /* another thread met it first */
     clean_up();
     const cw_capture *capture = watched_capture;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it calls only stat, which is safe here. */
     const char *path = capture ? cw_capture_changed_image(capture) : NULL;
     write_plainly("corewalk: cannot read ");
     write_plainly(path ? path : "an image");

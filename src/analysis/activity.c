@@ -123,6 +123,8 @@ void activity_note(struct activity *activity, const cw_event *event)
 {
     /* A gap in the framing is drawn on the source that it interrupted. */
     size_t index = event->source == CW_NO_SOURCE ? activity->last_source : event->source;
+    if (!(event->type & CW_EVENT_UNSELECTED))
+        activity->last_source = index;
     if (event->type == CW_EVENT_GAP) {
         struct source_activity *source = begin_selected(activity, index);
         add(source, event->offset, 0, UINT32_C(1) << event->gap.reason);

@@ -18,7 +18,7 @@ struct source_activity {
 struct activity {
     struct source_activity *sources; /* by source */
     size_t count;
-    size_t last_source; /* of the latest selected ranges */
+    size_t last_source; /* of the latest selected event */
     bool has_timestamps;
 };
 

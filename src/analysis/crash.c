@@ -77,7 +77,7 @@ void cw_crash_free(cw_crash *crash)
 {
     if (!crash)
         return;
-    for (size_t i = 0; i < crash->source_count; i++) {
+    for (size_t i = 0; crash->sources && i < crash->source_count; i++) {
         free(crash->sources[i].history.events.items);
         free_stop(&crash->sources[i].end);
         for (size_t j = 0; j < FAULT_LIMIT; j++)

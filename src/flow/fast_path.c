@@ -302,6 +302,7 @@ static uint32_t record_atoms(struct walker *walker, const struct segment_reader 
 {
     const struct walker_state *state = &walker->state;
     struct recorder recorder;
+    recorder.entry.call_count = 0;
     uint32_t done = 0, packet = 0, edge = 0, atoms;
     while (state->position != POSITION_LOST && (atoms = reader->atoms(segment->atoms, packet))) {
         stamp_offset(walker, reader, segment->index + packet);

@@ -131,7 +131,7 @@ cw_location image_locate(const struct image *image, uint32_t view, uint64_t addr
 
 size_t image_code(const struct image *image, uint32_t view, uint64_t address, const uint8_t **bytes)
 {
-    struct region region;
+    struct region region = {0};
     *bytes = NULL;
     if (!image_find(image, image_view(image, view).space, address, &region))
         return 0;

@@ -99,10 +99,10 @@ static bool add_extents(cw_module *list, const symbol_array *symbols)
         uint64_t end = is_near        ? symbols->items[next].address
                        : next > i + 1 ? symbols->items[i + 1].address
                                       : (start / PAGE + 1) * PAGE;
-        struct code_extent *last =
-            list->code.count ? &list->code.items[list->code.count - 1] : NULL;
-        if (last && last->address + last->size == start)
-            last->size = end - last->address;
+        struct code_extent *code = list->code.items;
+        size_t last = list->code.count - 1;
+        if (list->code.count && code[last].address + code[last].size == start)
+            code[last].size = end - code[last].address;
         else if (!ARRAY_PUSH(list->code, (struct code_extent){start, start, end - start}))
             return false;
     }

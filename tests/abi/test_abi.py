@@ -31,7 +31,7 @@ class Compatibility(unittest.TestCase):
         self.assertEqual(self.report(
             ("decoder.h", "} cw_totals;", "uint64_t more; } cw_totals;"),
             ("decoder.h", "} cw_decoder_options;", "uint64_t more; } cw_decoder_options;"),
-            ("calls.h", "} cw_call_node;", "bool more; } cw_call_node;"),
+            ("calls.h", "} cw_call_node;", "uint64_t more; } cw_call_node;"),
             ("event.h", "CW_GAP_REASON_COUNT", "CW_GAP_MORE, CW_GAP_REASON_COUNT"),
             ("event.h", "cw_branch branch;", "cw_branch branch; uint64_t more;"),
             ("event.h", "    CW_RANGE_TAKEN = 1,", "    CW_RANGE_MORE = 128,\n    CW_RANGE_TAKEN = 1,"),

@@ -62,7 +62,10 @@ class Generated(TracedCase):
                 self.assertTrue(any(source["gaps"][max(last_run - 1, 0):]))
         self.assertEqual(len(lanes), 2)
         for source in lanes:
-            self.assertIn(source, data_of(corewalk("report", path, "--cpu", source["cpu"]).stdout)["sources"])
+            # A gap in the framing has no source, so a selection keeps those of the other CPU too.
+            alone = data_of(corewalk("report", path, "--cpu", source["cpu"]).stdout)["sources"][source["cpu"]]
+            self.assertTrue(alone["instructions"] == source["instructions"])
+            self.assertTrue(all(kept >= own for kept, own in zip(alone["gaps"], source["gaps"])))
 
     def test_a_selection_and_a_limit_are_on_the_page(self):
         (self.scratch / "deep.s").write_text(

@@ -45,10 +45,11 @@ class SelectionCase(unittest.TestCase):
         return path
 
     def check(self, options, expected):
-        expected = [(step.address, step.cpu, step.tid, step.time) for step in expected]
+        """A span of time may begin between two timestamps, so those are not compared under --time."""
+        expected = [(step.address, step.cpu, step.tid, step.time * ("--time" not in options)) for step in expected]
         with self.subTest(options):
             self.assertTrue(expected)
-            found = [(step.address, step.cpu, step.tid, step.time)
+            found = [(step.address, step.cpu, step.tid, step.time * ("--time" not in options))
                      for step in steps(*self.input, *options)]
             self.assertTrue(found == expected, f"{len(found)} found, {len(expected)} expected")
 
@@ -160,13 +161,15 @@ class Threads(SelectionCase):
                    self.chosen(lambda step: step.tid > 1000 and step.cpu == 0))
 
     def test_times(self):
-        times = sorted({step.time for step in self.whole})
-        start, end = times[len(times) // 3], times[len(times) // 2]
-        middle = list(self.chosen(lambda step: start <= step.time <= end))
+        """Each instruction has the time that `--times` gives its range."""
+        times = [int(event["time"].replace(".", "")) for event in events(*self.input, "--times")
+                 if event["type"] == "range" for _ in range(event["instructions"])]
+        start, end = sorted(times)[len(times) // 3], sorted(times)[len(times) // 2]
+        middle = [step for step, time in zip(self.whole, times) if start <= time <= end]
         self.check(["--time", f"{start:#x},{end}"], middle)
         self.check(["--time", ",".join(f"{time // 10**9}.{time % 10**9:09}"
                                        for time in (start, end))], middle)
-        self.check(["--time", f",{end}"], self.chosen(lambda step: step.time <= end))
+        self.check(["--time", f",{end}"], [step for step, time in zip(self.whole, times) if time <= end])
 
     def test_a_start_follows_its_thread_and_its_file(self):
         found = steps(*self.input, "--filter", "start __libc_start_main @ sort-a64")

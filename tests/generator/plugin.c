@@ -304,6 +304,9 @@ static void on_access(unsigned index, uint32_t access, uint64_t address, void *d
     put_number(value);
 }
 
+/* If the program runs as a copy, the run names the original. */
+static char *copy, *original;
+
 /* QEMU maps the program's files into its own process, so its own map names them. */
 static void record_file(uintptr_t host, uint64_t address)
 {
@@ -329,7 +332,7 @@ static void record_file(uintptr_t host, uint64_t address)
         begin_record(RUN_FILE);
         put_number(address);
         put_number(offset + host - first);
-        put_string(path);
+        put_string(copy && strcmp(path, copy) == 0 ? original : path);
         fclose(maps);
         return;
     }
@@ -419,6 +422,10 @@ qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int argc, cha
     for (int i = 0; i < argc; i++) {
         if ((value = value_of(argv[i], "output=")))
             path = value;
+        else if ((value = value_of(argv[i], "copy=")))
+            copy = strdup(value);
+        else if ((value = value_of(argv[i], "original=")))
+            original = strdup(value);
         else if ((value = value_of(argv[i], "trigger=")))
             trigger = (uint32_t)strtoul(value, NULL, 16);
         else if (strcmp(argv[i], "data=on") == 0)

@@ -6,8 +6,14 @@
 
 #include <elf.h>
 #include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool is_aarch64(const char *path)
@@ -52,12 +58,29 @@ static const char *terminated(struct bytes *text)
     return (const char *)text->data;
 }
 
-static const char *plugin_option(const struct options *options)
+/* A C library reads its program's path as it starts, so the run would depend on where the program
+ * was built. It runs as a copy whose path always has the same length. */
+static void copy_program(const char *program, char *path)
+{
+    int from = open(program, O_RDONLY), to = mkstemp(path);
+    ssize_t count = from < 0 || to < 0 ? -1 : 1;
+
+    while (count > 0)
+        count = sendfile(to, from, NULL, 1 << 30);
+    if (count < 0 || fchmod(to, 0700) != 0 || close(to) != 0 || close(from) != 0)
+        err(1, "copying %s", program);
+}
+
+static const char *plugin_option(const struct options *options, const char *copy)
 {
     struct bytes text = {0};
 
     put_escaped(&text, PLUGIN_PATH);
     put_setting(&text, options->data ? ",data=on,output=" : ",output=", options->output);
+    if (copy) {
+        put_setting(&text, ",copy=", realpath(copy, NULL));
+        put_setting(&text, ",original=", realpath(options->operands[0], NULL));
+    }
     return terminated(&text);
 }
 
@@ -68,6 +91,12 @@ void record_run(const struct options *options)
 
     bool aarch64 = is_aarch64(options->operands[0]);
     const char *sysroot = aarch64 ? "/usr/aarch64-linux-gnu" : "/usr/arm-linux-gnueabihf";
+    /* A program in a sysroot of its own may look for files beside itself. */
+    char *copy = options->sysroot ? NULL : (char[]){"/tmp/cw-XXXXXX"};
+
+    if (copy)
+        copy_program(options->operands[0], copy);
+
     const char *const qemu[] = {
         aarch64 ? "qemu-aarch64" : "qemu-arm",
         "-cpu",
@@ -77,18 +106,31 @@ void record_run(const struct options *options)
         "-L",
         options->sysroot ? options->sysroot : sysroot,
         "-plugin",
-        plugin_option(options),
+        plugin_option(options, copy),
+        "-0",
+        copy ? "program" : options->operands[0],
+        copy ?: options->operands[0],
     };
     struct bytes words = {0};
 
     put_bytes(&words, qemu, sizeof qemu);
-    for (unsigned i = 0; i < options->operand_count; i++)
+    for (unsigned i = 1; i < options->operand_count; i++)
         put_word(&words, options->operands[i]);
     put_word(&words, NULL);
     if (!freopen("/dev/null", "w", stdout))
         err(1, "/dev/null");
-    execvpe(qemu[0], (char **)words.data, (char *[]){NULL});
-    err(1, "%s (Debian package qemu-user)", qemu[0]);
+
+    pid_t child;
+    int status = 0;
+
+    errno = posix_spawnp(&child, qemu[0], NULL, NULL, (char **)words.data, (char *[]){NULL});
+    if (errno || waitpid(child, &status, 0) < 0) {
+        warn("%s (Debian package qemu-user)", qemu[0]);
+        status = W_EXITCODE(1, 0);
+    }
+    if (copy)
+        unlink(copy);
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
 /* With one instruction to a block, the plugin sees the registers before each. Under -icount time

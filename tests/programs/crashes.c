@@ -5,6 +5,9 @@
 
 #define KEPT __attribute__((noinline))
 
+void update(int value), walk(int count), descend(int depth), assert_failed(int rounds);
+void odd(int depth), even(int depth);
+
 static volatile int sink;
 
 static inline __attribute__((always_inline)) void set_field(int value)
@@ -35,8 +38,6 @@ KEPT void descend(int depth)
         walk(1);
     sink++;
 }
-
-KEPT void odd(int depth);
 
 KEPT void even(int depth)
 {

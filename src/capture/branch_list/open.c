@@ -79,10 +79,10 @@ static bool add_view(struct binaries *binaries, const struct listed_binary *bina
 cw_status branch_list_open(cw_capture *capture, struct file *file, uint64_t offset, uint64_t size)
 {
     struct branch_list *list = calloc(1, sizeof *list);
-    if (list)
-        capture->input = (struct capture_input){.self = list, .free = free_list};
-    cw_status status =
-        list ? read_list(capture, file, offset, size) : capture_out_of_memory(capture);
+    if (!list)
+        return capture_out_of_memory(capture);
+    capture->input = (struct capture_input){.self = list, .free = free_list};
+    cw_status status = read_list(capture, file, offset, size);
     if (status)
         return status;
     struct recording recording = {0};

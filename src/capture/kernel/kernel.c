@@ -23,9 +23,11 @@ static uint64_t find_kernel(const cw_capture *capture, const cw_module *vmlinux)
 cw_status kernel_place_images(cw_capture *capture)
 {
     const cw_module *core = NULL;
-    for (size_t i = 0; i < capture->given.count; i++)
-        if (is_core_file(capture->given.items[i].module))
-            core = capture->given.items[i].module;
+    for (size_t i = 0; i < capture->given.count; i++) {
+        const cw_module *module = capture->given.items[i].module;
+        if (module->elf && is_core_file(module))
+            core = module;
+    }
     if (core && !symbol_files_add_beside(capture, core))
         return capture_out_of_memory(capture);
 

@@ -362,7 +362,7 @@ static cw_module *find_cached_kcore(struct file_search *search, uint64_t address
     for (int i = scandir(directory, &entries, is_visible, alphasort) - 1; i >= 0; i--) {
         cw_module *module =
             found ? NULL : open_at(search, "%s/%s/kcore", directory, entries[i]->d_name);
-        if (is_core_file(module) && is_of_same_boot(module, address))
+        if (module && is_core_file(module) && is_of_same_boot(module, address))
             found = module;
         free(entries[i]);
     }

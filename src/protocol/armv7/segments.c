@@ -39,7 +39,7 @@ ALWAYS_INLINE struct segment_ending read_ending(const uint8_t *bytes, unsigned k
 {
     uint8_t goes_on = BYTE_MASK(armv7_is_branch(bytes[0])), size = 0;
 #pragma GCC unroll 4
-    for (uint8_t i = 0; i < ARMV7_ADDRESS_MAX_SIZE - 1; i++) {
+    for (uint8_t i = 0; i < (uint8_t)(ARMV7_ADDRESS_MAX_SIZE - 1); i++) {
         bool has_flag = (i > 0) & !!(kind & ALTERNATIVE_ENCODING);
         size |= goes_on & BYTE_MASK(!(bytes[i] & (uint8_t)(0x80 | has_flag << 6))) & (i + 1);
         goes_on &= BYTE_MASK(bytes[i] >= 0x80);
