@@ -58,6 +58,10 @@ class Case(unittest.TestCase):
         self.addCleanup(directory.cleanup)
         self.scratch = Path(directory.name)
 
+    def need_serial_settings(self):
+        if EMULATOR:
+            self.skipTest("QEMU 7.2 lacks TCGETS2, with which a serial device is set up")
+
     def open_terminal(self):
         try:
             return os.openpty()

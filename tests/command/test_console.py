@@ -177,6 +177,7 @@ class Live(LiveCase):
             self.interrupt(process)
 
     def serial_console(self):
+        self.need_serial_settings()
         line, device = self.open_terminal()
         self.addCleanup(os.close, device)
         before = termios.tcgetattr(device)

@@ -83,6 +83,7 @@ class GrowingFile(LiveCase):
 
 class BaudRate(LiveCase):
     def adapter(self, *options):
+        self.need_serial_settings()
         line, device = self.open_terminal()
         self.addCleanup(os.close, device)
         self.addCleanup(os.close, line)
