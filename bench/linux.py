@@ -25,7 +25,7 @@ def trace_of_recording() -> bytes:
     summary = subprocess.run([BUILD / "corewalk", "info", recording(), "--format=json"],
                              capture_output=True, check=True).stdout
     data = (recording() / "data").read_bytes()
-    return b"".join(data[each["offset"]:each["offset"] + each["size"]]
+    return b"".join(data[int(each["offset"], 16):][:each["bytes"]]
                     for each in json.loads(summary)["buffers"])
 
 
