@@ -272,8 +272,8 @@ def diff_memory() -> Figure:
         return memory([COREWALK, "diff", trace, *library_dump(trace)])
 
 
-def real_two_threads() -> Figure:
-    words = ["profile", *w.CC1.with_images()]
+def real_two_threads(workload: Workload) -> Figure:
+    words = ["profile", *workload.with_images()]
     return ratio(corewalk(*words, threads=2), corewalk(*words), 1.8)
 
 
@@ -322,11 +322,12 @@ def real_rows() -> Iterator[Row]:
             yield Row("stand-in: a callback client", each.title,
                       partial(callback_client, each, 20 * share))
     yield Row("`diff`", w.CC1.title, partial(diff_of_equal_runs, w.CC1, 30))
-    yield Row("`profile`, two threads beside one", w.CC1.title, real_two_threads)
+    for each in w.CC1, w.LONG_CC1:
+        yield Row("`profile`, two threads beside one", each.title, partial(real_two_threads, each))
     yield Row("`profile`, peak memory on 128 threads", f"{w.CC1.title}, 2 GB",
               partial(real_memory, 128))
     yield Row("counting a warm 4 KB trace, beside giving its events", w.CC1.title, short_traces)
-    for each in w.CC1, w.COMPRESS:
+    for each in w.CC1, w.LONG_CC1:
         yield Row("summing ranges in Python, beside C", each.title, partial(from_python, each))
 
 

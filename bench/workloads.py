@@ -191,6 +191,7 @@ TRACE_OPTIONS = {
     "speculation": ("--speculation 16", 0.5),
 }
 CC1 = Workload("GCC's cc1", "cc1", "")
+LONG_CC1 = Workload("GCC's cc1, 1 GB", "cc1", "--bytes 1G")
 
 INSTRUCTION_TRACE = [
     COMPRESS, INTERPRET, SORT, LIBRARY, ETE,

@@ -20,7 +20,7 @@ static uint64_t direct_target(const struct function_table *table, const cw_event
     struct instruction last = code_classify(code, address, true);
     if (!waypoint_is_direct(last.waypoint))
         return CW_NO_ADDRESS;
-    cw_location target = cw_capture_locate(capture, event->view, last.target & ~UINT64_C(1));
+    cw_location target = capture_locate_module(capture, event->view, last.target & ~UINT64_C(1));
     return target.module == module ? target.address : CW_NO_ADDRESS;
 }
 
@@ -52,7 +52,7 @@ static uint64_t size_in_module(const cw_capture *capture, const cw_event *event,
 {
     uint64_t whole = event->range.end - event->range.start, size = place.span;
     while (size < whole) {
-        cw_location next = cw_capture_locate(capture, event->view, event->range.start + size);
+        cw_location next = capture_locate_module(capture, event->view, event->range.start + size);
         if (next.module != place.module || next.address != place.address + size)
             return size;
         size += MIN(next.span, whole);
@@ -76,7 +76,7 @@ static void add_range(struct range_counts *counts, struct function_table *table,
                       bool has_outcomes)
 {
     for (;;) {
-        cw_location place = cw_capture_locate(table->capture, event.view, event.range.start);
+        cw_location place = capture_locate_module(table->capture, event.view, event.range.start);
         uint64_t size = size_in_module(table->capture, &event, place);
         bool is_last = size == event.range.end - event.range.start;
         uint32_t module = function_table_module(table, place.module);
@@ -120,8 +120,8 @@ static void add_jump(struct range_counts *counts, struct function_table *table,
 static void add_branch(struct range_counts *counts, struct function_table *table,
                        const cw_event *event)
 {
-    cw_location from = cw_capture_locate(table->capture, event->view, event->branch.from);
-    cw_location to = cw_capture_locate(table->capture, event->branch.to_view, event->branch.to);
+    cw_location from = capture_locate_module(table->capture, event->view, event->branch.from);
+    cw_location to = capture_locate_module(table->capture, event->branch.to_view, event->branch.to);
     const uint8_t *code;
     if (!cw_capture_code(table->capture, event->branch.to_view, event->branch.to, &code))
         return;

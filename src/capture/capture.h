@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <corewalk/decoder.h>
+#include <corewalk/symbols.h>
 
 #include "flow/code.h"
 
@@ -56,5 +57,8 @@ struct piece {
  * only once, and gives what has arrived. Fails with CW_ERROR_IO or CW_ERROR_INTERRUPTED. */
 cw_status capture_read(const cw_capture *capture, size_t buffer, uint64_t position, uint8_t *bytes,
                        size_t capacity, struct piece *piece);
+
+/* As cw_capture_locate, but faster, since it leaves out the function. */
+cw_location capture_locate_module(const cw_capture *capture, uint32_t view, uint64_t address);
 
 #endif

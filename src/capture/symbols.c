@@ -14,6 +14,11 @@ void cw_capture_locate_sized(const cw_capture *capture, uint32_t view, uint64_t 
     copy_sized(location, location_size, &own, sizeof own);
 }
 
+cw_location capture_locate_module(const cw_capture *capture, uint32_t view, uint64_t address)
+{
+    return image_locate_module(&capture->image, view, address);
+}
+
 const cw_finding *cw_capture_debug_finding(const cw_capture *capture, size_t *cursor)
 {
     const cw_finding *finding = NULL;

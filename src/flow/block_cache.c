@@ -1,6 +1,6 @@
 #include "flow/block_cache.h"
 
-#include "flow/table.h"
+#include "base/large_table.h"
 
 enum {
     FIRST_BLOCKS = 1 << 12,
@@ -16,10 +16,10 @@ void block_cache_forget_spaces(struct block_cache *cache)
 
 void block_cache_clear(struct block_cache *cache)
 {
-    free(cache->blocks);
-    free(cache->details.items);
+    large_table_free(cache->blocks);
+    large_table_free(cache->details.items);
     free(cache->counted.items);
-    free(cache->index);
+    large_table_free(cache->index);
     free(cache->regions.items);
     map_free(&cache->other_blocks);
     map_free(&cache->region_index);
@@ -31,10 +31,10 @@ static bool grow_blocks(struct block_cache *cache)
     size_t count = cache->details.count;
     size_t capacity = count ? count * (count < 1 << 20 ? GROWTH : 2) : FIRST_BLOCKS;
     struct block_details *details =
-        table_grow(cache->details.items, count * sizeof *details, capacity * sizeof *details);
+        large_table_grow(cache->details.items, count * sizeof *details, capacity * sizeof *details);
     cache->details.items = details ? details : cache->details.items;
     struct block *blocks =
-        table_grow(cache->blocks, count * sizeof *blocks, capacity * sizeof *blocks);
+        large_table_grow(cache->blocks, count * sizeof *blocks, capacity * sizeof *blocks);
     cache->blocks = blocks ? blocks : cache->blocks;
     if (!details || !blocks || !ARRAY_RESERVE(cache->counted, capacity + 1))
         return false;
@@ -79,10 +79,10 @@ ALWAYS_INLINE uint32_t *index_slot(const struct block_cache *cache, int32_t regi
 static bool grow_index(struct block_cache *cache)
 {
     size_t size = cache->index ? (cache->index_mask + 1) * 8 : FIRST_INDEX_SLOTS;
-    uint32_t *larger = table_allocate_zeroed(size * sizeof *larger);
+    uint32_t *larger = large_table_new(size * sizeof *larger);
     if (!larger)
         return false;
-    free(cache->index);
+    large_table_free(cache->index);
     cache->index = larger;
     cache->index_mask = (uint32_t)size - 1;
     for (uint32_t i = 1; i < cache->details.count; i++) {

@@ -15,7 +15,7 @@ enum {
     ALL_ATOMS = UINT16_MAX,
     LONGEST_SEGMENT = 24,
     PREFETCH_SEGMENTS = 8,
-    PREFETCH_ENTRIES = 1 << 13, /* fewer than this stay in the processor's caches */
+    PREFETCH_ENTRIES = 1 << 15, /* fewer than this stay in the processor's caches */
 };
 
 /* The walker's position, held in registers. */

@@ -1,6 +1,6 @@
 #include "flow/trace_cache.h"
 
-#include "flow/table.h"
+#include "base/large_table.h"
 
 enum {
     FIRST_BITS = 9,
@@ -70,7 +70,7 @@ static bool resize(struct trace_cache *cache, unsigned bits)
     size_t old_count = slot_count(cache), count = (size_t)1 << bits;
     if (!ARRAY_RESERVE(cache->used, 2 * count) || !ARRAY_RESERVE(cache->steps, STEP_BURST))
         return false;
-    struct trace_entry *old = cache->entries, *entries = table_allocate_zeroed(count * sizeof *old);
+    struct trace_entry *old = cache->entries, *entries = large_table_new(count * sizeof *old);
     if (!entries)
         return false;
     cache->entries = entries;
@@ -85,7 +85,7 @@ static bool resize(struct trace_cache *cache, unsigned bits)
         if (entry->uses)
             cache->used.items[cache->used.count++] = (uint32_t)(entry - entries);
     }
-    free(old);
+    large_table_free(old);
     return true;
 }
 
@@ -131,7 +131,7 @@ void trace_cache_add(struct trace_cache *cache, struct block_cache *blocks, size
 
 void trace_cache_clear(struct trace_cache *cache)
 {
-    free(cache->entries);
+    large_table_free(cache->entries);
     free(cache->steps.items);
     free(cache->used.items);
     *cache = (struct trace_cache){0};

@@ -104,7 +104,7 @@ static bool wants_names(const struct image *image, const struct mapping *code)
     return common && common->module == code->module;
 }
 
-cw_location image_locate(const struct image *image, uint32_t view, uint64_t address)
+cw_location image_locate_module(const struct image *image, uint32_t view, uint64_t address)
 {
     cw_location location = {.address = address};
     struct mapping mapping =
@@ -119,7 +119,14 @@ cw_location image_locate(const struct image *image, uint32_t view, uint64_t addr
         return location;
     location.module = mapping.module;
     location.address = mapping.module_address + (address - mapping.start);
-    const cw_function *function = functions_seek(mapping.module, location.address);
+    return location;
+}
+
+cw_location image_locate(const struct image *image, uint32_t view, uint64_t address)
+{
+    cw_location location = image_locate_module(image, view, address);
+    const cw_function *function =
+        location.module ? functions_seek(location.module, location.address) : NULL;
     if (!function)
         return location;
     if (function->start <= location.address)

@@ -54,6 +54,8 @@ struct mapping image_mapping(const struct image *image, uint32_t view, uint64_t 
 
 /* What symbols.h offers for a capture. */
 cw_location image_locate(const struct image *image, uint32_t view, uint64_t address);
+/* The same without the function, which takes longest to find. */
+cw_location image_locate_module(const struct image *image, uint32_t view, uint64_t address);
 size_t image_code(const struct image *image, uint32_t view, uint64_t address,
                   const uint8_t **bytes);
 
