@@ -9,7 +9,7 @@ from measure import Word
 from workloads import BUILD, INPUTS, Workload, generate
 
 BOOT = BUILD / "linux"
-TRACE_SIZE = 32 << 20
+TRACE_SIZE = 64 << 20
 REGISTERS = "TRCCONFIGR=0x841 TRCIDR0=0x28000ea1 TRCIDR1=0x4100f403 TRCIDR2=0x488 TRCIDR8=0"
 
 
@@ -21,18 +21,19 @@ def recording() -> Path:
     return generate(INPUTS / "linux.data", "linux", "--no-truth", BOOT)
 
 
-def trace_of_recording() -> bytes:
-    summary = subprocess.run([BUILD / "corewalk", "info", recording(), "--format=json"],
+def trace_of_kernel() -> bytes:
+    path = generate(INPUTS / "linux-kernel.data", "linux", "--no-truth", "--kernel-only", BOOT)
+    summary = subprocess.run([BUILD / "corewalk", "info", path, "--format=json"],
                              capture_output=True, check=True).stdout
-    data = (recording() / "data").read_bytes()
+    data = (path / "data").read_bytes()
     return b"".join(data[int(each["offset"], 16):][:each["bytes"]]
                     for each in json.loads(summary)["buffers"])
 
 
 def write_snapshot(path: Path) -> None:
-    """OpenCSD has one memory map for all processes, so the code is only the kernel's."""
+    """OpenCSD has one memory map for all processes, so only the kernel is traced."""
     path.mkdir(exist_ok=True)
-    trace, kcore, dumps = trace_of_recording(), (BOOT / "kcore").read_bytes(), ""
+    trace, kcore, dumps = trace_of_kernel(), (BOOT / "kcore").read_bytes(), ""
     (path / "trace.bin").write_bytes(trace * (TRACE_SIZE // len(trace)))
     for i in range(2):
         offset, address, _, size = struct.unpack_from("<4Q", kcore, 64 + 56 * i + 8)
@@ -66,4 +67,4 @@ class KernelSnapshot(Workload):
         return [self.path(), "--symbols", BOOT / "kallsyms"]
 
 
-KERNEL = KernelSnapshot("Linux, kernel code only", "", "")
+KERNEL = KernelSnapshot("Linux, kernel only", "", "")

@@ -62,6 +62,7 @@ static const struct {
     {"cpu-wide", OPTION_FLAG, FIELD(cpu_wide), 0, 0, "perf: a buffer for each CPU"},
     {"aux-size", OPTION_NUMBER, FIELD(aux_size), 1, 1U << 30, "perf: bytes in an AUX record"},
     {"no-truth", OPTION_FLAG, FIELD(no_truth), 0, 0, "only totals in the truth file"},
+    {"kernel-only", OPTION_FLAG, FIELD(kernel_only), 0, 0, "Linux: leave user code out"},
 };
 
 void usage(void)

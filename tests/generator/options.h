@@ -9,7 +9,7 @@ struct options {
     const char *output, *protocol, *core, *sysroot, *vary;
     uint64_t sources, seed, aslr, limit, repeat, bytes, sync_period, aux_size, ring;
     uint64_t switch_interval, context_interval, speculation, sample_period, watch;
-    bool bare, no_truth, return_stack, timestamps, cycles, cpu_wide;
+    bool bare, no_truth, kernel_only, return_stack, timestamps, cycles, cpu_wide;
     bool commits_in_cycles, data, alternative_branches, unflushed, with_itm;
     char **operands;
     unsigned operand_count;

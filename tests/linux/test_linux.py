@@ -110,6 +110,13 @@ class WithKcore(unittest.TestCase):
         self.assertEqual([thread for thread in {*ran, *found} if found.get(thread) != ran.get(thread)], [])
         self.assertEqual(finding_codes(info(path, "--symfs", ROOT)), set())
 
+    def test_the_kernel_alone(self):
+        path = recording("--kernel-only")
+        found = decoded_runs(path)
+        self.assertTrue(found == truth_of(path).runs)
+        self.assertEqual(finding_codes(info(path)), set())
+        self.assertTrue(kernel_counts(found) == kernel_counts(truth_of(recording()).runs))
+
     def test_a_buffer_that_is_saved_in_pieces(self):
         path = made("linux", "--aux-size=256K")
         self.assertTrue(decoded_runs(path, "--symfs", ROOT) == truth_of(path).runs)

@@ -169,7 +169,9 @@ static void put_place(struct etm4 *etm, struct location place)
 
 static void start_trace(struct system_cpu *cpu, struct location place)
 {
-    etm4_put_sync(cpu->etm);
+    if (!cpu->is_in_user_code)
+        etm4_put_sync(cpu->etm);
+    cpu->is_in_user_code = false;
     etm4_put_header(cpu->etm, TRACE_ON_HEADER);
     put_place(cpu->etm, place);
     cpu->is_tracing = true;
@@ -180,7 +182,12 @@ void system_stop_trace(struct system_cpu *cpu)
     if (cpu->is_tracing)
         put_timestamp(cpu->etm);
     etm4_flush_atoms(cpu->etm);
-    cpu->is_tracing = false;
+    cpu->is_tracing = cpu->is_in_user_code = false;
+}
+
+static bool is_left_out(const struct system *system, struct location place)
+{
+    return system->options->kernel_only && !(place.address >> 63);
 }
 
 static void trace_branch(struct system *system, struct system_cpu *cpu, const struct step *step)
@@ -191,7 +198,12 @@ static void trace_branch(struct system *system, struct system_cpu *cpu, const st
         etm4_put_atom(etm, true);
         if (system->protocol == &etm4_protocol)
             etm4_put_header(etm, EXCEPTION_RETURN_HEADER);
-        put_place(etm, step->next);
+        if (is_left_out(system, step->next)) {
+            system_stop_trace(cpu);
+            cpu->is_in_user_code = true;
+        } else {
+            put_place(etm, step->next);
+        }
         return_from_exception(cpu->thread);
         return;
     }
@@ -232,6 +244,8 @@ static void trace_exception(struct system_cpu *cpu, const struct step *step)
 
 static void trace_step(struct system *system, struct system_cpu *cpu, const struct step *step)
 {
+    if (is_left_out(system, step->block->start))
+        return;
     if (!cpu->is_tracing)
         start_trace(cpu, step->block->start);
     if (step_count(step)) {
@@ -240,7 +254,7 @@ static void trace_step(struct system *system, struct system_cpu *cpu, const stru
         if (is_branch(step->last))
             trace_branch(system, cpu, step);
     }
-    if (cpu->run.system.exception)
+    if (cpu->run.system.exception && cpu->is_tracing)
         trace_exception(cpu, step);
 }
 

@@ -37,6 +37,7 @@ struct system_cpu {
     struct etm4 *etm;
     uint64_t resumes_at; /* in instructions of all CPUs */
     bool has_ended, is_tracing;
+    bool is_in_user_code;  /* which is left out, though the trace unit stays on */
     bool can_stop;         /* the trace tells of every instruction so far */
     uint32_t next_context; /* written to CONTEXTIDR_EL1, and in force after the next ISB */
     struct truth truth;    /* if it is kept by CPU */
