@@ -1,5 +1,6 @@
 /* Pushes and pops frames in every case that the range loop does not handle itself. */
 #include "analysis/stack_frame.h"
+#include "base/large_table.h"
 #include "image/module.h"
 
 enum {
@@ -32,13 +33,13 @@ static void *resize_cache(void *entries, struct cache_size *size, unsigned bits)
                        sizeof(struct branch_target) == CACHE_LINE,
                    "an entry is one line");
     size_t bytes = (size_t)CACHE_LINE << bits;
-    void *resized = aligned_alloc(CACHE_LINE, bytes);
+    void *resized = large_table_new(bytes);
     size->misses = 0;
     if (!resized)
         return entries;
-    free(entries);
+    large_table_free(entries);
     size->bits = bits;
-    return memset(resized, 0, bytes);
+    return resized;
 }
 
 /* Rare misses cost little, and would let a long trace grow the cache to its limit. */
@@ -64,8 +65,8 @@ static void free_capture_state(struct call_stacks *stacks)
 {
     TABLE_FREE(stacks->costs);
     inlined_end_capture(&stacks->inlined);
-    free(stacks->calls);
-    free(stacks->targets);
+    large_table_free(stacks->calls);
+    large_table_free(stacks->targets);
     stacks->calls = NULL;
     stacks->targets = NULL;
 }
@@ -295,7 +296,9 @@ static void cache_call(struct call_stacks *stacks, const struct thread_stack *th
     struct cached_call *slot = call_slot(stacks, key, address);
     if (slot->key == key && slot->address == address)
         return;
-    stacks->calls = count_miss(stacks, stacks->calls, &stacks->call_cache);
+    /* A larger cache helps only if this displaces an entry that is still in use. */
+    if (slot->key >> 32 == key >> 32)
+        stacks->calls = count_miss(stacks, stacks->calls, &stacks->call_cache);
     slot = call_slot(stacks, key, address);
     *slot = (struct cached_call){frame->head, address, key};
     slot->head.kind = FRAME_CALL;

@@ -114,7 +114,7 @@ class WithKcore(unittest.TestCase):
         path = recording("--kernel-only")
         found = decoded_runs(path)
         self.assertTrue(found == truth_of(path).runs)
-        self.assertEqual(finding_codes(info(path)), set())
+        self.assertEqual(finding_codes(info(path, "--symfs", ROOT)), set())
         self.assertTrue(kernel_counts(found) == kernel_counts(truth_of(recording()).runs))
 
     def test_a_buffer_that_is_saved_in_pieces(self):
