@@ -274,6 +274,7 @@ def diff_memory() -> Figure:
 
 def real_two_threads(workload: Workload) -> Figure:
     words = ["profile", *workload.with_images()]
+    corewalk(*words)  # a long trace is timed only once, so it must be in the file cache by then
     return ratio(corewalk(*words, threads=2), corewalk(*words), 1.8)
 
 

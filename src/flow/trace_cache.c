@@ -4,7 +4,7 @@
 
 enum {
     FIRST_BITS = 9,
-    SPARSEST = 128,   /* slots for each entry */
+    SPARSEST = 32,    /* slots for each entry */
     SETTLE_AHEAD = 8, /* entries */
 };
 
