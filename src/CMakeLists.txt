@@ -25,6 +25,8 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/capture/branch_list
   DEPENDS capture/branch_list/branch_list.proto VERBATIM)
 add_custom_target(generated-headers DEPENDS ${wire}.h) # for make lint
+# protobuf-c's initialisers cast const away.
+set_source_files_properties(capture/branch_list/format.c PROPERTIES COMPILE_OPTIONS -Wno-cast-qual)
 set_source_files_properties(${wire}.c PROPERTIES COMPILE_OPTIONS -w)
 add_library(corewalk_internal STATIC ${upper_sources} ${wire}.c)
 target_include_directories(corewalk_internal SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
