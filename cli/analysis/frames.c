@@ -149,7 +149,7 @@ void add_stack(struct output *output, const cw_frame *frames, size_t count, cw_s
     static const char *const bases[] = {
         [CW_BASE_TRACE_START] = "the trace does not reach back to any callers",
         [CW_BASE_GAP] = "any callers were lost at a gap in the trace",
-        [CW_BASE_MOVED] = "the thread went on on another processor, so its callers are shown there",
+        [CW_BASE_MOVED] = "the thread moved to another processor, so its callers are shown there",
     };
     struct text *text = &output->text;
     uint64_t highest = 1, number = 0;

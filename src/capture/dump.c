@@ -150,9 +150,8 @@ static cw_status refuse_unless_trace(const struct inference *inference)
                         "protocol. %s",
                         dump->file->path, dump->size,
                         has_hole ? notes[0].message
-                                 : "If it is trace, it may be too short to hold a sync; "
-                                   "--framing and --protocol have it decoded regardless. If it is "
-                                   "SWO, check the baud rate.");
+                                 : "If it is trace that is too short to hold a sync, give "
+                                   "--framing and --protocol. If it is SWO, check the baud rate.");
 }
 
 /* Finds the pieces and the sources of a dump whose layout is known. */

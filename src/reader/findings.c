@@ -122,8 +122,8 @@ static void explain_absent(struct explanation *explanation, const struct id_use 
     explain(explanation, ".");
     conclude(explanation, "id-absent",
              asked ? "Give --id one of the IDs that are there, or leave it out."
-                   : "Correct the sources' trace IDs, or give the buffer's file alone to have them "
-                     "inferred.");
+                   : "Correct the sources' trace IDs. Or give the buffer's file alone, and the IDs "
+                     "are inferred.");
 }
 
 /* The IDs that are there and were not decoded. */
@@ -162,8 +162,8 @@ static void explain_strangers(struct explanation *explanation, const struct id_u
         explain_ids(explanation, unknown, STRANGERS_SHOWN);
         explain(explanation, ".");
         conclude(explanation, "id-unknown",
-                 "Damage and stale memory make stray IDs. For a real source, give the buffer's "
-                 "file with --protocol ID:NAME.");
+                 "Stray IDs usually come from damage or stale memory. If this is a real source, "
+                 "give the buffer's file with --protocol ID:NAME.");
     }
 }
 
@@ -194,8 +194,8 @@ static const struct {
      "Check that the image is the build that ran, at the right address. Code that is patched as it "
      "runs, as a kernel is, needs a dump of memory. Damage or a wrong --reg can also do this."},
     {CW_GAP_BAD_PACKET, NULL, "the trace holds packets that its protocol does not allow",
-     "Many mean wrong registers (--reg) or protocol. A few mean damage, or memory that trace never "
-     "reached."},
+     "If there are many, check --protocol and --reg. A few come from damage, or from memory that "
+     "trace never reached."},
     {CW_GAP_OVERFLOW, NULL, "the trace unit overflowed and dropped trace",
      "Trace less (a narrower filter; fewer cycle counts, timestamps or PC samples), let "
      "the unit stall the core, or use a faster port."},
@@ -204,8 +204,8 @@ static const struct {
     {CW_GAP_UNSUPPORTED, NULL, "the trace is of a kind that is not decoded",
      "'corewalk packets' still lists it."},
     {CW_GAP_NO_ADDRESS, NULL, "the trace does not say where execution went",
-     "This is usual after another gap or a mismatch. If it is frequent by itself, the return stack "
-     "was on: with --reg, set bit 12 of TRCCONFIGR or bit 29 of ETMCR."},
+     "This is usual after another gap. If it happens often with no other gap, the return stack was "
+     "on: with --reg, set bit 12 of TRCCONFIGR or bit 29 of ETMCR."},
     {CW_GAP_TRUNCATED, NULL, "the trace is cut short",
      "Flush and stop the formatter before reading the buffer, and save all of it."},
     {CW_GAP_DISCARD, NULL, "the last few branches are unknown",

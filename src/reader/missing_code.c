@@ -143,7 +143,7 @@ static const char *advice_for(const cw_source *source, const struct cluster *clu
 {
     const cw_module *module = cluster->module;
     if (module->problem && strstr(module->problem, "could not be opened"))
-        return "Remove that cause, or give a copy that can be read with --image.";
+        return "Make the file readable, or give a copy of it with --image.";
     if (module->problem && strstr(module->problem, "at run time"))
         return "Have the JIT write a jitdump file, or give a dump of its memory with --image "
                "FILE@ADDRESS.";
@@ -305,8 +305,8 @@ void explain_missing_code(struct explanation *explanation)
         explain_share(explanation, clusters.patched_bytes, explanation->flow_bytes);
         explain(explanation, ".");
         conclude(explanation, "patched-code",
-                 "A kcore or vmcore has the code as it ran. Trace in a file tells more than trace "
-                 "from a pipe.");
+                 "Give a kcore or vmcore, which has the code as it ran. If the trace came from a "
+                 "pipe, saving it to a file first also settles more.");
     }
     free(clusters.list.items);
 }

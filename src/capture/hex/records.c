@@ -270,7 +270,7 @@ static bool arrange(struct records *self, struct gathered_code *code, cw_module 
         size_t behind = end > piece->address ? end - piece->address : 0;
         size_t overlap = MIN(behind, piece->size), size = piece->size - overlap;
         if (memcmp(bytes + module->size - behind, from, overlap) != 0)
-            self->problem = "from here on, records give other bytes for an address than others do";
+            self->problem = "from here on, two records give different bytes for one address";
         if ((!i || piece->address > end) &&
             !ARRAY_PUSH(module->code, (struct code_extent){piece->address, module->size, 0}))
             return false;

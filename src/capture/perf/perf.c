@@ -66,14 +66,14 @@ static cw_status note_condition(cw_capture *capture, const struct recording *rec
 {
     cw_status status = CW_OK;
     if (recording->damage)
-        status = capture_note(capture, "truncated",
-                              "Copy the whole file again; if the recorder was killed, stop it with "
-                              "Ctrl-C instead.",
-                              "%s; only what precedes that is read.%s", recording->damage,
-                              recording->build_ids.count
-                                  ? ""
-                                  : " Its list of build IDs comes last, so binaries are taken on "
-                                    "trust.");
+        status = capture_note(
+            capture, "truncated",
+            "Copy the whole file again; if the recorder was killed, stop it with "
+            "Ctrl-C instead.",
+            "%s; only what precedes that is read.%s", recording->damage,
+            recording->build_ids.count
+                ? ""
+                : " Its list of build IDs comes last, so binaries are not checked against it.");
     if (!status && recording->lost_records)
         status = capture_note(capture, "records-lost",
                               "Record with a larger buffer for records: the first size of perf "

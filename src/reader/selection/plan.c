@@ -205,8 +205,8 @@ bool plan_explain(const struct selection_plan *plan, struct findings *findings)
 {
     static const cw_finding nothing = {
         "nothing-selected", "Nothing that was decoded lies within the selection.",
-        "'corewalk decode' without it shows the addresses, CPUs, threads and times that there are. "
-        "A capture that does not know them has none to select."};
+        "Run 'corewalk decode' without the selection to see which addresses, CPUs, threads and "
+        "times the trace has. A raw dump has no CPUs or threads."};
     static const cw_finding uncertain = {
         "end-uncertain",
         "No flush marks the end of the trace, so the last instruction shown may not be the last "
